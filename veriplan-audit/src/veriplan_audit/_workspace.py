@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import hashlib
 import os
-import subprocess
 from collections.abc import Iterator
 from pathlib import Path
 
+from veriplan.git import GitError, ask_git
 from veriplan_audit._log import HEAD_FILE, LOG_FILE
 
 SCRATCH_FOLDERS = frozenset(
@@ -17,12 +17,10 @@ SCRATCH_FOLDERS = frozenset(
 
 
 def _git(root: Path, *arguments: str) -> str | None:
-    command = ("git", "-c", "core.fsmonitor=false", *arguments)
     try:
-        done = subprocess.run(command, cwd=root, capture_output=True, check=True)
-    except (OSError, subprocess.CalledProcessError):
+        return os.fsdecode(ask_git(root, *arguments))
+    except GitError:
         return None
-    return os.fsdecode(done.stdout)
 
 
 def git_commit(root: Path) -> str | None:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import subprocess
 from argparse import Namespace
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -15,6 +14,7 @@ from veriplan._data.source import InputError
 from veriplan._engine.api import render
 from veriplan._engine.plugins import Plugins
 from veriplan._files.config import CONFIG
+from veriplan._files.git import GitError, ask_git
 from veriplan._files.project import (
     Target,
     absolute,
@@ -118,26 +118,23 @@ def _everything(root: Path) -> list[Target]:
 def _work_folder(cwd: Path) -> Path | None:
     """Find the project around `cwd`, or else `cwd`, if git tracks that place."""
     try:
-        done = _run_git(cwd, "rev-parse", "--is-inside-work-tree", "--show-cdup")
-    except OSError:
+        answer = ask_git(cwd, "rev-parse", "--is-inside-work-tree", "--show-cdup")
+    except GitError:
         return None
-    inside, _, up = os.fsdecode(done.stdout).partition("\n")
-    if done.returncode or inside != "true":
+    inside, _, up = os.fsdecode(answer).partition("\n")
+    if inside != "true":
         return None
     root = find_root(cwd)
     return root if root and root.is_relative_to(absolute(cwd / up.strip())) else cwd
 
 
-def _run_git(folder: Path, *arguments: str) -> subprocess.CompletedProcess[bytes]:
-    return subprocess.run(("git", *arguments), cwd=folder, capture_output=True, check=False)
-
-
 def _git(folder: Path, *arguments: str) -> list[Path]:
-    done = _run_git(folder, *arguments)
-    if done.returncode:
-        reason = done.stderr.decode(errors="replace").strip()
-        raise InputError(f"`git {arguments[0]}` failed: {reason}", "Name the change to check.")
-    return [folder / os.fsdecode(name) for name in done.stdout.split(b"\0") if name]
+    try:
+        names = ask_git(folder, *arguments)
+    except GitError as error:
+        message = f"`git {arguments[0]}` failed: {error}"
+        raise InputError(message, "Name the change to check.") from error
+    return [folder / os.fsdecode(name) for name in names.split(b"\0") if name]
 
 
 def short_text(report: Report, style: Style, plugins: Plugins) -> str:

@@ -63,6 +63,12 @@ def add_cache_option(parser: ArgumentParser) -> None:
     parser.add_argument("--no-cache", dest="cache", action="store_false", default=None, help=advice)
 
 
+def add_format_option(parser: ArgumentParser) -> None:
+    """Add `--format text|json`."""
+    advice = "text (the default), or json for programs"
+    parser.add_argument("--format", choices=("text", "json"), default="text", help=advice)
+
+
 def add_output_option(parser: ArgumentParser) -> None:
     """Add `-o FILE`, for `write_output`."""
     parser.add_argument("-o", "--output", type=Path, metavar="FILE", help="write to this file")

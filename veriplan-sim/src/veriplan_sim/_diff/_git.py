@@ -3,16 +3,14 @@
 from __future__ import annotations
 
 import os
-import subprocess
 from collections.abc import Sequence
 from io import BytesIO
 from pathlib import Path, PurePath
 
 from veriplan import InputError
+from veriplan.git import GitError, ask_git
 
 _LINK = b"120000"
-_OFFLINE = {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": ""}
-"""A partial clone would fetch missing files, with whatever program its settings name."""
 
 
 def files_at(folder: Path, ref: str, paths: Sequence[str]) -> dict[str, bytes]:
@@ -64,23 +62,12 @@ def _commit(folder: Path, ref: str) -> str:
 
 
 def _git(folder: Path, *arguments: str, stdin: bytes = b"") -> bytes:
-    # A commit hook sets these two relative to the top of the work tree.
-    inherited = {k: v for k, v in os.environ.items() if k not in ("GIT_DIR", "GIT_WORK_TREE")}
-    command = ["git", "--literal-pathspecs", "-c", "core.fsmonitor=false", "-C", str(folder)]
     try:
-        done = subprocess.run(
-            [*command, *arguments],
-            input=stdin,
-            capture_output=True,
-            env=inherited | _OFFLINE,
-            check=False,
-        )
-    except FileNotFoundError as error:
-        raise InputError("--against needs git", "Install it, or put it on the PATH.") from error
-    if done.returncode:
-        reason = done.stderr.decode(errors="replace").strip().partition("\n")[0]
+        return ask_git(folder, *arguments, stdin=stdin)
+    except GitError as error:
+        if error.missing:
+            raise InputError("--against needs git", "Install it, or put it on the PATH.") from error
         raise InputError(
-            f"git cannot read the history of {folder}: {reason}",
+            f"git cannot read the history of {folder}: {error}",
             "Without that history, use `veriplan diff OLD NEW`.",
-        )
-    return done.stdout
+        ) from error

@@ -1,0 +1,44 @@
+"""Asking git, in a way that starts none of the programs that a repository's settings name."""
+
+from __future__ import annotations
+
+import os
+import subprocess
+from pathlib import Path
+
+_OPTIONS = ("--literal-pathspecs", "-c", "core.fsmonitor=false")
+# A partial clone would fetch missing files, with whatever program its settings name.
+_OFFLINE = {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": ""}
+
+
+class GitError(Exception):
+    """Git failed, or is `missing`. The message is the first line of its reason."""
+
+    def __init__(self, reason: str, missing: bool = False) -> None:
+        super().__init__(reason)
+        self.missing = missing
+
+
+def ask_git(folder: Path, *arguments: str, stdin: bytes = b"") -> bytes:
+    """Run a git command in `folder`, offline, and return what it printed."""
+    command = ("git", *_OPTIONS, "-C", str(folder), *arguments)
+    try:
+        done = subprocess.run(
+            command, input=stdin, capture_output=True, env=_environment(), check=False
+        )
+    except OSError as error:
+        raise GitError(f"git cannot be started: {error.strerror}", missing=True) from error
+    if done.returncode:
+        raise GitError(done.stderr.decode(errors="replace").strip().partition("\n")[0])
+    return done.stdout
+
+
+def _environment() -> dict[str, str]:
+    """Make the variables that git gives a hook mean the same in any folder."""
+    variables = {**os.environ, **_OFFLINE}
+    # With GIT_DIR alone, git takes the folder that it runs in for the top of the work tree.
+    if "GIT_WORK_TREE" not in variables:
+        variables.pop("GIT_DIR", None)
+    for name in variables.keys() & {"GIT_DIR", "GIT_WORK_TREE"}:
+        variables[name] = os.path.abspath(variables[name])
+    return variables
