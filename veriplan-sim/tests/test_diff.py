@@ -12,7 +12,7 @@ import pytest
 import reference
 from random_plans import random_plan
 from support import verifier
-from veriplan_sim._diff._compare import compare
+from veriplan_sim._diff.compare import compare
 
 SERIAL = "## 1. Go\n- [ ] 1.1 A\n- [ ] 1.2 B\n- [ ] 1.3 C\n"
 WIDE = SERIAL.replace("Go", "Go [concurrent]")

@@ -21,7 +21,7 @@ def veriplan_check(model: Model, settings: Settings, trial: Trial, plan: Plan) -
 def veriplan_model_check(model: Model, claim: Claim, budget: Budget) -> Outcome | None:
     if claim.form is None or claim.form.kind != "deadline":
         return None
-    from veriplan_sim._deadline import decide_deadline  # noqa: PLC0415
+    from veriplan_sim._deadlines.decide import decide_deadline  # noqa: PLC0415
 
     return decide_deadline(model, claim.form, budget)
 

@@ -16,6 +16,6 @@ def findings(model: Model, budget: Budget, trial: Trial) -> Iterator[Finding]:
     if any(not note.targets for task in plan.tasks for note in task.notes) or any(
         each.path.endswith("veriplan.yaml") for each in plan.change.others
     ):
-        from veriplan_sim._dataflow import data_flow  # noqa: PLC0415
+        from veriplan_sim._flow.findings import data_flow  # noqa: PLC0415
 
         yield from data_flow(model, budget, trial)

@@ -80,8 +80,8 @@ def _is_file(span: str) -> bool:
 
 def _together(model: Model, name: str, tasks: set[int], meter: Meter) -> list[int] | None:
     """Find two that can be active together, unless both say what they do with the file."""
-    from veriplan_sim._crowd import Crowd  # noqa: PLC0415
-    from veriplan_sim._hazards import possible  # noqa: PLC0415
+    from veriplan_sim._flow.crowd import Crowd  # noqa: PLC0415
+    from veriplan_sim._flow.hazards import possible  # noqa: PLC0415
 
     def declares(task: int) -> bool:
         return any(

@@ -20,7 +20,7 @@ def _arguments(parser: ArgumentParser) -> None:
 
 
 def _run(args: Namespace) -> int:
-    from veriplan_sim._diff._command import run  # noqa: PLC0415
+    from veriplan_sim._diff.command import run  # noqa: PLC0415
 
     return run(args)
 

@@ -16,7 +16,7 @@ def _arguments(parser: ArgumentParser) -> None:
 
 
 def _run(args: Namespace) -> int:
-    from veriplan_sim._optimize.run import run  # noqa: PLC0415
+    from veriplan_sim._optimize.command import run  # noqa: PLC0415
 
     return run(args)
 

@@ -9,8 +9,8 @@ from functools import partial
 from veriplan import Change, Verifier
 from veriplan.fixes import TextEdit, apply_edits
 from veriplan_sim._optimize import moves
+from veriplan_sim._optimize.editor import Editor, describe, describe_added
 from veriplan_sim._optimize.safety import Version
-from veriplan_sim._optimize.text import Editor, describe, describe_added
 
 _LOOSENERS: tuple[Callable[[Version], Iterable[moves.Move]], ...] = (
     moves.needless_notes,

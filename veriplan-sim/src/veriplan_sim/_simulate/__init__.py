@@ -26,7 +26,7 @@ def _arguments(parser: ArgumentParser) -> None:
 
 
 def _run(args: Namespace) -> int:
-    from veriplan_sim._simulate._command import run  # noqa: PLC0415
+    from veriplan_sim._simulate.command import run  # noqa: PLC0415
 
     return run(args)
 

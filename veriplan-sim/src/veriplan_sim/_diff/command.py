@@ -7,9 +7,9 @@ import sys
 from argparse import Namespace
 
 from veriplan import InputError
-from veriplan_sim._diff._compare import compare
-from veriplan_sim._diff._report import as_data, as_text
-from veriplan_sim._diff._sources import Source
+from veriplan_sim._diff.compare import compare
+from veriplan_sim._diff.report import as_data, as_text
+from veriplan_sim._diff.sources import Source
 
 
 def run(args: Namespace) -> int:

@@ -17,7 +17,7 @@ from veriplan import (
     find_root,
     find_targets,
 )
-from veriplan_sim._diff._git import files_at
+from veriplan_sim._diff.git import files_at
 
 _TASKS = "tasks.md"
 _MODELLED = (_TASKS, "veriplan.yaml", ".openspec.yaml")

@@ -7,10 +7,10 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 
 from veriplan import printable
-from veriplan_sim._simulate._inputs import Inputs
-from veriplan_sim._simulate._json import assumed, unverified
-from veriplan_sim._simulate._sample import Sample
-from veriplan_sim._simulate._single import Single
+from veriplan_sim._simulate.data import assumed, unverified
+from veriplan_sim._simulate.inputs import Inputs
+from veriplan_sim._simulate.sample import Sample
+from veriplan_sim._simulate.single import Single
 
 _BAR = 24
 _MOST_THREATS = 10

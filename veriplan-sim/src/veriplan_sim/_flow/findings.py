@@ -8,8 +8,8 @@ from heapq import nsmallest
 from veriplan import Budget, Finding, Step, Trial
 from veriplan.model import Model, Run
 from veriplan.state import Condition, Value
-from veriplan_sim._hazards import Flow, Hazard
-from veriplan_sim._remedies import Remedies
+from veriplan_sim._flow.hazards import Flow, Hazard
+from veriplan_sim._flow.remedies import Remedies
 
 _TRACE_STEPS = 100_000
 _MOST_NAMED = 3

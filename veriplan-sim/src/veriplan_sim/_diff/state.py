@@ -7,10 +7,10 @@ from itertools import pairwise
 
 from veriplan.logic import MEANING
 from veriplan.model import Meter, Test, endings
-from veriplan_sim._diff._order import orders_only_in
-from veriplan_sim._diff._outcomes import failures_for
-from veriplan_sim._diff._version import Key, Typed, Version
-from veriplan_sim._diff._witness import Script
+from veriplan_sim._diff.order import orders_only_in
+from veriplan_sim._diff.outcomes import failures_for
+from veriplan_sim._diff.version import Key, Typed, Version
+from veriplan_sim._diff.witness import Script
 
 _Values = frozenset[tuple[str, Typed]]
 

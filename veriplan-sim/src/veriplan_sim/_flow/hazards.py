@@ -16,7 +16,7 @@ from veriplan import Budget, Location
 from veriplan.logic import MEANING
 from veriplan.model import GaveUpError, Meter, Model, Test, endings
 from veriplan.state import Condition, Variables
-from veriplan_sim._crowd import Crowd
+from veriplan_sim._flow.crowd import Crowd
 from veriplan_sim._notes import Notes
 
 Failures = frozenset[int]

@@ -7,7 +7,7 @@ from functools import lru_cache
 
 from veriplan import Budget, Form, Outcome, Step
 from veriplan.model import GaveUpError, Meter, Model
-from veriplan_sim._longest import Race, Route
+from veriplan_sim._deadlines.longest import Race, Route
 from veriplan_sim._notes import Notes
 
 _UNITS = (("d", 86400), ("h", 3600), ("m", 60))

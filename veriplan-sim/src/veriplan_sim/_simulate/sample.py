@@ -9,9 +9,9 @@ from math import sqrt
 import numpy as np
 
 from veriplan.logic import Formula
-from veriplan_sim._simulate._batch import Batch, Flags, Outcomes, Seconds, batch_size
-from veriplan_sim._simulate._goal import bearing_on, met
-from veriplan_sim._simulate._inputs import Inputs
+from veriplan_sim._simulate.batch import Batch, Flags, Outcomes, Seconds, batch_size
+from veriplan_sim._simulate.goal import bearing_on, met
+from veriplan_sim._simulate.inputs import Inputs
 
 _Z_95 = 1.959963984540054
 

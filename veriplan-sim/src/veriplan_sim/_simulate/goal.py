@@ -22,8 +22,8 @@ from veriplan.logic import (
     contains,
     tasks_in,
 )
-from veriplan_sim._simulate._batch import Batch, Flags
-from veriplan_sim._simulate._inputs import Inputs
+from veriplan_sim._simulate.batch import Batch, Flags
+from veriplan_sim._simulate.inputs import Inputs
 
 DEFAULT_GOAL = "every task with no on-failure note succeeds"
 

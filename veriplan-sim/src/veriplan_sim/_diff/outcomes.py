@@ -11,7 +11,7 @@ from dataclasses import replace
 
 from veriplan.logic import Status
 from veriplan.model import Meter, Model, Test, endings
-from veriplan_sim._diff._version import Version
+from veriplan_sim._diff.version import Version
 
 _UNSUCCESSFUL: frozenset[Status] = frozenset({"failed", "skipped"})
 

@@ -9,13 +9,13 @@ from dataclasses import replace
 from veriplan import InputError
 from veriplan.cli import chosen_verifiers, write_output
 from veriplan_sim._notes import read_odds
-from veriplan_sim._simulate._gantt import gantt
-from veriplan_sim._simulate._goal import DEFAULT_GOAL, read_goal
-from veriplan_sim._simulate._inputs import Inputs, read_inputs, tasks_named, with_history
-from veriplan_sim._simulate._json import fields
-from veriplan_sim._simulate._sample import sample
-from veriplan_sim._simulate._single import Single, play
-from veriplan_sim._simulate._text import text
+from veriplan_sim._simulate.data import fields
+from veriplan_sim._simulate.gantt import gantt
+from veriplan_sim._simulate.goal import DEFAULT_GOAL, read_goal
+from veriplan_sim._simulate.inputs import Inputs, read_inputs, tasks_named, with_history
+from veriplan_sim._simulate.sample import sample
+from veriplan_sim._simulate.single import Single, play
+from veriplan_sim._simulate.text import text
 
 _MOST_RUNS = 10_000_000
 _SUFFIXES = {".json": "json", ".mmd": "mermaid", ".mermaid": "mermaid"}

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from veriplan.logic import Status
 from veriplan.model import Model, Test
 from veriplan.state import Value
-from veriplan_sim._simulate._inputs import Inputs
+from veriplan_sim._simulate.inputs import Inputs
 
 Flags = NDArray[np.bool_]
 Seconds = NDArray[np.float64]

@@ -12,12 +12,12 @@ from itertools import islice
 
 from veriplan import Budget, Location, Verifier
 from veriplan.model import GaveUpError, Meter
-from veriplan_sim._diff._claims import ClaimChange, claim_changes
-from veriplan_sim._diff._order import orders_only_in
-from veriplan_sim._diff._outcomes import telling_failures
-from veriplan_sim._diff._state import same_final_values, telling_assignment
-from veriplan_sim._diff._version import Key, Version
-from veriplan_sim._diff._witness import Script, Witness, witness
+from veriplan_sim._diff.claims import ClaimChange, claim_changes
+from veriplan_sim._diff.order import orders_only_in
+from veriplan_sim._diff.outcomes import telling_failures
+from veriplan_sim._diff.state import same_final_values, telling_assignment
+from veriplan_sim._diff.version import Key, Version
+from veriplan_sim._diff.witness import Script, Witness, witness
 from veriplan_sim._notes import Notes
 
 MOST_ORDERS = 1000

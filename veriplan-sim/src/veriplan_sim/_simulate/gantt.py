@@ -6,9 +6,9 @@ import re
 from datetime import datetime, timedelta, timezone
 
 from veriplan import InputError, printable
-from veriplan_sim._simulate._inputs import Inputs
-from veriplan_sim._simulate._json import assumed, unverified
-from veriplan_sim._simulate._single import Single
+from veriplan_sim._simulate.data import assumed, unverified
+from veriplan_sim._simulate.inputs import Inputs
+from veriplan_sim._simulate.single import Single
 
 _DAY = 86400
 _YEAR = 365 * _DAY

@@ -6,7 +6,7 @@ from collections.abc import Callable, Container, Iterable, Iterator
 from functools import cache
 
 from veriplan.model import Meter
-from veriplan_sim._diff._version import Key, Version
+from veriplan_sim._diff.version import Key, Version
 
 
 def orders_only_in(

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from veriplan import Step
 from veriplan.model import GaveUpError, IllegalStepError, Run
-from veriplan_sim._diff._version import Key, Typed, Version
+from veriplan_sim._diff.version import Key, Typed, Version
 
 
 @dataclass(frozen=True, slots=True)

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from veriplan_sim._simulate._inputs import Inputs
-from veriplan_sim._simulate._sample import Sample
-from veriplan_sim._simulate._single import Single
+from veriplan_sim._simulate.inputs import Inputs
+from veriplan_sim._simulate.sample import Sample
+from veriplan_sim._simulate.single import Single
 
 SCHEMA_VERSION = 1
 _MOST_NAMED = 10

@@ -8,9 +8,9 @@ import numpy as np
 
 from veriplan.logic import Formula, Status
 from veriplan.state import Value
-from veriplan_sim._simulate._batch import Batch
-from veriplan_sim._simulate._goal import met
-from veriplan_sim._simulate._inputs import Inputs
+from veriplan_sim._simulate.batch import Batch
+from veriplan_sim._simulate.goal import met
+from veriplan_sim._simulate.inputs import Inputs
 
 
 @dataclass(frozen=True, slots=True)

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from dataclasses import asdict
 
 from veriplan import printable
-from veriplan_sim._diff._compare import MOST_ORDERS, Comparison
-from veriplan_sim._diff._version import Key, Version
-from veriplan_sim._diff._witness import Witness
+from veriplan_sim._diff.compare import MOST_ORDERS, Comparison
+from veriplan_sim._diff.version import Key, Version
+from veriplan_sim._diff.witness import Witness
 
 SCHEMA_VERSION = 1
 _STEPS_SHOWN = 8

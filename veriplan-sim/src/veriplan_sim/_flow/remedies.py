@@ -9,7 +9,7 @@ from veriplan import Trial
 from veriplan.fixes import AddNote, Edit, MarkConcurrent, Move
 from veriplan.model import GaveUpError, Meter, Model
 from veriplan.state import Condition
-from veriplan_sim._hazards import Flow, Hazard, possible
+from veriplan_sim._flow.hazards import Flow, Hazard, possible
 
 _WORK = 5_000
 """Tasks to check again, over all trials. The first trial is made however large the plan."""

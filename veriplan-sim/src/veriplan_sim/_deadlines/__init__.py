@@ -1,0 +1,1 @@
+"""Deadlines: the claims that say WITHIN."""

@@ -1,0 +1,1 @@
+"""Data flow: clashes, early reads and false preconditions."""
