@@ -48,7 +48,7 @@ def veriplan_history(change: Change) -> list[Attempt]:
 
 @hookimpl
 def veriplan_evidence(change: Change) -> Iterator[Link]:
-    from veriplan_audit._audit._record import evidence  # noqa: PLC0415
+    from veriplan_audit._audit.record import evidence  # noqa: PLC0415
 
     return evidence(change)
 

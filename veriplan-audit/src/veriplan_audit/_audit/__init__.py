@@ -19,7 +19,7 @@ def _arguments(parser: ArgumentParser) -> None:
 
 
 def _run(args: Namespace) -> int:
-    from veriplan_audit._audit._command import run  # noqa: PLC0415
+    from veriplan_audit._audit.command import run  # noqa: PLC0415
 
     return run(args)
 

@@ -19,7 +19,7 @@ def _run_arguments(parser: ArgumentParser) -> None:
 
 
 def _run(args: Namespace) -> int:
-    from veriplan_audit._work._run import run  # noqa: PLC0415
+    from veriplan_audit._work.run import run  # noqa: PLC0415
 
     return run(args)
 
@@ -32,7 +32,7 @@ def _next_arguments(parser: ArgumentParser) -> None:
 
 
 def _next(args: Namespace) -> int:
-    from veriplan_audit._work._next import show_next  # noqa: PLC0415
+    from veriplan_audit._work.next import show_next  # noqa: PLC0415
 
     return show_next(args)
 

@@ -13,8 +13,8 @@ from veriplan_audit._change import one_change
 from veriplan_audit._contract import Contract
 from veriplan_audit._key import audit_key
 from veriplan_audit._log import Log
-from veriplan_audit._work._inputs import sound_contract, sound_reading
-from veriplan_audit._work._progress import MAX_FAILURES, Progress
+from veriplan_audit._work.inputs import sound_contract, sound_reading
+from veriplan_audit._work.progress import MAX_FAILURES, Progress
 
 SCHEMA_VERSION = 1
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 from dataclasses import asdict
 
-from veriplan_audit._audit._results import Audit, TaskResult
+from veriplan_audit._audit.results import Audit, TaskResult
 
 SCHEMA_VERSION = 1
 

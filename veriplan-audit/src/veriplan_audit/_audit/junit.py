@@ -7,8 +7,8 @@ from collections import defaultdict
 from collections.abc import Sequence
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from veriplan_audit._audit._results import Audit, Problem
-from veriplan_audit._audit._text import amendments
+from veriplan_audit._audit.results import Audit, Problem
+from veriplan_audit._audit.text import amendments
 
 _NOT_XML = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 

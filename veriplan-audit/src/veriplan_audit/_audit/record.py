@@ -9,8 +9,8 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 
 from veriplan import Cache, Change, Link, Target, Verifier
-from veriplan_audit._audit._rerun import watched
-from veriplan_audit._audit._results import Audit
+from veriplan_audit._audit.rerun import watched
+from veriplan_audit._audit.results import Audit
 from veriplan_audit._key import digest
 
 FORMAT_VERSION = 1

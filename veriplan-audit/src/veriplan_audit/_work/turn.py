@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from veriplan import InputError, Plan, Task
-from veriplan_audit._work._progress import MAX_FAILURES, Progress
+from veriplan_audit._work.progress import MAX_FAILURES, Progress
 
 _MOST_NAMED = 5
 

@@ -14,10 +14,10 @@ from veriplan_audit._key import audit_key, digest
 from veriplan_audit._log import Log, Reading
 from veriplan_audit._process import Result, run_check
 from veriplan_audit._seal import verify_seal
-from veriplan_audit._work._inputs import sound_contract, sound_reading
-from veriplan_audit._work._progress import MAX_FAILURES, Progress, has_own_proof
-from veriplan_audit._work._ticks import set_tick
-from veriplan_audit._work._turn import cautions, objections
+from veriplan_audit._work.inputs import sound_contract, sound_reading
+from veriplan_audit._work.progress import MAX_FAILURES, Progress, has_own_proof
+from veriplan_audit._work.ticks import set_tick
+from veriplan_audit._work.turn import cautions, objections
 from veriplan_audit._workspace import git_commit, snapshot
 
 _SHOWN_LINES = 20

@@ -5,11 +5,11 @@ from __future__ import annotations
 from argparse import Namespace
 
 from veriplan.cli import write_output
-from veriplan_audit._audit._auditor import audit
-from veriplan_audit._audit._json import as_json
-from veriplan_audit._audit._junit import as_junit
-from veriplan_audit._audit._record import forget, remember
-from veriplan_audit._audit._text import as_text
+from veriplan_audit._audit.auditor import audit
+from veriplan_audit._audit.json import as_json
+from veriplan_audit._audit.junit import as_junit
+from veriplan_audit._audit.record import forget, remember
+from veriplan_audit._audit.text import as_text
 from veriplan_audit._change import one_change
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from datetime import datetime, timezone
 
 from veriplan import printable
-from veriplan_audit._audit._results import Audit, TaskResult
+from veriplan_audit._audit.results import Audit, TaskResult
 from veriplan_audit._seal.state import NEVER_SEALED
 
 _HEADLINES = ("✓ PROVEN", "✗ FAILED", "~ NOT ESTABLISHED")

@@ -6,7 +6,7 @@ import os
 from collections.abc import Iterable, Iterator
 
 from veriplan import Target
-from veriplan_audit._audit._results import Problem
+from veriplan_audit._audit.results import Problem
 from veriplan_audit._contract import Duty
 from veriplan_audit._log import HEAD_FILE, LOG_FILE
 from veriplan_audit._process import Result, run_check

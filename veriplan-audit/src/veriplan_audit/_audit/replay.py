@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from veriplan import Verifier
 from veriplan.logic import SETTLED, Status
-from veriplan_audit._audit._results import Problem
+from veriplan_audit._audit.results import Problem
 from veriplan_audit._history import events
 from veriplan_audit._log import Record
 from veriplan_audit._monitor.engine import Monitor

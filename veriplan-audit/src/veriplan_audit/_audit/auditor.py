@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from veriplan import RequirementResult, Target, Verifier
-from veriplan_audit._audit._replay import Replay
-from veriplan_audit._audit._rerun import Rerun
-from veriplan_audit._audit._results import (
+from veriplan_audit._audit.replay import Replay
+from veriplan_audit._audit.rerun import Rerun
+from veriplan_audit._audit.results import (
     Audit,
     Kind,
     Problem,
@@ -20,7 +20,7 @@ from veriplan_audit._key import audit_key
 from veriplan_audit._log import Log
 from veriplan_audit._process import Result
 from veriplan_audit._seal.state import SealState, verify_seal
-from veriplan_audit._work._progress import has_own_proof
+from veriplan_audit._work.progress import has_own_proof
 
 
 def audit(target: Target, verifier: Verifier, approved: str | None) -> Audit:
