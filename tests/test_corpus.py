@@ -1,6 +1,8 @@
 """Real projects check without a crash, and a plain scan of their lines finds nothing more."""
 
+import json
 import re
+import subprocess
 
 import pytest
 
@@ -69,3 +71,47 @@ def test_every_task_and_requirement_is_found(shared, profile):
             if boxes := list(task_lines(folder / "tasks.md")):
                 assert [task.location.line for task in plan.tasks] == boxes, folder
     assert planned == len(list(shared.glob("corpus/*/openspec/changes/**/tasks.md"))) > 0
+
+
+def openspec_objections(deltas):
+    """Yield the warnings that OpenSpec's own answers call for."""
+    for delta in deltas:
+        where = delta["change"], delta["capability"], delta["title"]
+        rivals = [
+            other
+            for other in deltas
+            if other["change"] != delta["change"]
+            and all(other[key] == delta[key] for key in ("capability", "section", "title"))
+        ]
+        if any(other["raw"] != delta["raw"] for other in rivals):
+            yield "change-overlap", *where
+        if re.search("not found|already exists|does not exist", delta["refusal"]):
+            yield "dangling-delta", *where
+        if "scenario(s) not present" in delta["refusal"]:
+            yield "scenario-dropped", *where
+        if "structurally invalid" in delta["refusal"]:
+            yield "hidden-requirement", *where[:2]
+            if delta["section"] == "modified":
+                yield "dangling-delta", *where
+
+
+def warnings_across(report):
+    for change in report.changes:
+        for finding in change.findings:
+            if finding.code in ("change-overlap", "dangling-delta", "scenario-dropped"):
+                yield finding.code, change.name, *finding.requirement.split("::")
+            elif finding.code == "hidden-requirement":
+                if standing := re.fullmatch("openspec/specs/(.*)/spec.md", finding.location.file):
+                    yield finding.code, change.name, standing[1]
+
+
+@pytest.mark.slow
+def test_warnings_across_changes_agree_with_openspec(shared, node_modules, tmp_path):
+    expected, found = set(), set()
+    for folder in (shared / "corpus").glob("*/openspec"):
+        command = ["node", node_modules.parent / "archive.mjs", folder.parent, tmp_path]
+        deltas = json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
+        expected.update(openspec_objections(deltas))
+        found.update(warnings_across(veriplan.check(folder.parent, profile="lax")))
+    assert found == expected
+    assert len({code for code, *_ in found}) == 4

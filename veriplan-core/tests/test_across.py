@@ -80,8 +80,17 @@ def test_an_overlap_shows_both_places(warnings):
     assert "openspec/changes/b/specs/auth/spec.md:2" in found.message
 
 
-def test_the_nearest_title_is_offered(warnings):
-    assert warnings(delta("MODIFIED", "Log in"))[0].fix == "Did you mean `Login`?"
+@pytest.mark.parametrize(
+    ("title", "fix"),
+    [
+        ("Log in", "Did you mean `Login`?"),
+        ("Login with a passkey", "Put it under ADDED. The nearest title is `Login`."),
+        ("Passkeys", "Put it under ADDED. The nearest title is `Passwords`."),
+    ],
+)
+def test_the_nearest_title_is_offered(warnings, title, fix):
+    (found,) = warnings(delta("MODIFIED", title), standing=STANDING + block("Passwords"))
+    assert found.fix == fix
 
 
 def test_an_archived_change_is_not_compared(warnings):
@@ -91,6 +100,37 @@ def test_an_archived_change_is_not_compared(warnings):
 def test_a_delta_heading_in_a_standing_spec(warnings):
     (found,) = warnings("", standing=delta("ADDED"), target="specs")
     assert (found.code, found.location.line) == ("hidden-requirement", 1)
+
+
+def test_a_change_hears_of_a_standing_spec_that_it_cannot_be_archived_into(warnings):
+    (found,) = warnings(delta("ADDED", "New"), standing=delta("ADDED"))
+    assert (found.code, str(found.location)) == (
+        "hidden-requirement",
+        "openspec/specs/auth/spec.md:1",
+    )
+
+
+@pytest.mark.parametrize(
+    ("path", "text", "fix"),
+    [
+        ("auth/spec.md", delta("ADDED"), None),
+        ("auth/notes.md", "It SHALL be a note.", None),
+        ("auth/delta.md", delta("ADDED"), "Move them to specs/auth/spec.md."),
+        ("auth/Spec.md", delta("ADDED"), "Move them to specs/auth/spec.md."),
+        ("auth.md", rename("A", "B"), "Move them to specs/auth/spec.md."),
+        ("spec.md", delta("ADDED"), "Move it to specs/<capability>/spec.md."),
+        ("linked/spec.md", delta("ADDED"), "Put a real folder in place of the link."),
+    ],
+)
+def test_a_file_that_openspec_does_not_read(tmp_path, path, text, fix):
+    change = tmp_path / "openspec/changes/a"
+    (change / "specs/auth").mkdir(parents=True)
+    (tmp_path / "elsewhere").mkdir()
+    (change / "specs/linked").symlink_to(tmp_path / "elsewhere")
+    (change / "specs" / path).write_text(text)
+    (change / "tasks.md").write_text("- [ ] 1.1 Build")
+    found = [each for each in veriplan.check(change).findings if each.code in CODES]
+    assert [each.fix for each in found] == ([fix] if fix else [])
 
 
 def test_an_unreadable_standing_spec_is_not_taken_for_an_empty_one(warnings):

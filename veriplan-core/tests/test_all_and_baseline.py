@@ -29,6 +29,27 @@ def test_a_violated_or_unchecked_claim_still_fails(project, cli, first, code):
     assert cli("check", "--baseline", "known.json").code == code
 
 
+@pytest.mark.parametrize(
+    ("sentence", "plan_in", "code"),
+    [(PLAIN, "proposal.md", 0), (PLAIN, "Task.md", 2), ("T1.1 SHALL ALWAYS run.", "design.md", 2)],
+)
+def test_a_proposal_without_tasks_can_wait(project, cli, sentence, plan_in, code):
+    change = project(TASKS, sentence) / "openspec/changes/demo"
+    (change / "tasks.md").rename(change / plan_in)
+    assert cli("check").code == 2
+    assert cli("check", "--write-baseline", "known.json").code == code
+    (change / "tasks.md").write_bytes(b"\0")
+    assert cli("check", "--baseline", "known.json").code == 2
+
+
+def test_json_counts_what_was_set_aside(project, cli):
+    project(TASKS, PLAIN)
+    whole = cli("check", "--format", "json").json
+    rest = cli("check", "--format", "json", "--write-baseline", "known.json").json
+    assert "baselined" not in whole
+    assert (rest["baselined"], rest["findings"]) == (len(whole["findings"]), [])
+
+
 @pytest.mark.parametrize("text", [None, "{", '{"version": 2}', '{"version": 1, "findings": [1]}'])
 def test_a_bad_baseline_is_an_error(project, cli, text):
     root = project(TASKS, PLAIN)

@@ -10,10 +10,11 @@ from pathlib import Path
 from veriplan._cli.streams import stdout_style
 from veriplan._data.claim import Checker
 from veriplan._data.command import Command
+from veriplan._data.finding import input_finding
 from veriplan._data.settings import Settings
 from veriplan._data.source import InputError
 from veriplan._engine.checkers import Checkers
-from veriplan._engine.plugins import PluginInfo, Plugins, input_finding
+from veriplan._engine.plugins import PluginInfo, Plugins
 from veriplan._files.config import CONFIG, load_settings
 from veriplan._files.project import find_root
 from veriplan._report.claims import write_findings

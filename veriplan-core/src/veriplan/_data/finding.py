@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal, get_args
 
-from veriplan._data.source import Location
+from veriplan._data.source import InputError, Location
 
 if TYPE_CHECKING:
     from veriplan._data.claim import Step
@@ -47,3 +47,7 @@ class Finding:
             raise TypeError(f"location={self.location!r} must be a veriplan.Location or None")
         if not isinstance(self.code, str) or not isinstance(self.message, str):
             raise TypeError("code and message must be strings")
+
+
+def input_finding(error: InputError) -> Finding:
+    return Finding("unreadable-input", "blocker", error.message, error.location, error.fix)

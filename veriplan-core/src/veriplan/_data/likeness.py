@@ -5,12 +5,20 @@ from __future__ import annotations
 from collections.abc import Iterable
 from difflib import get_close_matches
 
+_COMPARED = 200
+"""Only so many characters count, for a comparison takes quadratic time."""
+
+
+def folded(title: str) -> str:
+    """Make titles that differ only in case or spacing equal."""
+    return " ".join(title.casefold().split())
+
 
 def nearest(text: str, candidates: Iterable[str], cutoff: float = 0.6) -> str | None:
     """Find the candidate most like `text`, if any is like it at all."""
-    folded = {candidate.casefold()[:200]: candidate for candidate in candidates}
-    matches = get_close_matches(text.casefold()[:200], folded, n=1, cutoff=cutoff)
-    return folded[matches[0]] if matches else None
+    by_key = {candidate.casefold()[:_COMPARED]: candidate for candidate in candidates}
+    matches = get_close_matches(text.casefold()[:_COMPARED], by_key, n=1, cutoff=cutoff)
+    return by_key[matches[0]] if matches else None
 
 
 def did_you_mean(text: str, candidates: Iterable[str]) -> str | None:

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from veriplan._data.claim import Verdict
+from veriplan._data.likeness import folded
 from veriplan._data.names import counted, listing
 from veriplan._data.requirements import Requirement
 from veriplan._data.source import Location
@@ -35,11 +36,6 @@ class Link:
 class Proof(NamedTuple):
     verdict: Verdict
     reason: str
-
-
-def folded(title: str) -> str:
-    """Make titles that differ only in case or spacing equal."""
-    return " ".join(title.casefold().split())
 
 
 def wording(requirement: Requirement) -> str:

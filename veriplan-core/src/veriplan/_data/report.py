@@ -94,6 +94,8 @@ class ChangeReport:
     checks: tuple[bool, ...] = ()
     """Whether each of the seven checks that apply passed; empty if none could run."""
     checker_missing: bool = False
+    baselined: int | None = None
+    """How many findings a baseline set aside; None without one."""
 
     @property
     def plan(self) -> Plan:

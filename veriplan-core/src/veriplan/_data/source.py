@@ -75,6 +75,10 @@ class InputError(Exception):
         return f"{place}{self.message}\n  {self.fix}"
 
 
+class UnplannedError(InputError):
+    """A change has no tasks yet, as is usual for a proposal. No text went unread."""
+
+
 @dataclass(frozen=True, slots=True)
 class Change:
     """The files of one OpenSpec change, read but not yet parsed."""
@@ -97,6 +101,8 @@ class Change:
     """The whole plan, if it is one file that is not Markdown. A plugin must parse it."""
     more_tasks: tuple[Document, ...] = ()
     """The task files after `tasks`, in path order, where a custom schema tracks several."""
+    unseen: tuple[Document, ...] = ()
+    """The Markdown files under `specs/` that OpenSpec does not read, for their names or places."""
 
     @property
     def task_files(self) -> tuple[Document, ...]:

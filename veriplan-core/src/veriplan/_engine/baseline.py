@@ -4,14 +4,16 @@ from __future__ import annotations
 
 import re
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import replace
 
-from veriplan._data.finding import Finding
+from veriplan._data.finding import Finding, input_finding
 from veriplan._data.report import ChangeReport, Report
+from veriplan._data.source import UnplannedError
 from veriplan._files.baseline import Entry
+from veriplan._stages.across import CODES as ACROSS_CHANGES
 from veriplan._stages.profiles import RATINGS
 
-_ADVICE = ("change-overlap", "dangling-delta", "scenario-dropped")
 _LINE = re.compile(r"(\bline |\.(?:md|ya?ml):)\d+", re.IGNORECASE)
 _ARCHIVED = re.compile(r"(?<=openspec/changes/)archive/(?:\d{4}-\d\d-\d\d-)?")
 
@@ -19,10 +21,7 @@ _ARCHIVED = re.compile(r"(?<=openspec/changes/)archive/(?:\d{4}-\d\d-\d\d-)?")
 def known_findings(report: Report) -> Counter[Entry]:
     """Count the findings that a baseline may hold."""
     return Counter(
-        _entry(change, finding)
-        for change in report.changes
-        for finding in change.findings
-        if _may_wait(finding)
+        _entry(change, finding) for change in report.changes for finding in _may_wait(change)
     )
 
 
@@ -34,7 +33,7 @@ def set_aside(report: Report, known: Counter[Entry]) -> Report:
 
 def _without(change: ChangeReport, left: Counter[Entry]) -> ChangeReport:
     aside = set()
-    for finding in filter(_may_wait, change.findings):
+    for finding in _may_wait(change):
         if left[entry := _entry(change, finding)] > 0:
             left[entry] -= 1
             aside.add(finding)
@@ -43,14 +42,19 @@ def _without(change: ChangeReport, left: Counter[Entry]) -> ChangeReport:
         return tuple(each for each in findings if each not in aside)
 
     results = tuple(replace(each, findings=new(each.findings)) for each in change.requirements)
-    return replace(change, findings=new(change.findings), requirements=results)
+    findings = new(change.findings)
+    return replace(change, findings=findings, requirements=results, baselined=len(aside))
 
 
-def _may_wait(finding: Finding) -> bool:
+def _may_wait(change: ChangeReport) -> Iterator[Finding]:
     """Allow only what is known to be harmless: any other finding may mean that text went unread."""
-    code = finding.code
-    is_prose = code.startswith("prose-") and code != "prose-setting"
-    return not finding.verdict and (code in RATINGS or code in _ADVICE or is_prose)
+    errors = change.plan.change.errors
+    unplanned = {input_finding(each) for each in errors if isinstance(each, UnplannedError)}
+    for finding in change.findings:
+        listed = finding.code in RATINGS or finding.code in ACROSS_CHANGES
+        advice = finding.evidence == "heuristic"
+        if not finding.verdict and (listed or advice or finding in unplanned):
+            yield finding
 
 
 def _entry(change: ChangeReport, finding: Finding) -> Entry:

@@ -8,8 +8,8 @@ from functools import cache, cached_property
 from typing import NamedTuple
 
 from veriplan._data.finding import Finding
-from veriplan._data.likeness import nearest
-from veriplan._data.links import Link, folded
+from veriplan._data.likeness import folded, nearest
+from veriplan._data.links import Link
 from veriplan._data.names import listing
 from veriplan._data.plan import Plan
 from veriplan._data.requirements import Requirement, Retired

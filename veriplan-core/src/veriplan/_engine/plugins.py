@@ -12,7 +12,7 @@ import importlib_metadata
 import pluggy
 
 from veriplan import hookspecs
-from veriplan._data.finding import Finding
+from veriplan._data.finding import Finding, input_finding
 from veriplan._data.likeness import nearest
 from veriplan._data.rule import Rule
 from veriplan._data.source import InputError
@@ -217,10 +217,6 @@ class Plugins:
                 faults.append(error.finding)
             except InputError as error:
                 faults.append(input_finding(error))
-
-
-def input_finding(error: InputError) -> Finding:
-    return Finding("unreadable-input", "blocker", error.message, error.location, error.fix)
 
 
 def _flatten(result: object) -> Iterator[object]:

@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from veriplan._data.claim import Claim
-from veriplan._data.links import Link, folded, weigh
+from veriplan._data.likeness import folded
+from veriplan._data.links import Link, weigh
 from veriplan._data.report import ClaimResult, RequirementResult
 from veriplan._data.requirements import Requirement
 from veriplan._stages.profiles import LIFTED_BY_A_LINK

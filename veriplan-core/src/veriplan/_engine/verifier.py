@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
 from veriplan._data.claim import Claim, Grounding
-from veriplan._data.finding import SEVERITIES, Finding
+from veriplan._data.finding import SEVERITIES, Finding, input_finding
 from veriplan._data.likeness import nearest
 from veriplan._data.links import Link
 from veriplan._data.plan import Plan
@@ -18,7 +18,7 @@ from veriplan._data.settings import Settings
 from veriplan._data.source import Change, InputError, Location
 from veriplan._engine.checkers import Checkers
 from veriplan._engine.judge import Judge
-from veriplan._engine.plugins import PluginError, Plugins, input_finding
+from veriplan._engine.plugins import PluginError, Plugins
 from veriplan._engine.tested import applicable, with_tests
 from veriplan._files.cache import Cache
 from veriplan._files.neighbours import neighbours

@@ -13,6 +13,7 @@ from veriplan._data.names import listing
 from veriplan._data.source import Change, InputError
 from veriplan._files.reader import CHANGE_FILES, Reader
 from veriplan._files.text import unreadable
+from veriplan._files.walk import Tree
 
 _MAX_DEPTH = 3
 _MAX_FOLDERS = 5000
@@ -42,7 +43,7 @@ class Target:
 
         `unsaved` gives texts, by absolute path, that stand in for files. Those need not exist.
         """
-        reader = Reader(self.root, self.folder, unsaved or {})
+        reader = Reader(Tree(self.root, unsaved or {}), self.folder)
         if _is_plan_file(self.folder):
             return reader.file()
         return reader.standing() if self.standing else reader.change()

@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 
-from veriplan._data.source import Document, Location
+from veriplan._data.source import Change, Document, Location
 
 DELTAS = ("ADDED", "MODIFIED", "REMOVED", "RENAMED")
 STANDING = "STANDING"
@@ -44,19 +44,23 @@ class Contents:
     delta_headings: tuple[tuple[str, Location], ...]
 
 
+def entries(change: Change) -> Iterator[Entry]:
+    return (entry for _, document in change.specs for entry in contents(document).entries)
+
+
 @lru_cache(maxsize=1024)
 def contents(document: Document) -> Contents:
     lines = document.text.split("\n")
-    entries: list[Entry] = []
+    found: list[Entry] = []
     headings = []
     for section, start, body, end in _sections(lines):
         if section in DELTAS:
             headings.append((section, Location(document.path, start + 1)))
         if section in ("REMOVED", "RENAMED"):
-            entries += _listed(section, body, document.path)
+            found += _listed(section, body, document.path)
         if section != "RENAMED":
-            entries += _blocks(section, body, lines, end, document.path)
-    return Contents(tuple(entries), tuple(headings))
+            found += _blocks(section, body, lines, end, document.path)
+    return Contents(tuple(found), tuple(headings))
 
 
 def _unfenced(lines: list[str]) -> Iterator[tuple[int, str]]:

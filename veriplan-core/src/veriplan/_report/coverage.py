@@ -10,7 +10,8 @@ from typing import Any
 
 from veriplan._data.claim import VERDICTS
 from veriplan._data.finding import Finding
-from veriplan._data.links import Link, folded, weigh
+from veriplan._data.likeness import folded
+from veriplan._data.links import Link, weigh
 from veriplan._data.names import counted, labels
 from veriplan._data.report import Report, RequirementResult, Style
 from veriplan._data.requirements import Scenario

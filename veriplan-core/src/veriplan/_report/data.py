@@ -59,6 +59,7 @@ def _change(change: ChangeReport) -> _Object:
         ],
         "assumptions": assumptions(change),
         "unverified": unverified(change),
+        **({} if change.baselined is None else {"baselined": change.baselined}),
         **({"comparison": _comparison(change)} if change.settings.compare else {}),
     }
 

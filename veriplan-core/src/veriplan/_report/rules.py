@@ -348,7 +348,7 @@ RULES = (
     Rule(
         code="hidden-requirement",
         severity="warning",
-        cause="OpenSpec will not see a requirement, for its section or the form of its heading.",
+        cause="OpenSpec will not see a requirement, for its file, its section or its heading.",
         reason="It is left out when OpenSpec lists, validates and archives.",
         fix="Write `### Requirement:` under a delta heading, or a standing `## Requirements`.",
         place="spec",

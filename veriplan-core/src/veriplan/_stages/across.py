@@ -7,11 +7,12 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from veriplan._data.finding import Finding
-from veriplan._data.likeness import did_you_mean
+from veriplan._data.likeness import folded, nearest
 from veriplan._data.names import listing
 from veriplan._data.plan import Plan
 from veriplan._data.source import Change, Location
-from veriplan._parse.deltas import DELTAS, STANDING, Entry, contents
+from veriplan._parse.deltas import DELTAS, STANDING, Entry, contents, entries
+from veriplan._stages.hidden import hidden_requirements, misplaced
 from veriplan.hookspecs import hookimpl
 
 CODES = ("change-overlap", "dangling-delta", "scenario-dropped", "hidden-requirement")
@@ -35,39 +36,37 @@ def _against_neighbours(
     for capability, document in change.specs:
         own = [each for each in contents(document).entries if each.section in DELTAS]
         around = neighbours(capability) if own else ()
-        if not around:
-            continue
         for error in (error for each in around for error in each.errors):
             message = f"{change.name} is not compared with this file: {error.message}"
             yield Finding("unreadable-input", "warning", message, error.location, error.fix)
-        written = [entry for each in around if each.standing for entry in _entries(each)]
-        standing = {each.title: each for each in written if each.section == STANDING}
         others = [
             (each.name, entry)
             for each in around
-            for entry in _entries(each)
+            for entry in entries(each)
             if not each.standing and entry.section in DELTAS
         ]
-        yield from overlaps(own, others, standing)
-        if not any(each.errors for each in around if each.standing):
-            after = _renamed(standing, own)
-            promised = {_created(entry) for _, entry in others} - {""}
-            hidden = {each.title: each for each in written if each.section != STANDING}
-            yield from dangling_deltas(own, standing, promised, hidden)
-            yield from added_again(own, after)
-            yield from dropped_scenarios(own, after)
+        for spec in (each for each in around if each.standing):
+            yield from _against_standing(own, others, spec)
 
 
-def _entries(change: Change) -> Iterator[Entry]:
-    return (entry for _, document in change.specs for entry in contents(document).entries)
+def _against_standing(
+    own: Sequence[Entry], others: Sequence[tuple[str, Entry]], spec: Change
+) -> Iterator[Finding]:
+    standing = {each.title: each for each in entries(spec) if each.section == STANDING}
+    yield from overlaps(own, others, standing)
+    if spec.errors:  # A spec that cannot be read must not be taken for an empty one.
+        return
+    hidden = {each.title: each for each in entries(spec) if each.section != STANDING}
+    promised = {_created(entry) for _, entry in others} - {""}
+    after = _renamed(standing, own)
+    yield from misplaced(spec)
+    yield from dangling_deltas(own, standing, promised, hidden)
+    yield from added_again(own, after)
+    yield from dropped_scenarios(own, after)
 
 
 def _created(entry: Entry) -> str:
     return entry.title if entry.section == "ADDED" else entry.successor
-
-
-def _folded(title: str) -> str:
-    return " ".join(title.lower().split())
 
 
 def _renamed(standing: Mapping[str, Entry], own: Sequence[Entry]) -> dict[str, Entry]:
@@ -128,17 +127,26 @@ def dangling_deltas(
             problem = f"stands at {hidden[title].location}, where OpenSpec does not see it"
             fix = "Move it under `## Requirements` there."
         elif (hints := hints - 1) >= 0:
-            fix = did_you_mean(title, sorted(known)) or fix
+            fix = _offer(title, sorted(known), fix)
         message = f'{entry.section} "{title}" {problem}'
         yield Finding("dangling-delta", "warning", message, entry.location, fix)
+
+
+def _offer(title: str, titles: Sequence[str], otherwise: str) -> str:
+    """Offer the nearest title: as a likely slip if it is close, and else as a second choice."""
+    if meant := nearest(title, titles, cutoff=0.8):
+        return f"Did you mean `{meant}`?"
+    contained = [each for each in titles if f" {folded(each)} " in f" {folded(title)} "]
+    near = nearest(title, contained or titles, cutoff=0)
+    return f"{otherwise} The nearest title is `{near}`." if near else otherwise
 
 
 def added_again(own: Sequence[Entry], standing: Mapping[str, Entry]) -> Iterator[Finding]:
     """OpenSpec refuses a title that stands, in any case or spacing, unless the text is the same."""
     removed = {each.title for each in own if each.section == "REMOVED"}
-    taken = {_folded(title): each for title, each in standing.items() if title not in removed}
+    taken = {folded(title): each for title, each in standing.items() if title not in removed}
     for entry in (each for each in own if each.section == "ADDED"):
-        if (old := taken.get(_folded(entry.title))) and old.text != entry.text:
+        if (old := taken.get(folded(entry.title))) and old.text != entry.text:
             message = f'ADDED "{entry.title}" already stands with other words at {old.location}'
             fix = "Put it under MODIFIED, or give it a title of its own."
             yield Finding("dangling-delta", "warning", message, entry.location, fix)
@@ -154,29 +162,3 @@ def dropped_scenarios(own: Sequence[Entry], standing: Mapping[str, Entry]) -> It
                 message = f'MODIFIED "{entry.title}" leaves out the {noun} {listing(names)}'
                 fix = f"Copy the {noun} from {old.location}."
                 yield Finding("scenario-dropped", "warning", message, entry.location, fix)
-
-
-def hidden_requirements(plan: Plan) -> Iterator[Finding]:
-    """OpenSpec reads only exact headings, and only in the sections where it expects them."""
-    standing = plan.change.standing
-    sections = (STANDING,) if standing else ("ADDED", "MODIFIED", "REMOVED")
-    home = "`## Requirements`" if standing else "`## ADDED Requirements` or another delta heading"
-    entries = list(_entries(plan.change))
-    for _, document in plan.change.specs if standing else ():
-        for section, location in contents(document).delta_headings:
-            message = f"OpenSpec sees nothing under `## {section} Requirements` in a standing spec"
-            fix = f"Remove the heading, and keep the requirements under {home}."
-            yield Finding("hidden-requirement", "warning", message, location, fix)
-    for entry in entries:
-        if entry.section not in (*sections, *DELTAS):
-            message = f'OpenSpec does not see "{entry.title}" in this part of the file'
-            fix = f"Put it under {home}."
-            yield Finding("hidden-requirement", "warning", message, entry.location, fix)
-    files = {document.path for _, document in plan.change.specs}
-    exact = {each.location for each in entries}
-    for requirement in plan.requirements:
-        place = requirement.location
-        if place.file in files and Location(place.file, place.line) not in exact:
-            message = f'OpenSpec does not take this heading for "{requirement.title}"'
-            fix = "Start the line with exactly `### Requirement: `."
-            yield Finding("hidden-requirement", "warning", message, place, fix)

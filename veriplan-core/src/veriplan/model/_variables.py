@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from veriplan._data.finding import Finding
+from veriplan._data.finding import Finding, input_finding
 from veriplan._data.plan import Plan
 from veriplan._data.source import Change, Document, InputError, Location
 from veriplan._data.tasks import Note
@@ -34,9 +34,7 @@ class Variables:
         try:
             self._declare(change_settings(plan.change))
         except InputError as error:
-            self.findings.append(
-                Finding("unreadable-input", "blocker", error.message, error.location, error.fix)
-            )
+            self.findings.append(input_finding(error))
         for position, task in enumerate(plan.tasks):
             for note in task.notes:
                 if note.key == "sets" and task.subtasks:
@@ -71,10 +69,10 @@ class Variables:
             if not read or read.operator != "==":
                 fix = "Write (sets: version=2), with a boolean, an integer or a word."
                 self._refuse(f"cannot read {note}", fix, note.location)
-            elif (kind := self.kinds.setdefault(read.variable, type(read.value))) is not type(
-                read.value
-            ):
+                continue
+            kind = self.kinds.setdefault(read.variable, type(read.value))
+            if type(read.value) is kind:
+                self.setters.setdefault(read.variable, {})[position] = read.value
+            else:
                 message = f"{note} does not fit `{read.variable}`, which holds {KINDS[kind]}"
                 self._refuse(message, "Keep each variable to one kind of value.", note.location)
-            else:
-                self.setters.setdefault(read.variable, {})[position] = read.value
