@@ -181,3 +181,29 @@ def test_a_real_project_has_one_item_for_each_shall(name, shared, run, pytester)
     ids = [line for line in run("--collect-only", "-q").outlines if "spec.md::" in line]
     assert sorted(ids) == sorted(set(expected))
     assert len(ids) == len(expected) > 0
+
+
+@pytest.mark.parametrize(
+    ("config", "failed"),
+    [
+        ("severity: {plain-plan: info}", ["Rule 1"]),
+        ("profile: lax\nseverity: {ungrounded-requirement: blocker}", ["Rule 1"]),
+        ("profile: lax\nseverity: {dangling-delta: blocker}", ["plan"]),
+    ],
+)
+def test_a_plain_plan_hides_no_blocker(write, run, pytester, config, failed):
+    wish = "## MODIFIED Requirements\n### Requirement: Wish\nIt SHOULD be small.\n"
+    write(spec=f"{spec_of(BEHAVIOUR)}\n{wish}", config=config)
+    assert veriplan.check(pytester.path).exit_code == 2
+    assert [name for name, end in run().outcomes.items() if end == "failed"] == failed
+
+
+def test_a_blocker_from_a_review_fails_the_plan(write, run):
+    hook = (
+        "import veriplan\n@veriplan.hookimpl\ndef veriplan_review(results):\n"
+        "    if len(results) > 1: yield veriplan.Finding('house', 'blocker', 'one is enough')"
+    )
+    write(HOLDS, HOLDS, files={"conftest.py": hook})
+    result = run()
+    assert [name for name, end in result.outcomes.items() if end == "failed"] == ["plan"]
+    assert "one is enough" in result.cases["plan"].text

@@ -2,6 +2,7 @@
 
 import pytest
 
+import veriplan
 from support import spec_of
 
 HOLDS = "T1.1 SHALL complete BEFORE T1.2."
@@ -182,3 +183,13 @@ def test_each_claim_is_checked_once_and_by_a_worker(write, run, pytester):
     asked = [line.split() for line in (pytester.path / "asked").read_text().splitlines()]
     assert len(asked) == len({line for _, line in asked}) == len(rules)
     assert {worker for worker, _ in asked} == {"gw0", "gw1"}
+
+
+def test_a_failed_test_is_explained_as_the_core_explains_it(write, run, pytester):
+    titles = ("Rule 1", "Rule 2")
+    write(f"{BEHAVIOUR} It MUST be small.", HOLDS, files=linked(*map(repr, titles), body="1 / 0"))
+    project = veriplan.Project(pytester.path)
+    project.link(veriplan.Link("test_it.py::test_it", each, outcome="failed") for each in titles)
+    expected = [veriplan.explain(each).strip() for each in project.changes[0].report().requirements]
+    cases = run().cases
+    assert [cases[title].text for title in titles] == expected

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 from typing import Literal, NamedTuple
 
 import veriplan
@@ -49,9 +48,8 @@ class Case(NamedTuple):
         text = f"needs-test: {reason}"
         if self.require_tests:
             text = f"{self.file}:{self.line}: {self.id}: tests are required, and it is {text}"
-        return Ruling(
-            "failed" if self.require_tests else "skipped", verdict, veriplan.printable(text)
-        )
+            return Ruling("failed", verdict, veriplan.printable(text))
+        return Ruling("skipped", verdict, veriplan.printable(text))
 
     def _refuted(self, reason: str) -> str:
         """Explain a failing test in the words of `veriplan check`."""
@@ -67,16 +65,8 @@ class Case(NamedTuple):
         return veriplan.explain(veriplan.RequirementResult(requirement, "NotGrounded", results))
 
 
-def case_of(result: veriplan.RequirementResult, *, plain: bool, require_tests: bool) -> Case:
-    """Sum up a result whose linked tests have not run.
-
-    In a `plain` plan, the plan's own item says once what would else fail every requirement.
-    """
-    if plain:
-        kept = tuple(
-            each for each in result.findings if each.code not in veriplan.USUAL_IN_PLAIN_PLANS
-        )
-        result = replace(result, findings=kept)
+def case_of(result: veriplan.RequirementResult, *, require_tests: bool) -> Case:
+    """Sum up a result whose linked tests have not run."""
     requirement, verdict = result.requirement, result.verdict
     failing = verdict in ("violated", "unchecked") or faults(result.findings)
     return Case(

@@ -107,7 +107,7 @@ class Collection:
             return {"parent": spec, "name": name, "nodeid": f"{spec.nodeid}::{name}"}
 
         plan = subject.verifier.plan
-        if not plan.change.standing or subject.faults():
+        if not plan.change.standing or (plan.requirements and subject.reviewed) or subject.faults():
             yield PlanItem.from_parent(subject=subject, **node(plan.change.folder, "plan"))
         for each in plan.requirements:
             if each.binding:

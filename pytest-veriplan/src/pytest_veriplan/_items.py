@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -11,6 +12,9 @@ import pytest
 import veriplan
 from pytest_veriplan._case import Case, Ruling, case_of, faults, properties
 from pytest_veriplan._ledger import Ledger
+
+_ONLY_EXPLAIN = {"ir"}
+"""Reviewers that speak only of a violation, for which a requirement's item fails anyway."""
 
 
 class Subject:
@@ -26,16 +30,33 @@ class Subject:
         return self.verifier.findings
 
     @cached_property
-    def plain(self) -> bool:
-        return any(each.code == "plain-plan" for each in self.findings)
+    def reviewed(self) -> bool:
+        """Whether some plugin judges all verdicts together, which takes a check of them all."""
+        plugins = self.ledger.project.plugins.without(self.verifier.settings.disable)
+        return bool(plugins.implementers("veriplan_review").keys() - _ONLY_EXPLAIN)
+
+    @cached_property
+    def _folded(self) -> frozenset[str]:
+        """The codes that a failing `plain-plan` stands for. They would fail every requirement."""
+        stuck = any(each.code == "plain-plan" for each in faults(self.findings))
+        return veriplan.USUAL_IN_PLAIN_PLANS if stuck else frozenset()
+
+    def result(self, requirement: veriplan.Requirement) -> veriplan.RequirementResult:
+        folded, result = self._folded, self.verifier.result(requirement)
+        kept = tuple(each for each in result.findings if each.code not in folded)
+        return replace(result, findings=kept)
 
     def faults(self) -> list[veriplan.Finding]:
         """List the faults that no requirement's item reports."""
         found = list(self.findings)
         for requirement in self.verifier.plan.requirements:
-            if not requirement.binding and not self.plain:
-                found += self.verifier.result(requirement).findings
-        return faults(found)
+            if not requirement.binding:
+                found += self.result(requirement).findings
+        if self.reviewed:
+            report = self.verifier.report()
+            owned = {each for item in report.requirements for each in item.findings}
+            found += (each for each in report.findings if each not in owned)
+        return faults(dict.fromkeys(found))
 
 
 class Spec(pytest.Collector):
@@ -87,9 +108,8 @@ class RequirementItem(Item):
         return list(self.subject.verifier.links(self.requirement))
 
     def runtest(self) -> None:
-        verifier, plain = self.subject.verifier, self.subject.plain
-        result = verifier.result(self.requirement)
-        self.case = case_of(result, plain=plain, require_tests=verifier.settings.require_tests)
+        result = self.subject.result(self.requirement)
+        self.case = case_of(result, require_tests=self.subject.verifier.settings.require_tests)
         self.user_properties += properties(result)
         if self.waits:
             return

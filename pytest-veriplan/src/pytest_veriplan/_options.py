@@ -55,8 +55,8 @@ def _choice(config: pytest.Config, name: str) -> Any:
 def _root(config: pytest.Config) -> Path:
     here = config.invocation_params.dir
     if given := _choice(config, "root"):
-        from_ini = config.inipath and not config.getoption("veriplan_root")
-        root: Path = (config.inipath.parent if config.inipath and from_ini else here) / given
+        ini = None if config.getoption("veriplan_root") else config.inipath
+        root: Path = (ini.parent if ini else here) / given
         if (root / "openspec").is_dir():
             return root
         problem = f"{root} has no openspec/ folder"

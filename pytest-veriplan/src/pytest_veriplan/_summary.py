@@ -18,8 +18,10 @@ _LABEL = "veriplan_label"
 
 def label(report: pytest.TestReport, ruling: Ruling) -> None:
     """Note on a report how to count it. xdist carries the note to the controller."""
-    blocked = ruling.outcome == "failed" and ruling.verdict in ("holds", "history")
-    setattr(report, _LABEL, "blocked" if blocked else "tested" if ruling.tested else ruling.verdict)
+    if ruling.outcome == "failed" and ruling.verdict in ("holds", "history"):
+        setattr(report, _LABEL, "blocked")
+    else:
+        setattr(report, _LABEL, "tested" if ruling.tested else ruling.verdict)
 
 
 class Summary:
