@@ -204,3 +204,104 @@ async def test_each_project_has_its_own_settings_and_prose_advice(client, change
     await second.close()
     await until(lambda: not settings.errors)
     assert "violated" in spec.errors
+
+
+def put(path, text):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(text, "utf-8")
+    return path
+
+
+def codes(file):
+    return {each.code for each in file.shown}
+
+
+async def test_several_task_files_are_one_plan(client, tmp_path):
+    artifact = "{id: tasks, generates: '**/tasks.md'}"
+    put(tmp_path / "openspec/schemas/split/schema.yaml", f"artifacts: [{artifact}]\n")
+    folder = tmp_path / "openspec/changes/demo"
+    put(folder / ".openspec.yaml", "schema: split\n")
+    texts = {
+        "api/tasks.md": "## 1. Build\n- [ ] 1.1 Compile\n",
+        "web 画面/tasks.md": (
+            "## 2. Ship [concurrent]\n- [ ] 2.1 出荷（needs: 1.1）\n- [ ] 2.2 Tell\n- [ ] Rest\n"
+        ),
+        "specs/core/spec.md": spec_of(
+            "T1.1 SHALL succeed BEFORE T2.1.", "T2.1 SHALL complete BEFORE T2.2."
+        ),
+    }
+    files = api, web, spec = [File(client, put(folder / name, texts[name])) for name in texts]
+    await web.type()
+    await until(lambda: (web.errors, spec.errors) == (["missing-task-id"], ["violated"]))
+
+    assert await web.offers("1.1") == {"1.1": "Compile", "2.2": "Tell"}
+    hover = await client.text_document_hover_async(types.HoverParams(web.id, web.at("1.1")))
+    assert hover.contents.value.startswith("T1.1: Compile\nPhase 1: Build")
+    edit = await client.text_document_rename_async(types.RenameParams(api.id, api.at("1.1"), "1.5"))
+    assert [each.edited(edit) for each in files] == [e.text.replace("1.1", "1.5") for e in files]
+    (order,) = await spec.actions("T2.1 SHALL")
+    assert list(order.edit.changes) == [web.uri]
+    assert "2.2 Tell (needs: 2.1)" in web.edited(order.edit)
+    (number,) = await web.actions("Rest")
+    assert "2.3 Rest" in web.edited(number.edit)
+    assert not await api.actions("Compile")
+    await web.close()
+
+
+async def test_a_standing_spec_shows_hidden_requirements_and_no_history(client, tmp_path):
+    body = f"### Requirement: Old\n{ORDER}\n#### Scenario: One\n- **WHEN** a\n- **THEN** b\n"
+    spec = File(client, put(tmp_path / "openspec/specs/a/spec.md", f"## Requirements\n{body}"))
+    other = File(client, put(tmp_path / "openspec/specs/b/spec.md", f"## Purpose\n{body}"))
+    await spec.type()
+    assert not spec.shown
+    await spec.type(f"## ADDED Requirements\n{body}")
+    assert codes(spec) == {"hidden-requirement"}
+    assert not other.shown
+    outline = await client.text_document_document_symbol_async(types.DocumentSymbolParams(other.id))
+    assert [each.name for each in outline] == ["Old"]
+    await spec.close()
+
+
+async def test_warnings_across_changes_follow_the_other_files(client, change, tmp_path):
+    modified = f"## MODIFIED Requirements\n### Requirement: Order\n{ORDER}\n"
+    _, spec = change(TASKS)
+    await spec.type(modified)
+    assert "dangling-delta" in codes(spec)
+    standing = f"## Requirements\n### Requirement: Order\n{ORDER}\n#### Scenario: One\n"
+    put(tmp_path / "openspec/specs/core/spec.md", standing)
+    rival = put(tmp_path / "openspec/changes/rival/specs/core/spec.md", f"{modified}More.\n")
+    created = types.FileEvent(rival.as_uri(), types.FileChangeType.Created)
+    client.workspace_did_change_watched_files(types.DidChangeWatchedFilesParams([created]))
+    await until(lambda: {"change-overlap", "scenario-dropped"} <= codes(spec))
+    assert "dangling-delta" not in codes(spec)
+
+
+async def test_an_archived_change_has_an_outline_and_no_diagnostics(client, tmp_path):
+    tasks = File(client, put(tmp_path / "openspec/changes/archive/old/tasks.md", TASKS))
+    await tasks.type()
+    assert not tasks.shown
+    outline = await client.text_document_document_symbol_async(types.DocumentSymbolParams(tasks.id))
+    assert [each.name for each in outline] == ["1. Go"]
+    await tasks.close()
+
+
+async def test_a_plain_plan_hides_no_blocker(change, tmp_path):
+    _, spec = change(TASKS, "It SHALL work.")
+    put(tmp_path / "openspec/veriplan.yaml", "severity: {plain-plan: info}\n")
+    await spec.type()
+    assert "ungrounded-requirement" in spec.errors
+
+
+async def test_a_fault_that_two_changes_share_stays_until_both_close(client, change, tmp_path):
+    tasks, _ = change(TASKS, ORDER)
+    second = File(client, put(tmp_path / "openspec/changes/second/tasks.md", TASKS))
+    settings = File(client, put(tmp_path / "openspec/veriplan.yaml", "\nprofile: loose\n"))
+    for file in (tasks, second, settings):
+        await file.type()
+    assert [(each.code, each.range.start.line) for each in settings.shown] == [
+        ("unreadable-input", 1)
+    ]
+    client.diagnostics.pop(settings.uri)
+    await second.close()
+    await until(lambda: settings.errors == ["unreadable-input"])
+    await settings.close()

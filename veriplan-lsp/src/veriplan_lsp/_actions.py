@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import islice
+from typing import NamedTuple
 
 from lsprotocol import types
 
@@ -17,51 +19,80 @@ _PHRASE_END = re.compile(
 )
 _WORD = re.compile(r"[^\W\d_]{3,}")
 _STEM = 5
+_MOST_SENTENCES = 10
+"""Each is compared with every task, and a selection may be the whole file."""
+
+
+class _Offer(NamedTuple):
+    title: str
+    about: Location
+    """Where the diagnostic that it mends starts."""
+    edits: Sequence[TextEdit]
+    safe: bool
+
+
+class _Selection:
+    """The selected lines of one file, and the sentences of its requirements."""
+
+    def __init__(self, plan: Plan, start: Location, end: Location) -> None:
+        self._start, self._end = start, end
+        self.sentences = {
+            location: sentence
+            for item in plan.requirements
+            if item.location.file == start.file
+            for location, sentence in sentences_of(item).items()
+        }
+
+    def touches(self, location: Location) -> bool:
+        """Whether it has that line, or any of the sentence that starts there."""
+        last = end_of(self.sentences.get(location)) or location
+        overlaps = location.line <= self._end.line and self._start.line <= last.line
+        return location.file == self._start.file and overlaps
 
 
 def actions(
     snapshot: Snapshot, start: Location, end: Location, shown: Sequence[types.Diagnostic]
 ) -> list[types.CodeAction]:
     """List what can be done on the lines from `start` to `end`."""
-    spoken = {
-        location: sentence
-        for item in snapshot.plan.requirements
-        if item.location.file == start.file
-        for location, sentence in sentences_of(item).items()
-    }
-
-    def here(location: Location) -> bool:
-        last = end_of(spoken.get(location)) or location
-        return location.file == start.file and location.line <= end.line and start.line <= last.line
-
-    def action(
-        title: str, at: Location, edits: Sequence[TextEdit], *, safe: bool
-    ) -> types.CodeAction:
-        mended = [each for each in shown if each.range.start.line == at.line - 1]
-        return types.CodeAction(
-            title=title[:1].upper() + title[1:],
+    selection = _Selection(snapshot.plan, start, end)
+    ours: dict[tuple[str, int], list[types.Diagnostic]] = {}
+    for each in shown:
+        if each.source == "veriplan":
+            ours.setdefault((start.file, each.range.start.line + 1), []).append(each)
+    return [
+        types.CodeAction(
+            title=offer.title[:1].upper() + offer.title[1:],
             kind=types.CodeActionKind.QuickFix,
-            diagnostics=[each for each in mended if each.source == "veriplan"] or None,
-            is_preferred=safe,
-            edit=snapshot.edit(edits),
+            diagnostics=ours.get((offer.about.file, offer.about.line)),
+            is_preferred=offer.safe,
+            edit=snapshot.edit(offer.edits),
         )
-
-    found = [
-        action(mend.title, mend.location, mend.edits, safe=True)
-        for mend in mends(snapshot.report)
-        if here(mend.location) or any(here(edit.start) for edit in mend.edits)
+        for offer in (*_fixes(snapshot, selection), *_namings(snapshot.plan, selection))
     ]
-    for item in snapshot.plan.requirements:
-        for statement in item.statements:
-            sentence = spoken.get(statement.location)
-            if sentence and (here(statement.location) or here(item.location)):
-                named = {name for ref in statement.mentions for name in (ref.first, ref.last)}
-                for task, spot in _suggestions(snapshot.plan, sentence):
-                    if task.id not in named:
-                        edit = TextEdit(spot, spot, f" ({task.label})")
-                        title = f'Name {task.label} "{task.text}"'
-                        found.append(action(title, statement.location, [edit], safe=False))
-    return found
+
+
+def _fixes(snapshot: Snapshot, selection: _Selection) -> Iterator[_Offer]:
+    for mend in mends(snapshot.report):
+        if any(map(selection.touches, (mend.location, *(edit.start for edit in mend.edits)))):
+            yield _Offer(mend.title, mend.location, mend.edits, safe=True)
+
+
+def _namings(plan: Plan, selection: _Selection) -> Iterator[_Offer]:
+    """Offer to name the tasks that the first few selected sentences may mean."""
+    selected = (
+        statement
+        for item in plan.requirements
+        for statement in item.statements
+        if statement.location in selection.sentences
+        and (selection.touches(statement.location) or selection.touches(item.location))
+    )
+    for statement in islice(selected, _MOST_SENTENCES):
+        named = {name for ref in statement.mentions for name in (ref.first, ref.last)}
+        for task, spot in _suggestions(plan, selection.sentences[statement.location]):
+            if task.id not in named:
+                title = f'Name {task.label} "{task.text}"'
+                edit = TextEdit(spot, spot, f" ({task.label})")
+                yield _Offer(title, statement.location, [edit], safe=False)
 
 
 def _suggestions(plan: Plan, sentence: Passage) -> Iterator[tuple[Task, Location]]:

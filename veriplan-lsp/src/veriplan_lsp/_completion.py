@@ -11,6 +11,9 @@ from lsprotocol.types import CompletionItemKind as Kind
 from veriplan import Location
 from veriplan_lsp._snapshot import Snapshot
 
+_Offers = dict[Kind, dict[str, str]]
+"""For each kind of item, the texts to insert and what each means."""
+
 _KEYWORDS = {
     "SHALL": "a promise",
     "MUST": "a promise",
@@ -43,6 +46,8 @@ _MARKERS = {
     "after: ": "waits for these phases, or none, instead of the one above",
 }
 _STATES = dict.fromkeys("pending active succeeded failed skipped done".split(), "a task's state")
+_NARROW = str.maketrans("\uff08\uff09\uff1b\uff1a", "();:")
+"""Notes may have full-width punctuation."""
 _WORD = re.compile(r"[A-Za-z0-9_.]*(?:-no)?")
 """Matched against a reversed line, so `-no` is the start of `on-failure`."""
 _ORDER_NOTE = re.compile(r"\s*(?:after:|needs:|on-failure:|depends on)", re.IGNORECASE)
@@ -50,47 +55,56 @@ _ORDER_NOTE = re.compile(r"\s*(?:after:|needs:|on-failure:|depends on)", re.IGNO
 
 def complete(snapshot: Snapshot, place: Location) -> list[types.CompletionItem]:
     text = snapshot.text(place.file)
-    before = text.line(place.line)[: place.column - 1]
+    before = text.line(place.line)[: place.column - 1].translate(_NARROW)
     typed = word[0][::-1] if (word := _WORD.match(before[::-1])) else ""
-    lead = before[: len(before) - len(typed)]
+    lead = before.removesuffix(typed)
     span = text.range(replace(place, column=len(lead) + 1), place)
-
-    def items(offers: dict[str, str], kind: Kind) -> list[types.CompletionItem]:
-        return [
-            types.CompletionItem(
-                label=name.strip(),
-                kind=kind,
-                detail=detail,
-                sort_text=f"{kind.value:02}{at:06}",
-                text_edit=types.TextEdit(span, name),
-            )
-            for at, (name, detail) in enumerate(offers.items())
-        ]
-
-    def ids(prefix: str) -> list[types.CompletionItem]:
-        tasks = (
-            task
-            for task in snapshot.plan.tasks
-            if task.id and (task.location.file, task.location.line) != (place.file, place.line)
+    among_tasks = any(each.path == place.file for each in snapshot.plan.change.task_files)
+    offer = _in_tasks if among_tasks else _in_text
+    return [
+        types.CompletionItem(
+            label=name.strip(),
+            kind=kind,
+            detail=detail,
+            sort_text=f"{kind.value:02}{at:06}",
+            text_edit=types.TextEdit(span, name),
         )
-        return items({f"{prefix}{task.id}": task.text for task in tasks}, Kind.Reference)
+        for kind, offers in offer(snapshot, place, lead, typed).items()
+        for at, (name, detail) in enumerate(offers.items())
+    ]
 
-    change = snapshot.plan.change
-    if any(place.file == each.path for each in change.task_files):
-        if lead.startswith("#"):
-            return items(_MARKERS, Kind.Keyword) if lead.endswith("[") else []
-        if lead.rfind("(") <= lead.rfind(")"):
-            return []
-        note = re.split(r"[(;]", lead)[-1]
-        if _ORDER_NOTE.match(note):
-            return ids("T" * typed.lower().startswith("t"))
-        return [] if note.strip() else items(_NOTES, Kind.Property)
+
+def _in_tasks(snapshot: Snapshot, place: Location, lead: str, typed: str) -> _Offers:
+    """Offer markers on a heading, and keys and ids in a note. `typed` follows `lead`."""
+    if lead.startswith("#"):
+        return {Kind.Keyword: _MARKERS} if lead.endswith("[") else {}
+    if lead.rfind("(") <= lead.rfind(")"):
+        return {}
+    note = re.split(r"[(;]", lead)[-1]
+    if _ORDER_NOTE.match(note):
+        return _ids(snapshot, place, "T" if typed.lower().startswith("t") else "")
+    return {} if note.strip() else {Kind.Property: _NOTES}
+
+
+def _in_text(snapshot: Snapshot, place: Location, lead: str, typed: str) -> _Offers:
     if typed[:1].isdigit():
-        return ids("") if lead.lower().endswith(("task ", "tasks ")) else []
+        return _ids(snapshot, place, "") if lead.lower().endswith(("task ", "tasks ")) else {}
+    offers = _ids(snapshot, place, "T")
     if _in_formula(snapshot, place):
-        return ids("T") + items(_STATES, Kind.Function)
-    in_spec = any(spec.path == place.file for _, spec in change.specs)
-    return ids("T") + items(_KEYWORDS if in_spec else {}, Kind.Keyword)
+        offers[Kind.Function] = _STATES
+    elif any(spec.path == place.file for _, spec in snapshot.plan.change.specs):
+        offers[Kind.Keyword] = _KEYWORDS
+    return offers
+
+
+def _ids(snapshot: Snapshot, place: Location, prefix: str) -> _Offers:
+    """Offer every task but the one on this line."""
+    others = {
+        f"{prefix}{task.id}": task.text
+        for task in snapshot.plan.tasks
+        if task.id and (task.location.file, task.location.line) != (place.file, place.line)
+    }
+    return {Kind.Reference: others}
 
 
 def _in_formula(snapshot: Snapshot, place: Location) -> bool:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import cache
 
@@ -11,6 +11,7 @@ from lsprotocol.types import DiagnosticSeverity as Level
 
 from veriplan import (
     USUAL_IN_PLAIN_PLANS,
+    ChangeReport,
     ClaimResult,
     Finding,
     Location,
@@ -20,6 +21,7 @@ from veriplan import (
 from veriplan_lsp._snapshot import Snapshot, end_of, sentences_of
 
 _LEVELS = {"blocker": Level.Error, "warning": Level.Warning, "info": Level.Information}
+_FEW = 3
 
 
 def diagnostics(snapshot: Snapshot, home: Location) -> dict[str, list[types.Diagnostic]]:
@@ -45,15 +47,9 @@ def diagnostics(snapshot: Snapshot, home: Location) -> dict[str, list[types.Diag
         found.setdefault(link.uri, []).append(diagnostic)
         return diagnostic
 
-    for finding in _unfolded(report.findings):
+    for finding in _merged(_unfolded(report)):
         message = "\n".join(filter(None, (finding.message, finding.fix)))
-        add(
-            finding.location,
-            finding.requirement,
-            finding.code,
-            _LEVELS["blocker" if finding.fails else finding.severity],
-            message,
-        )
+        add(finding.location, finding.requirement, finding.code, _level_of(finding), message)
     for item in report.requirements:
         for result in item.claims:
             if level := _level(item, result, tests_owed=report.lacks_tests):
@@ -82,6 +78,8 @@ def account(result: ClaimResult) -> Iterator[tuple[str, str]]:
 def _level(item: RequirementResult, result: ClaimResult, *, tests_owed: bool) -> Level | None:
     """Rate a verdict, unless it is sound or a finding tells it, as one does a violated SHOULD."""
     claim = result.claim
+    if claim.category == "history":
+        return None
     if result.verdict == "unchecked":
         told = claim.problem and any(claim.problem in each.message for each in item.findings)
         return None if told else Level.Warning
@@ -89,15 +87,33 @@ def _level(item: RequirementResult, result: ClaimResult, *, tests_owed: bool) ->
     return Level.Error if failed and claim.binding else None
 
 
-def _unfolded(findings: Sequence[Finding]) -> Iterator[Finding]:
-    """Let one finding stand for a plain plan, and one for a file of tasks without ids."""
-    plain = any(each.code == "plain-plan" for each in findings)
-    bare = [each for each in findings if each.code == "missing-task-id"]
-    if many := len(bare) > 3:
-        yield replace(bare[0], message=f"{len(bare):,} tasks have no id; this is the first")
+def _level_of(finding: Finding) -> Level:
+    return Level.Error if finding.fails else _LEVELS[finding.severity]
+
+
+def _unfolded(report: ChangeReport) -> list[Finding]:
+    """Leave out what is usual in a plain plan or a standing spec, unless it is rated worse."""
+    covered = [_level_of(each) for each in report.findings if each.code == "plain-plan"]
+    if report.plan.change.standing:
+        covered.append(Level.Information)
+    # The protocol numbers its levels from the worst.
+    return [
+        each
+        for each in report.findings
+        if not (covered and each.code in USUAL_IN_PLAIN_PLANS and _level_of(each) >= min(covered))
+    ]
+
+
+def _merged(findings: Iterable[Finding]) -> Iterator[Finding]:
+    """Let one finding stand for a file of tasks without ids."""
+    bare: dict[str, list[Finding]] = {}
     for each in findings:
-        if not (
-            (plain and each.code in USUAL_IN_PLAIN_PLANS)
-            or (many and each.code == "missing-task-id")
-        ):
+        if each.code == "missing-task-id" and each.location:
+            bare.setdefault(each.location.file, []).append(each)
+        else:
             yield each
+    for group in bare.values():
+        if len(group) > _FEW:
+            yield replace(group[0], message=f"{len(group):,} tasks have no id; this is the first")
+        else:
+            yield from group

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
+
 from lsprotocol import types
 
-from veriplan import ClaimResult, Location
+from veriplan import Claim, ClaimResult, Location, Passage
 from veriplan_lsp._diagnostics import account
 from veriplan_lsp._snapshot import Snapshot, end_of, sentences_of
 
@@ -26,9 +28,10 @@ def _tasks(snapshot: Snapshot, place: Location) -> list[str]:
 
 def _task(snapshot: Snapshot, position: int) -> str:
     task, phase = snapshot.plan.tasks[position], snapshot.plan.directory.phase(position)
+    heading = f"Phase {phase.id}: {phase.title}".removesuffix(": ")
     lines = [
         " ".join((f"{task.label}:", task.text, *map(str, task.notes))),
-        f"Phase {phase.id}: {phase.title}".removesuffix(": ") + " [concurrent]" * phase.concurrent,
+        f"{heading} [concurrent]" if phase.concurrent else heading,
         "Ticked" if task.checked else "Not ticked",
     ]
     return "\n".join(lines)
@@ -36,19 +39,20 @@ def _task(snapshot: Snapshot, position: int) -> str:
 
 def _claims(snapshot: Snapshot, place: Location) -> list[ClaimResult]:
     """Find the claims of the sentence or formula here, or all of them on a requirement's title."""
-    found = []
+    found: list[ClaimResult] = []
     for item in snapshot.report.requirements:
         if _on_line(item.requirement.location, place):
             return list(item.claims)
-        sentences = (
-            sentences_of(item.requirement) if item.requirement.location.file == place.file else {}
-        )
-        for result in item.claims:
-            start = result.claim.location
-            end = end_of(sentences.get(start))
-            if start <= place <= end if end else _on_line(start, place):
-                found.append(result)
+        if item.requirement.location.file == place.file:
+            sentences = sentences_of(item.requirement)
+            found += (each for each in item.claims if _covers(each.claim, sentences, place))
     return found
+
+
+def _covers(claim: Claim, sentences: Mapping[Location, Passage], place: Location) -> bool:
+    if end := end_of(sentences.get(claim.location)):
+        return claim.location <= place <= end
+    return _on_line(claim.location, place)
 
 
 def _claim(result: ClaimResult) -> str:

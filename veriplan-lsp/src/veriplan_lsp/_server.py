@@ -38,7 +38,7 @@ class Server(LanguageServer):
     def track(self, uri: str, buffer: Buffer | None) -> None:
         path = path_of(uri)
         if not (path and (target := target_of(path))):
-            self.publisher.send(uri, [])
+            self.publisher.send(uri)
             return
         if buffer:
             self.files.buffers[path] = buffer
@@ -50,7 +50,7 @@ class Server(LanguageServer):
         path = path_of(uri)
         if not (path and (target := target_of(path))):
             return None
-        snapshot = self.files.snapshot(target, encoding_of(self))
+        snapshot = self.files.snapshot(target, path, encoding_of(self))
         return snapshot, snapshot.text(target.shown(path)).location(position)
 
     def mention(self, uri: str, position: types.Position) -> tuple[Snapshot, Mention] | None:

@@ -16,6 +16,9 @@ from veriplan.markdown import sentences
 from veriplan.mentions import Mention, mentions
 from veriplan_lsp._positions import Text
 
+_MOST_BYTES = 1 << 25
+"""More than veriplan reads of a file. A larger one gets its error at the top."""
+
 
 class Buffer(NamedTuple):
     uri: str
@@ -50,21 +53,23 @@ class Snapshot:
     def mention_at(self, place: Location) -> Mention | None:
         """Find the id under the cursor, which may be on its `T` or just past its end."""
         ahead = Location(place.file, place.line, place.column + 1)
-        return next((m for m in self.mentions if m.start <= ahead and place <= m.end), None)
+        under = (each for each in self.mentions if each.start <= ahead and place <= each.end)
+        return next(under, None)
 
     def text(self, file: str) -> Text:
         if file not in self._texts:
             path = self.target.root / file
-            uri, text, _ = self._buffers.get(path) or (path.as_uri(), self._saved(file), None)
-            self._texts[file] = Text(file, uri, text, self._encoding)
+            buffer = self._buffers.get(path) or Buffer(path.as_uri(), self._saved(file), 0)
+            self._texts[file] = Text(file, buffer.uri, buffer.text, self._encoding)
         return self._texts[file]
 
     def _saved(self, file: str) -> str:
         """Prefer the file to its document, whose plain spaces are narrower in UTF-8."""
-        text = next((each.text for each in self.plan.change.documents if each.path == file), "")
+        path = self.target.root / file
         with suppress(OSError, UnicodeError):
-            return text and (self.target.root / file).read_text("utf-8-sig")
-        return text
+            if path.is_file() and path.stat().st_size <= _MOST_BYTES:
+                return path.read_text("utf-8-sig")
+        return next((each.text for each in self.plan.change.documents if each.path == file), "")
 
     def link(self, start: Location, end: Location | None = None) -> types.Location:
         text = self.text(start.file)

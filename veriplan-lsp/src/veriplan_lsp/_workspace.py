@@ -8,7 +8,7 @@ from pathlib import Path
 
 from pygls.uris import to_fs_path
 
-from veriplan import InputError, Plugins, Project, Settings, Target, Verifier
+from veriplan import Change, InputError, Plugins, Project, Settings, Target, Verifier
 from veriplan_lsp._snapshot import Buffer, Snapshot
 
 _SECONDS_A_CLAIM = 0.25
@@ -20,12 +20,21 @@ def path_of(uri: str) -> Path | None:
 
 
 def target_of(path: Path | None) -> Target | None:
-    """Find the active change that holds a file. Neither need be on disk."""
+    """Find the change, or the standing specs, that hold a file. Neither need be on disk."""
     for folder in path.parents if path else ():
-        if folder.parts[-3:-1] == ("openspec", "changes"):
-            active = folder.name != "archive" and not folder.name.startswith(".")
-            return Target(folder.parents[2], folder) if active else None
+        match folder.parts:
+            case (*_, "openspec", "specs"):
+                return Target(folder.parents[1], folder)
+            case (*_, "openspec", "changes", "archive", _):
+                return Target(folder.parents[3], folder)
+            case (*_, "openspec", "changes", name):
+                is_change = name != "archive" and not name.startswith(".")
+                return Target(folder.parents[2], folder) if is_change else None
     return None
+
+
+def is_archived(target: Target) -> bool:
+    return target.folder.parent.name == "archive"
 
 
 class Workspace:
@@ -39,16 +48,24 @@ class Workspace:
         """The changes with an open file."""
         return set(filter(None, map(target_of, self.buffers)))
 
-    def snapshot(self, target: Target, encoding: str) -> Snapshot:
+    def open_in(self, target: Target) -> dict[Path, Buffer]:
+        return {path: each for path, each in self.buffers.items() if target.folder in path.parents}
+
+    def forget(self) -> None:
+        """Drop the last snapshot. Its warnings also rest on files outside its change."""
+        self._latest = None
+
+    def snapshot(self, target: Target, path: Path, encoding: str) -> Snapshot:
         """Read the disk every time, for not every editor says when a file changes there."""
-        buffers = {
-            path: each for path, each in self.buffers.items() if target.folder in path.parents
-        }
-        change = target.read({path: each.text for path, each in buffers.items()})
+        buffers = self.open_in(target)
+        change = target.read({each: buffer.text for each, buffer in buffers.items()})
+        if target.standing:
+            change = _narrowed(change, {target.shown(each) for each in (path, *buffers)})
+        choices = {"checker": "bfs", "profile": "lax" if target.standing else None}
         try:
-            settings = Project(target.root, {"checker": "bfs"}, self._plugins).settings
+            settings = Project(target.root, choices, self._plugins).settings
         except InputError as error:
-            settings = Settings(checker="bfs")
+            settings = Settings(checker="bfs", profile="lax" if target.standing else "strict")
             change = replace(change, errors=(*change.errors, error))
         key = change, settings, buffers
         if not self._latest or self._latest[0] != key:
@@ -56,3 +73,12 @@ class Workspace:
             verifier = Verifier(change, quick, self._plugins)
             self._latest = key, Snapshot(target, verifier, buffers, encoding)
         return self._latest[1]
+
+
+def _narrowed(standing: Change, files: set[str]) -> Change:
+    """Keep some standing specs. Each stands alone, and all are too many to check at each key."""
+    specs = tuple((name, spec) for name, spec in standing.specs if spec.path in files)
+    errors = tuple(
+        each for each in standing.errors if each.location and each.location.file in files
+    )
+    return replace(standing, specs=specs, errors=errors)
