@@ -9,14 +9,18 @@ from contextlib import suppress
 from fractions import Fraction
 from pathlib import Path
 
-from veriplan._cli.options import add_junit_option, add_target_options, chosen_targets
+from veriplan._cli.options import (
+    add_format_option,
+    add_junit_option,
+    add_target_options,
+    chosen_targets,
+)
 from veriplan._cli.streams import stdout_style
 from veriplan._data.command import Command
 from veriplan._engine.api import linked_report
 from veriplan._engine.evidence import only_root
 from veriplan._engine.project import Project
 from veriplan._files.project import absolute, standing_specs
-from veriplan._report.coverage import Coverage
 
 
 def _percentage(text: str) -> Fraction:
@@ -31,10 +35,13 @@ def _arguments(parser: ArgumentParser) -> None:
     add_junit_option(parser)
     add = parser.add_argument
     add("--fail-under", type=_percentage, metavar="N", help="exit 1 if less than N percent hold")
-    add("--format", choices=("text", "json"), default="text")
+    add_format_option(parser)
 
 
 def _run(args: Namespace) -> int:
+    from veriplan._report.coverage import Coverage  # noqa: PLC0415
+    from veriplan._report.coverage_text import coverage_text  # noqa: PLC0415
+
     targets = chosen_targets(args)
     root = only_root(targets, args.targets)
     places = {absolute(Path(place)) for place in args.targets} or {root}
@@ -47,7 +54,7 @@ def _run(args: Namespace) -> int:
     if args.format == "json":
         sys.stdout.write(json.dumps(coverage.as_data()) + "\n")
     else:
-        sys.stdout.write(coverage.as_text(stdout_style(verbose=True)))
+        sys.stdout.write(coverage_text(coverage, stdout_style(verbose=True)))
     return coverage.exit_code
 
 

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import json
 import sys
-from argparse import ArgumentParser, Namespace
+from argparse import Namespace
 from pathlib import Path
 
+from veriplan._cli.options import add_format_option
 from veriplan._cli.streams import stdout_style
 from veriplan._data.claim import Checker
 from veriplan._data.command import Command
-from veriplan._data.finding import input_finding
+from veriplan._data.finding import Finding, input_finding
 from veriplan._data.settings import Settings
 from veriplan._data.source import InputError
 from veriplan._engine.checkers import Checkers
@@ -18,11 +19,9 @@ from veriplan._engine.plugins import PluginInfo, Plugins
 from veriplan._files.config import CONFIG, load_settings
 from veriplan._files.project import find_root
 from veriplan._report.claims import write_findings
-from veriplan._report.terminal import Page
+from veriplan._report.terminal import Page, aligned
 
-
-def _arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("--format", choices=("text", "json"), default="text")
+SCHEMA_VERSION = 1
 
 
 def _state(info: PluginInfo) -> tuple[str, str]:
@@ -42,8 +41,15 @@ def _run(args: Namespace) -> int:
         findings.append(input_finding(error))
     findings += [*plugins.findings(), *Checkers(plugins, Settings()).findings]
     checkers = [checker for _, checker in plugins.gather("veriplan_checker", Checker, [])]
-    if args.format == "json":
-        listed = [
+    show = _as_json if args.format == "json" else _as_text
+    sys.stdout.write(show(plugins.infos, checkers, findings))
+    return 2 if any(finding.severity == "blocker" for finding in findings) else 0
+
+
+def _as_json(infos: list[PluginInfo], checkers: list[Checker], findings: list[Finding]) -> str:
+    data = {
+        "schema_version": SCHEMA_VERSION,
+        "plugins": [
             {
                 "name": info.name,
                 "distribution": info.origin,
@@ -51,33 +57,33 @@ def _run(args: Namespace) -> int:
                 "error": info.error,
                 "disabled": info.disabled,
             }
-            for info in plugins.infos
-        ]
-        engines = [{"name": each.name, "missing": each.missing} for each in checkers]
-        remarks = [{"code": each.code, "message": each.message} for each in findings]
-        data = {"plugins": listed, "checkers": engines, "findings": remarks}
-        sys.stdout.write(json.dumps(data, indent=2) + "\n")
-    else:
-        page = Page(stdout_style(verbose=True))
-        names = max(len(info.name) for info in plugins.infos)
-        origins = max(len(info.origin) for info in plugins.infos)
-        for info in plugins.infos:
-            mark, state = _state(info)
-            page.line(f"{mark} ", f"{info.name:{names}}  {info.origin:{origins}}  {state}")
-        page.gap()
-        for each in checkers:
-            state = f"cannot run. {each.missing}" if each.missing else "ready"
-            page.line(f"Checker {each.name}{' (default)' * each.default}: ", state)
-        page.gap()
-        write_findings(page, findings, most=None)
-        sys.stdout.write(str(page))
-    return 2 if any(finding.severity == "blocker" for finding in findings) else 0
+            for info in infos
+        ],
+        "checkers": [{"name": each.name, "missing": each.missing} for each in checkers],
+        "findings": [{"code": each.code, "message": each.message} for each in findings],
+    }
+    return json.dumps(data, indent=2) + "\n"
+
+
+def _as_text(infos: list[PluginInfo], checkers: list[Checker], findings: list[Finding]) -> str:
+    page = Page(stdout_style(verbose=True))
+    marks, states = zip(*map(_state, infos), strict=True)
+    rows = [(info.name, info.origin, state) for info, state in zip(infos, states, strict=True)]
+    for mark, line in zip(marks, aligned(rows), strict=True):
+        page.line(f"{mark} ", line)
+    page.gap()
+    for each in checkers:
+        name = f"{each.name} (default)" if each.default else each.name
+        page.line(f"Checker {name}: ", f"cannot run. {each.missing}" if each.missing else "ready")
+    page.gap()
+    write_findings(page, findings, most=None)
+    return str(page)
 
 
 PLUGINS = Command(
     name="plugins",
     help="list the plugins and where each is from, with any that failed or are turned off",
     run=_run,
-    arguments=_arguments,
+    arguments=add_format_option,
     example="veriplan plugins",
 )

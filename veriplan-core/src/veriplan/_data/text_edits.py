@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 
-from veriplan._data.source import Location
+from veriplan._data.source import Change, Document, Location
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,3 +38,19 @@ def apply_edits(text: str, edits: Iterable[TextEdit]) -> str:
         pieces += text[done:start], edit.text
         done = end
     return "".join((*pieces, text[done:]))
+
+
+def edited_change(change: Change, edits: Sequence[TextEdit]) -> Change:
+    """Copy a change with edits made in any of its files."""
+
+    def edited(document: Document) -> Document:
+        own = [edit for edit in edits if edit.start.file == document.path]
+        return Document(document.path, apply_edits(document.text, own)) if own else document
+
+    return replace(
+        change,
+        tasks=change.tasks and edited(change.tasks),
+        more_tasks=tuple(map(edited, change.more_tasks)),
+        specs=tuple((capability, edited(spec)) for capability, spec in change.specs),
+        others=tuple(map(edited, change.others)),
+    )

@@ -13,6 +13,7 @@ from veriplan._data.links import Link
 from veriplan._data.names import listing
 from veriplan._data.plan import Plan
 from veriplan._data.requirements import Requirement, Retired
+from veriplan._engine.spelling import Names, balanced, link_key
 
 
 class Resolution(NamedTuple):
@@ -22,39 +23,8 @@ class Resolution(NamedTuple):
     """A blocker if the link means nothing, a warning if its requirement is removed."""
 
 
-def _key(reference: str) -> str:
-    return "::".join(map(folded, reference.split("::", 1)))
-
-
 def _id(retired: Retired, title: str) -> str:
-    return _key(f"{retired.capability}::{title}")
-
-
-def _unspaced(name: str) -> str:
-    """Go writes the spaces in a test's name as underscores."""
-    return _key(name.replace("_", " "))
-
-
-class _Names:
-    """Tells which of some known names a tag in a test's name spells."""
-
-    def __init__(self, names: Iterable[str]) -> None:
-        self._known: defaultdict[str, dict[str, str]] = defaultdict(dict)
-        for name in names:
-            self._known[_unspaced(name)].setdefault(_key(name), name)
-
-    def find(self, readings: Sequence[str]) -> str | None:
-        for reading in reversed(readings):
-            alike = self._known.get(_unspaced(reading), {})
-            if _key(reading) in alike:
-                return reading
-            if len(alike) == 1 and " " not in reading:
-                return next(iter(alike.values()))
-        return None
-
-
-def _balanced(readings: Sequence[str]) -> str:
-    return next((each for each in readings if each.count("[") <= each.count("]")), readings[0])
+    return link_key(f"{retired.capability}::{title}")
 
 
 class Catalog:
@@ -67,10 +37,10 @@ class Catalog:
         self._offer = cache(self._nearest)
         for plan in plans:
             # A title that a change frees and uses again means the new requirement, and no other.
-            used = {_key(requirement.id) for requirement in plan.requirements}
+            used = {link_key(requirement.id) for requirement in plan.requirements}
             self._retired += (each for each in plan.retired if _id(each, each.title) not in used)
             for requirement in plan.requirements:
-                self._versions[_key(requirement.id)].append(requirement)
+                self._versions[link_key(requirement.id)].append(requirement)
         self._removed = {_id(each, each.title) for each in self._retired if not each.successor}
         self._aliases: defaultdict[str, set[str]] = defaultdict(set)
         for each in self._retired:
@@ -83,7 +53,7 @@ class Catalog:
             self._by_title[key.partition("::")[2]].add(key)
 
     def resolve(self, link: Link) -> Resolution:
-        key = _key(link.requirement)
+        key = link_key(link.requirement)
         known = key in self._versions or key in self._aliases or key in self._removed
         keys = {key} if known else self._by_title.get(folded(link.requirement)) or self._follow(key)
         if len(keys) > 1:
@@ -108,30 +78,30 @@ class Catalog:
 
     def versions(self, link: Link) -> list[Requirement]:
         """Find each text, standing or proposed, of the requirement that a link means."""
-        keys = dict.fromkeys(map(_key, self.resolve(link).ids))
+        keys = dict.fromkeys(map(link_key, self.resolve(link).ids))
         return [version for key in keys for version in self._versions[key]]
 
     def read_reference(self, readings: Sequence[str]) -> str:
         """Choose the longest reading of a tag that names a requirement, now or in the archive."""
-        return self._names.find(readings) or self._old_names.find(readings) or _balanced(readings)
+        return self._names.find(readings) or self._old_names.find(readings) or balanced(readings)
 
     def read_scenario(self, readings: Sequence[str]) -> str:
-        return self._scenario_names.find(readings) or _balanced(readings)
+        return self._scenario_names.find(readings) or balanced(readings)
 
     @cached_property
-    def _names(self) -> _Names:
+    def _names(self) -> Names:
         ids = [self._shown(key) for keys in self._by_title.values() for key in sorted(keys)]
-        return _Names((*ids, *(name.partition("::")[2] for name in ids)))
+        return Names((*ids, *(name.partition("::")[2] for name in ids)))
 
     @cached_property
-    def _old_names(self) -> _Names:
+    def _old_names(self) -> Names:
         ids = (f"{each.capability}::{each.title}" for each in self._history)
-        return _Names((*ids, *(each.title for each in self._history)))
+        return Names((*ids, *(each.title for each in self._history)))
 
     @cached_property
-    def _scenario_names(self) -> _Names:
+    def _scenario_names(self) -> Names:
         requirements = (each for versions in self._versions.values() for each in versions)
-        return _Names(scenario.title for each in requirements for scenario in each.scenarios)
+        return Names(scenario.title for each in requirements for scenario in each.scenarios)
 
     @cached_property
     def _history(self) -> list[Retired]:
@@ -142,7 +112,7 @@ class Catalog:
         found: set[str] = set()
         for each in self._history:
             old = _id(each, each.title)
-            if old in found or key in (old, _key(each.title)):
+            if old in found or key in (old, link_key(each.title)):
                 found = found - {old} | {_id(each, each.successor or each.title)}
         return found
 

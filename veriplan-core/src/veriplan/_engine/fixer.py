@@ -4,11 +4,10 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import replace
 
 from veriplan._data.report import ChangeReport
 from veriplan._data.source import Change, Document
-from veriplan._data.text_edits import Mend, TextEdit, apply_edits
+from veriplan._data.text_edits import Mend, TextEdit, edited_change
 from veriplan._files.rewrite import original_bytes, rewritten
 from veriplan._mend.numbers import number_tasks
 from veriplan._mend.propose import corrections, notes, readable
@@ -49,7 +48,8 @@ class Fixer:
             found = list(propose(self._report))
             together = _on_different_lines(found)
             for batch in ([together] if len(together) > 1 else []) + [[each] for each in found]:
-                after = self._check(_edited(self._report.plan.change, batch))
+                edits = [edit for mend in batch for edit in mend.edits]
+                after = self._check(edited_change(self._report.plan.change, edits))
                 if _is_better(after, self._report, batch if propose is notes else ()):
                     self._report = after
                     self._rounds.append(batch)
@@ -72,18 +72,9 @@ def _edits_in(document: Document, batch: Sequence[Mend]) -> list[TextEdit]:
     return [edit for mend in batch for edit in mend.edits if edit.start.file == document.path]
 
 
-def _edited(change: Change, batch: Sequence[Mend]) -> Change:
-    def edit(document: Document) -> Document:
-        return Document(document.path, apply_edits(document.text, _edits_in(document, batch)))
-
-    specs = tuple((capability, edit(document)) for capability, document in change.specs)
-    tasks, more = change.tasks and edit(change.tasks), tuple(map(edit, change.more_tasks))
-    return replace(change, tasks=tasks, more_tasks=more, specs=specs)
-
-
-def _holding(report: ChangeReport) -> Counter[tuple[str, str]]:
+def _holding(report: ChangeReport) -> Counter[tuple[str, object]]:
     return Counter(
-        (str(result.claim.location), result.claim.reading.partition(", even if")[0])
+        (str(result.claim.location), result.claim.form or result.claim.formula)
         for item in report.requirements
         for result in item.claims
         if result.verdict == "holds"

@@ -4,36 +4,28 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property, partial
 
-from veriplan._data.claim import Claim, Grounding
+from veriplan._data.claim import Claim
 from veriplan._data.finding import SEVERITIES, Finding, input_finding
 from veriplan._data.likeness import nearest
 from veriplan._data.links import Link
 from veriplan._data.plan import Plan
-from veriplan._data.report import ChangeReport, ClaimResult, Grounded, RequirementResult
-from veriplan._data.requirements import Requirement, Statement
+from veriplan._data.report import ChangeReport, ClaimResult, RequirementResult
+from veriplan._data.requirements import Requirement
 from veriplan._data.settings import Settings
 from veriplan._data.source import Change, InputError, Location
 from veriplan._engine.checkers import Checkers
 from veriplan._engine.judge import Judge
 from veriplan._engine.plugins import PluginError, Plugins
 from veriplan._engine.tested import applicable, with_tests
+from veriplan._engine.translator import Translator
 from veriplan._files.cache import Cache
 from veriplan._files.neighbours import neighbours
-from veriplan._stages.comparisons import comparison_problem
 from veriplan._stages.profiles import checks_passed, rate
 from veriplan._stages.ticks import contradicting_ticks
-from veriplan.logic import Compare, contains
 from veriplan.model import Model
-
-
-@dataclass(frozen=True, slots=True)
-class _Translation:
-    grounding: Grounded
-    claims: tuple[Claim, ...]
-    findings: tuple[Finding, ...]
 
 
 class Verifier:
@@ -55,7 +47,6 @@ class Verifier:
         self._links = links
         self.cache = Cache(change.root if self.settings.cache else None)
         self._checkers = Checkers(self._plugins, self.settings, self.cache)
-        self._translations: dict[str, _Translation] = {}
         self._results: dict[str, RequirementResult] = {}
 
     @cached_property
@@ -128,7 +119,7 @@ class Verifier:
         return applicable(requirement, links) if links else ()
 
     def claims(self, requirement: Requirement) -> tuple[Claim, ...]:
-        return self._translate(requirement).claims
+        return self._translator.translate(requirement).claims
 
     def result(self, requirement: Requirement) -> RequirementResult:
         """Decide one requirement, and no more than it takes to explain that one."""
@@ -168,11 +159,15 @@ class Verifier:
         return [claim for each in self.plan.requirements for claim in self.claims(each)]
 
     @cached_property
+    def _translator(self) -> Translator:
+        return Translator(self.model, self._plugins)
+
+    @cached_property
     def _judge(self) -> Judge:
         return Judge(self.model, self._checkers, self._all_claims, compare=self.settings.compare)
 
     def _decide(self, requirement: Requirement) -> RequirementResult:
-        translation, stage = self._translate(requirement), self.settings.stage
+        translation, stage = self._translator.translate(requirement), self.settings.stage
         found = list(translation.findings if stage != "convertibility" else ())
         results = []
         if stage == "model-check":
@@ -187,39 +182,6 @@ class Verifier:
         owned = [replace(finding, requirement=requirement.id) for finding in found]
         findings = _sorted(rate([*self._checked.get(requirement.id, ()), *owned], self.settings))
         return RequirementResult(requirement, translation.grounding, tuple(results), findings)
-
-    def _translate(self, requirement: Requirement) -> _Translation:
-        if requirement.id not in self._translations:
-            claims: list[Claim] = []
-            findings: list[Finding] = []
-            grounded = []
-            for statement in requirement.statements:
-                grounding = self._statement(statement, claims, findings)
-                if statement.binding or not requirement.binding:
-                    whole = all(ref in grounding.names for ref in statement.mentions)
-                    compares = statement.formula and contains(statement.formula, Compare)
-                    known = compares and not comparison_problem(self.model, statement)
-                    grounded.append(bool(grounding.names or known) and whole)
-            level: Grounded = "PartiallyGrounded" if any(grounded) else "NotGrounded"
-            level = "FullyGrounded" if grounded and all(grounded) else level
-            self._translations[requirement.id] = _Translation(level, tuple(claims), tuple(findings))
-        return self._translations[requirement.id]
-
-    def _statement(
-        self, statement: Statement, claims: list[Claim], findings: list[Finding]
-    ) -> Grounding:
-        first, grounding = self._plugins.first, Grounding({})
-        try:
-            grounding = first("veriplan_ground", Grounding, plan=self.plan, statement=statement)[0]
-            findings += grounding.findings
-            arguments = {"model": self.model, "statement": statement, "grounding": grounding}
-            claims += first("veriplan_translate", Claim, **arguments)
-        except (PluginError, InputError) as error:
-            fault = error.finding if isinstance(error, PluginError) else input_finding(error)
-            findings.append(fault)
-            text, location, binding = statement.text, statement.location, statement.binding
-            claims.append(Claim(text, location, "unreadable", "", binding, problem=fault.message))
-        return grounding
 
 
 def _sorted(findings: Iterable[Finding]) -> tuple[Finding, ...]:

@@ -6,26 +6,17 @@ from collections.abc import Sequence
 
 from veriplan._data.directory import Directory
 from veriplan._data.names import Ref
-from veriplan._data.units import SECONDS_PER_UNIT
 from veriplan._grammar.opaque import OPAQUE
+from veriplan._grammar.phrases import ENDS_PHRASE, is_behaviour, is_gloss, is_noun_phrase
 from veriplan._grammar.tokens import REF, Token, tokenize
 from veriplan._grammar.words import (
-    CJK_LOGIC,
-    CJK_ORDER,
-    EARLIER,
-    LATER,
-    MODALS,
-    MUTUAL,
     QUANTIFIERS,
-    RESERVED,
-    VERB_WORDS,
     VERBS,
     Verb,
 )
 
 _LONGEST_VERB = max(map(len, VERBS))
 _LONGEST_GLOSS = 40
-_MOMENTS = frozenset({"start", "end", "completion", "failure", "success", "beginning"})
 
 
 class NoFormError(Exception):
@@ -108,7 +99,7 @@ class Cursor:
         self._in_parentheses = True
         refs = self.names()
         self._in_parentheses = False
-        if self.accept(")") and (_is_noun_phrase(phrase) or self._is_own_text(phrase, refs[0])):
+        if self.accept(")") and (is_noun_phrase(phrase) or self._is_own_text(phrase, refs[0])):
             return list(refs)
         self.at = mark
         return []
@@ -118,9 +109,7 @@ class Cursor:
         ahead = self.words[self.at : self.at + _LONGEST_GLOSS] if self.word == "(" else ()
         if ")" in ahead:
             inside = ahead[1 : ahead.index(")")]
-            harmless = _is_plain(inside) and not {REF, "("}.intersection(inside)
-            outcome = len(inside) <= 3 and not _OUTCOMES.isdisjoint(inside[-1:])
-            if (harmless and not outcome) or (ref and self._is_own_text(inside, ref)):
+            if is_gloss(inside) or (ref and self._is_own_text(inside, ref)):
                 self.at += len(inside) + 2
 
     def _is_own_text(self, words: tuple[str, ...], ref: Ref) -> bool:
@@ -130,53 +119,11 @@ class Cursor:
     def own_phrase(self) -> bool:
         """Step over a verb phrase about the software, such as `validate the ids`."""
         end = self.at
-        while end < len(self.words) and self.words[end] not in _ENDS_PHRASE:
+        while end < len(self.words) and self.words[end] not in ENDS_PHRASE:
             end += 1
         while end > self.at and self.words[end - 1] in (",", "and", "in"):
             end -= 1
-        phrase = self.words[self.at : end]
-        if not phrase or not phrase[0].replace("-", "").isalpha() or phrase[0] in _RELATES:
-            return False
-        if _is_about_running(phrase) or not _is_plain(
-            [word for word in phrase if not word.isascii()]
-        ):
+        if not is_behaviour(self.words[self.at : end]):
             return False
         self.at = end
         return True
-
-
-_OUTCOMES = frozenset(
-    "successfully successful success succeed succeeds succeeded failure fails failed".split()
-)
-_ATTEMPTS = _OUTCOMES | {"run", "attempt", "completion", "execution"}
-_RELATES = (EARLIER | LATER | MUTUAL) - {"trigger", "gate"}
-_SOON = frozenset({"immediately", "directly", "right", "just", "soon", "shortly", "long"})
-_FORBIDS = frozenset(
-    "avoid refrain cease prevented forbidden prohibited barred blocked unable disallowed "
-    "skipped cancelled canceled delayed deferred postponed".split()
-)
-_TO_RUN = {("to", "run"), ("to", "start"), ("from", "running"), ("from", "starting")}
-_ENDS_PHRASE = (RESERVED | MODALS | {REF, ";"}) - {"any", "some", "part", "/"}
-
-
-def _is_plain(words: Sequence[str]) -> bool:
-    """Whether no word could negate, qualify or order what is around it."""
-    text = " ".join(words)
-    return RESERVED.isdisjoint(words) and not (CJK_LOGIC.search(text) or CJK_ORDER.search(text))
-
-
-def _is_about_running(phrase: tuple[str, ...]) -> bool:
-    """Whether a phrase bends the order itself: `avoid running`, `start 2 days`, `run right`."""
-    head = phrase[1] if phrase[0] == "be" and phrase[1:] else phrase[0]
-    short = len(phrase) <= 2 and phrase[-1] in ("run", "complete", "succeed", "fail", "skipped")
-    timed = phrase[0] in VERB_WORDS and (phrase[-1] in SECONDS_PER_UNIT or phrase[-1] in _SOON)
-    outcome = phrase[-1] in ("succeed", "succeeds")
-    return short or timed or outcome or head in _FORBIDS or phrase[-2:] in _TO_RUN
-
-
-def _is_noun_phrase(words: tuple[str, ...]) -> bool:
-    plain = all(word[0].isalnum() or word == OPAQUE for word in words)
-    moment = "of" in words and not _MOMENTS.isdisjoint(words)
-    outcome = words[-1] in _ATTEMPTS and not _OUTCOMES.isdisjoint(words)
-    verbal = words[0] in VERB_WORDS | _RELATES | {"finishing", "completing", "and"}
-    return len(words) <= 8 and plain and _is_plain(words) and not (moment or outcome or verbal)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import NoReturn
 
 from veriplan._data.likeness import did_you_mean
@@ -43,6 +43,7 @@ _STATES: dict[str, State] = {
     "failure": "failed",
 }
 _TOKEN = re.compile(r"""<->|->|&&|\|\||\[\]|<>|[=!<>]=|"[^"]*"|'[^']*'|-\d+|\w+(?:[.-]\w+)*|\S""")
+_TOKEN_OR_COMMENT = re.compile(rf"(?:#|//).*|{_TOKEN.pattern}")
 _NAME = re.compile(r"t?(\d+[a-z]?(?:[._]\d+[a-z]?)*)|phase[ _]?(\d+[a-z]?)", re.IGNORECASE)
 _LINEAR: dict[str, Callable[[Formula], Formula]] = {
     "[]": Always,
@@ -68,6 +69,7 @@ _OPERATORS = {
     "ltl": "An ltl block has [], <>, X, U and R.",
     "ctl": "A ctl block has AG, AF, EG and EF.",
     "invariant": "An invariant is about one state; tag the block ltl or ctl for more.",
+    "state": "Say what is true of one state, with no temporal operator.",
 }
 
 
@@ -83,6 +85,24 @@ def read_formula(text: str, logic: str) -> Formula:
     """Parse one line of a block, or raise `FormulaError`."""
     formula = _Parser(narrow(text), logic).whole()
     return Always(formula) if logic == "invariant" else formula
+
+
+def read_state(text: str) -> Formula:
+    """Parse a formula about one state that stands in no block, or raise `FormulaError`."""
+    return _Parser(narrow(text), "state").whole()
+
+
+def ids_in(block: str) -> Iterator[tuple[int, int, str]]:
+    """Yield the start, end and id of each task that a block's atoms and comparisons name."""
+    previous = ""
+    for token in _TOKEN_OR_COMMENT.finditer(narrow(block)):
+        if previous in ("(", "at") and (found := _NAME.fullmatch(token[0])) and found[1]:
+            yield token.start() + found.start(1), token.end(), _id(found[1])
+        previous = token[0]
+
+
+def _id(written: str) -> str:
+    return written.replace("_", ".").lower()
 
 
 class _Parser:
@@ -111,7 +131,9 @@ class _Parser:
 
     def _require(self, logic: str) -> None:
         if self._logic != logic:
-            self._fail(f"`{self._word}` is not an operator of this block", _OPERATORS[self._logic])
+            place = "block" if self._logic in LOGICS else "formula"
+            reason = f"`{self._word}` is not an operator of this {place}"
+            self._fail(reason, _OPERATORS[self._logic])
 
     def whole(self) -> Formula:
         formula = self._expression(0, 0)
@@ -192,7 +214,7 @@ class _Parser:
         if not (found := _NAME.fullmatch(self._word)) or not found[1]:
             self._unexpected("a task", f"Write `{value} at T1.1`.")
         self._take()
-        return Term(str(value), found[1].replace("_", ".").lower())
+        return Term(str(value), _id(found[1]))
 
     def _close(self) -> None:
         if self._word != ")":
@@ -212,5 +234,4 @@ class _Parser:
             self._unexpected("a task or a phase", f"Write {state}(T1.1) or {state}(phase 2).")
         self._take()
         self._close()
-        name = found[1].replace("_", ".") if found[1] else PHASE + found[2]
-        return Atom(state, name.lower())
+        return Atom(state, _id(found[1]) if found[1] else PHASE + found[2].lower())

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from veriplan._data.names import PHASE, Ref
@@ -53,15 +53,54 @@ def narrow(text: str) -> str:
 
 def tokenize(sentence: str) -> list[Token]:
     """Drop emphasis and links' targets, and make one token of each reference or range."""
-    pieces: list[str] = []
-    done = 0
-    for start, end in code_spans(sentence):
-        if _ID_IN_CODE.fullmatch(content := sentence[start:end].strip("` ")):
-            pieces += sentence[done:start], content
-            done = end
-    text = narrow(hide_opaque("".join((*pieces, sentence[done:]))))
+    text = narrow(hide_opaque(_without(sentence, _ticks_around_ids(sentence))))
     text = _SPLIT_NAME.sub(r"\2 \1 ", _MARKUP.sub("", text))
     return list(_join_references(list(_TOKEN.finditer(text))))
+
+
+def ids_in(sentence: str) -> Iterator[tuple[int, int, str, Ref]]:
+    """Yield the start, end and id of each task that `tokenize` finds, with its reference."""
+    text, origins = _with_origins(sentence)
+    found, at = list(_TOKEN.finditer(text)), 0
+    for token in _join_references(found):
+        first, end = at, found[at].start() + len(token.written)
+        while at < len(found) and found[at].end() <= end:
+            at += 1
+        if token.ref and not token.ref.first.startswith(PHASE):
+            for each in found[first:at]:
+                if group := each.lastgroup:
+                    start, last = origins[each.start(group)], origins[each.end(group) - 1]
+                    yield start, last + 1, each[group].lower(), token.ref
+
+
+def _ticks_around_ids(sentence: str) -> list[tuple[int, int]]:
+    """Find the backticks of each code span that holds only an id, and so is not opaque."""
+    ticks: list[tuple[int, int]] = []
+    for start, end in code_spans(sentence):
+        if _ID_IN_CODE.fullmatch(content := sentence[start:end].strip("` ")):
+            inside = sentence.index(content, start)
+            ticks += (start, inside), (inside + len(content), end)
+    return ticks
+
+
+def _between(spans: Iterable[tuple[int, int]]) -> list[slice]:
+    bounds = [0, *(bound for span in spans for bound in span), None]
+    return list(map(slice, bounds[::2], bounds[1::2]))
+
+
+def _without(text: str, spans: Iterable[tuple[int, int]]) -> str:
+    return "".join(text[part] for part in _between(spans))
+
+
+def _with_origins(sentence: str) -> tuple[str, list[int]]:
+    """Drop what `tokenize` drops, and say where each character that is left came from."""
+    ticks = _ticks_around_ids(sentence)
+    text = narrow(hide_opaque(_without(sentence, ticks)))
+    markup = [found.span() for found in _MARKUP.finditer(text)]
+    origins = list(range(len(sentence)))
+    for spans in (ticks, markup):
+        origins = [at for part in _between(spans) for at in origins[part]]
+    return _without(text, markup), origins
 
 
 def _join_references(found: Sequence[re.Match[str]]) -> Iterator[Token]:

@@ -1,1 +1,1 @@
-"""The safe fixes: those whose meaning is certain."""
+"""Edits whose meaning is certain: the safe fixes, and renaming a task."""

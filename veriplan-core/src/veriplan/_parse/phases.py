@@ -4,57 +4,20 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
 
 from veriplan._data.finding import Finding
-from veriplan._data.likeness import nearest
 from veriplan._data.limits import MAX_TASKS
-from veriplan._data.names import Ref
 from veriplan._data.source import Document, InputError, Location
 from veriplan._data.tasks import Phase
-from veriplan._grammar.opaque import hide_code
 from veriplan._grammar.tokens import narrow
+from veriplan._parse.headings import Section, read_heading
 from veriplan._parse.markdown import BOX, Block
-from veriplan._parse.notes import read_targets
 from veriplan._parse.tasks import ID, Draft, checkbox, gather
 
-_NUMBER = re.compile(
-    r"(?:phase\s*(\d+[a-z]?)(?!\.\d)\b"
-    r"|(\d{1,4})(?=[.):]?(?:\s|$)|[.,]\D))[\s.,):–—-]*",
-    re.IGNORECASE,
-)
-_BRACKETS = re.compile(r"\\?\[([^\[\]]*?)\\?\](?![(])")
-_CONCURRENT = ("concurrent", "parallel")
-_CONCURRENT_WORD = re.compile(r"\b(?:concurrent(?:ly)?|parallel)\b", re.IGNORECASE)
 _BOX_LINE = re.compile(rf"^[ \t>]*(?:[-*+]|\d{{1,9}}[.)])[ \t]*{BOX.pattern}", re.MULTILINE)
 _SURE_TASK_LINE = re.compile(
     rf"{_BOX_LINE.pattern}[ \t*]*(?:T\d|\d+\.\d)|^[-*+] {BOX.pattern}", re.MULTILINE
 )
-_WAITING = re.compile(
-    r"[(\[] ?(?:after|needs|depends(?: on)?|on-failure):? ?(?:phases? )?(?:t?\d|none\b)",
-    re.IGNORECASE,
-)
-
-
-@dataclass(slots=True)
-class _Section:
-    """A heading, and what stands between it and the next."""
-
-    location: Location
-    level: int = 7
-    heading: str = ""
-    title: str = ""
-    number: str | None = None
-    concurrent: bool = False
-    after: tuple[Ref, ...] | None = None
-    remarks: list[Finding] = field(default_factory=list)
-    above: tuple[_Section, ...] = ()
-    blocks: list[Block] = field(default_factory=list)
-    drafts: list[Draft] = field(default_factory=list)
-
-    @property
-    def marked(self) -> bool:
-        return self.concurrent or self.after is not None
 
 
 def refuse_too_many_tasks(document: Document) -> None:
@@ -75,7 +38,7 @@ def _too_many(location: Location) -> InputError:
 def read_phases(files: Mapping[str, Sequence[Block]]) -> tuple[tuple[Phase, ...], list[Finding]]:
     """Read task files as one plan. A heading reaches no further than its own file."""
     findings: list[Finding] = []
-    sections: list[_Section] = []
+    sections: list[Section] = []
     for file, blocks in files.items():
         findings += _hidden_tasks(blocks)
         sections += _sections(file, blocks, by_heading=not any(map(checkbox, blocks)))
@@ -106,8 +69,8 @@ def read_phases(files: Mapping[str, Sequence[Block]]) -> tuple[tuple[Phase, ...]
     return tuple(phases), findings
 
 
-def _sections(file: str, blocks: Sequence[Block], *, by_heading: bool) -> list[_Section]:
-    sections = [_Section(Location(file))]
+def _sections(file: str, blocks: Sequence[Block], *, by_heading: bool) -> list[Section]:
+    sections = [Section(Location(file))]
     open_drafts: list[Draft] = []
     for block in blocks:
         if block.kind != "heading":
@@ -122,7 +85,7 @@ def _sections(file: str, blocks: Sequence[Block], *, by_heading: bool) -> list[_
             (open_drafts[-1].subtasks if open_drafts else sections[-1].drafts).append(draft)
             open_drafts.append(draft)
         elif not open_drafts:
-            section = _read_heading(block)
+            section = read_heading(block)
             outer = (*sections[-1].above, sections[-1])
             section.above = tuple(each for each in outer if each.level < block.level)
             sections.append(section)
@@ -139,58 +102,7 @@ def _heading_task(block: Block) -> Draft | None:
     return None
 
 
-def _read_heading(block: Block) -> _Section:
-    text, location = narrow(block.source.text), block.source.location
-    section = _Section(location, block.level)
-    pieces, done = [], 0
-    # Markers are often set as code, to keep their brackets from looking like a link.
-    unquoted = re.sub(r"`(\[[^`]{0,200}\])`", r" \1 ", text)
-    for bracket in _BRACKETS.finditer(hide_code(unquoted)):
-        if _read_markers(bracket[1].lower().strip(), section):
-            pieces.append(unquoted[done : bracket.start()])
-            done = bracket.end()
-    rest = "".join((*pieces, unquoted[done:])) if pieces else text
-    section.heading = " ".join(rest.replace("**", "").split())
-    numbered = _NUMBER.match(section.heading)
-    section.number = (numbered[1] or numbered[2]).lower() if numbered else None
-    section.title = section.heading[numbered.end() if numbered else 0 :]
-    if not section.remarks and _WAITING.search(hide_code(section.title)):
-        message = "what this heading says it waits for is read as text, so it changes nothing"
-        fix = "Write [after: 1, 2] or [after: none], with the numbers of phases."
-        section.remarks.append(Finding("misspelt-note", "warning", message, location, fix))
-    if not section.concurrent and not section.remarks and _CONCURRENT_WORD.search(section.title):
-        message = "this heading speaks of concurrency, but its tasks run one after another"
-        fix = "If they may run at once, add [concurrent] to the heading."
-        section.remarks.append(
-            Finding("concurrent-hint", "info", message, location, fix, "heuristic")
-        )
-    return section
-
-
-def _read_markers(text: str, section: _Section) -> bool:
-    """Take in what one pair of brackets holds, if it holds nothing but markers."""
-    concurrent, after = False, None
-    for part in re.split(r";|,(?= ?[ac]|\s?par)", " ".join(text.split())):
-        key, _, value = map(str.strip, part.partition(":"))
-        if key in _CONCURRENT and not value:
-            concurrent = True
-        elif key == "after" and (value == "none" or read_targets(value, phases=True)):
-            after = read_targets(value, phases=True)
-        else:
-            if nearest(key.split(" ")[0], (*_CONCURRENT, "after"), cutoff=0.75):
-                message = f"[{text}] is not a marker, so it changes nothing"
-                fix = "Write [concurrent], [after: 1, 2] or [after: none]."
-                section.remarks.append(
-                    Finding("misspelt-note", "warning", message, section.location, fix)
-                )
-            return False
-    section.concurrent |= concurrent
-    if after is not None:
-        section.after = (*(section.after or ()), *after)
-    return True
-
-
-def _fold_marked(sections: list[_Section], findings: list[Finding]) -> list[_Section]:
+def _fold_marked(sections: list[Section], findings: list[Finding]) -> list[Section]:
     """Keep the sections with tasks. A marker covers the tasks under subheadings too."""
     for section in sections:
         owner = next((outer for outer in section.above if outer.marked), None)

@@ -109,6 +109,12 @@ class SpecReader:
         )
 
 
+def delta_of(heading: str) -> Operation | None:
+    """Read a heading such as `ADDED Requirements`."""
+    found = _DELTA.match(heading)
+    return cast("Operation", found[1].upper()) if found else None
+
+
 def _after(found: re.Match[str], source: Passage) -> Passage:
     bold = found[0].count("**") == 1 and source.text.endswith("**")
     return source.cut(found.end(), len(source.text) - 2 * bold)
@@ -141,8 +147,8 @@ def _split(blocks: Sequence[Block]) -> tuple[list[_Section], list[tuple[Operatio
                 sections.append(current)
             elif found or _NEAR_REQUIREMENT.match(text):
                 loose.append((operation, block))
-            elif (delta := _DELTA.match(text)) or block.level <= 2:
-                operation = cast("Operation", delta[1].upper()) if delta else None
+            elif (delta := delta_of(text)) or block.level <= 2:
+                operation = delta
         elif block.level <= scenario_level:
             steps = None
     return sections, loose

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from veriplan._data.names import counted
 from veriplan._data.report import ChangeReport, Opinion
-from veriplan._report.terminal import Page
+from veriplan._report.terminal import Page, aligned
 
 _WIDEST_NAME = 48
 
@@ -25,10 +25,9 @@ def write_comparison(page: Page, change: ChangeReport) -> None:
         *([name, *map(_cell, opinions)] for name, opinions in rows),
         ["Total", *(f"{seconds * 1000:,.1f} ms" for seconds in totals)],
     ]
-    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
     page.gap()
-    for line in lines:
-        page.line("  ", "  ".join(map(str.ljust, line, widths)).rstrip())
+    for line in aligned(lines):
+        page.line("  ", line)
     decided = [
         [each.verdict for each in opinions if each.verdict in ("holds", "violated")]
         for _, opinions in rows

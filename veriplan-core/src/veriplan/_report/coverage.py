@@ -12,17 +12,12 @@ from veriplan._data.claim import VERDICTS
 from veriplan._data.finding import Finding
 from veriplan._data.likeness import folded
 from veriplan._data.links import Link, weigh
-from veriplan._data.names import counted, labels
-from veriplan._data.report import Report, RequirementResult, Style
+from veriplan._data.report import Report, RequirementResult
 from veriplan._data.requirements import Scenario
 from veriplan._data.source import Location
-from veriplan._report.claims import write_findings
-from veriplan._report.terminal import Page, columns, fit
 
 SCHEMA_VERSION = 1
 
-_MARKS = {"holds": "✓ ", "violated": "✗ ", "unchecked": "~ ", "needs-test": "? ", None: "- "}
-_WIDEST = 48
 _Object = dict[str, Any]
 
 
@@ -81,36 +76,13 @@ class Coverage:
             "fail_under": None if self.fail_under is None else float(self.fail_under),
             "exit_code": self.exit_code,
             "requirements": [
-                {"change": None if change.plan.change.standing else change.name, **_row(result)}
+                {"change": None if change.plan.change.standing else change.name, **row_of(result)}
                 for change in self.report.changes
                 for result in change.requirements
             ],
             "skipped": self.skipped,
             "findings": list(map(_finding, self.findings)),
         }
-
-    def as_text(self, style: Style) -> str:
-        page = Page(style)
-        for change in self.report.changes:
-            if change.requirements:
-                title = (
-                    "Standing specs" if change.plan.change.standing else f"Change: {change.name}"
-                )
-                page.line("", title, tone="bold")
-                _write_table(page, map(_row, change.requirements))
-                page.gap()
-        _write_skipped(page, self.skipped)
-        write_findings(page, self.findings, most=None)
-        page.gap()
-        if self.total:
-            share = f"{self.counts['holds']:,} of {counted(self.total, 'requirement')}"
-            page.line("Coverage: ", f"{self.percent:g}% ({share})", tone="bold")
-            page.line("  ", " | ".join(f"{key}: {count:,}" for key, count in self.counts.items()))
-        else:
-            page.line("Coverage: ", "there is no SHALL requirement to cover", tone="bold")
-        if self.short:
-            page.line("✗ ", f"That is below --fail-under {float(self.fail_under or 0):g}.")
-        return str(page)
 
 
 def _finding(finding: Finding) -> _Object:
@@ -129,7 +101,8 @@ def _tests(links: Iterable[Link]) -> list[_Object]:
     return [{"name": name, "scenario": part or None, "outcome": fate} for name, part, fate in found]
 
 
-def _row(result: RequirementResult) -> _Object:
+def row_of(result: RequirementResult) -> _Object:
+    """Give one requirement's row of the matrix."""
     requirement, verdict = result.requirement, result.verdict
     deciding = [each for each in result.claims if each.claim.binding and each.verdict == verdict]
     reason = next((each.reason for each in deciding if each.reason), None)
@@ -181,44 +154,3 @@ def _scenario(scenario: Scenario, links: Sequence[Link]) -> _Object:
         "verdict": weigh(own).verdict,
         "tests": _tests(own),
     }
-
-
-def _cells(row: _Object) -> Iterable[tuple[str, str, str, str, str]]:
-    kinds = " and ".join(row["evidence"])
-    evidence = f"{kinds or ('no evidence' if row['verdict'] else 'not counted')}"
-    if row["reason"] and row["verdict"] != "holds":
-        evidence += f": {row['reason']}"
-    yield _MARKS[row["verdict"]], row["id"], labels(row["tasks"]), row["verdict"] or "", evidence
-    for test in row["tests"]:
-        if not test["scenario"]:
-            yield "  ", "", "", "", f"{test['outcome']}: {test['name']}"
-    for scenario in row["scenarios"]:
-        tests = [f"{test['outcome']}: {test['name']}" for test in scenario["tests"]]
-        verdict = scenario["verdict"] if tests else ""
-        first, *others = tests or ["no test of its own"]
-        yield "  ", f"  Scenario: {scenario['title']}", "", verdict, first
-        yield from (("  ", "", "", "", test) for test in others)
-
-
-def _write_table(page: Page, rows: Iterable[_Object]) -> None:
-    lines = [("  ", "Requirement", "Tasks", "Verdict", "Evidence")]
-    lines += (line for row in rows for line in _cells(row))
-    widths = [min(2 * _WIDEST, max(len(line[column]) for line in lines)) for column in (1, 2, 3)]
-    for mark, *cells, last in lines:
-        page.line(mark, "  ".join((*map(str.ljust, cells, widths), last)))
-
-
-def _write_skipped(page: Page, claims: Sequence[_Object]) -> None:
-    if not claims:
-        return
-    page.line("", f"Skipped claims: {len(claims):,}", tone="bold")
-    lines = [("  ", "Claim", "Reason", "")]
-    for claim in claims:
-        words = " ".join(claim["text"].split())
-        words = words if columns(words) <= _WIDEST else f"{fit(words, _WIDEST - 3)}..."
-        place = f"{claim['file']}:{claim['line']}"
-        lines.append((_MARKS[claim["verdict"]], words, claim["reason"], place))
-    width = max(columns(line[1]) for line in lines)
-    for mark, words, reason, place in lines:
-        page.line(mark, f"{words}{' ' * (width - columns(words))}  {reason}", place)
-    page.gap()

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import accumulate
 from unicodedata import combining, east_asian_width
 
@@ -33,6 +33,17 @@ def fit(text: str, room: int) -> str:
     """Take as much of the start of a text as fits, and at least one character."""
     totals = accumulate(map(_cells, text[: max(room, 1)]))
     return text[: max(sum(total <= room for total in totals), 1)]
+
+
+def aligned(rows: Sequence[Sequence[str]], widest: int | None = None) -> list[str]:
+    """Join each row's cells, padded into columns. No cell is padded past `widest`."""
+    widths = [max(map(columns, column)) for column in zip(*rows, strict=True)]
+    widths = [min(width, widest or width) for width in widths]
+
+    def padded(cell: str, width: int) -> str:
+        return cell + " " * (width - columns(cell))
+
+    return ["  ".join(map(padded, row, widths)).rstrip() for row in rows]
 
 
 def _wrap(text: str, first: int, later: int) -> Iterator[str]:

@@ -1,0 +1,102 @@
+"""Checking what the options of `veriplan check` stand for, with a line of progress."""
+
+from __future__ import annotations
+
+import sys
+from argparse import Namespace
+from collections.abc import Sequence
+from pathlib import Path
+
+from veriplan._cli.options import (
+    chosen_settings,
+    chosen_targets,
+    chosen_verifiers,
+)
+from veriplan._cli.progress import progress
+from veriplan._data.limits import MAX_FILE_BYTES
+from veriplan._data.report import ChangeReport, Report
+from veriplan._data.source import InputError
+from veriplan._engine.api import linked_report, single_text
+from veriplan._engine.evidence import only_root
+from veriplan._engine.project import Project
+from veriplan._engine.verifier import Verifier
+from veriplan._files.config import load_settings
+from veriplan._files.project import (
+    Target,
+    active_changes,
+    archived_changes,
+    find_root,
+    find_targets,
+    standing_specs,
+)
+from veriplan._files.results import save_results
+from veriplan._files.text import decode
+
+
+def whole_projects(args: Namespace) -> list[Target]:
+    """Find what `--all` stands for."""
+    places = [Path(each) for each in args.targets or ["."]]
+    roots = dict.fromkeys(find_root(each) if each.exists() else None for each in places)
+    if None in roots:
+        find_targets(args.targets, Path.cwd())  # Its error names the projects of a monorepo.
+    if args.stdin or args.change or None in roots:
+        fix = "Run it in a project, or give a project's folder, with no --change or --stdin."
+        raise InputError("--all checks a whole project", fix)
+    found: list[Target] = []
+    for root in filter(None, roots):
+        found += (*active_changes(root), *archived_changes(root))
+        if (specs := standing_specs(root)).folder.exists():
+            found.append(specs)
+    return found
+
+
+def checked(args: Namespace) -> Report:
+    """Check, and save the results in each project."""
+    report = _report(args)
+    save_results(report.changes)
+    return report
+
+
+def _report(args: Namespace) -> Report:
+    if args.stdin:
+        return _in_turn([_from_stdin(args)])
+    if args.junit:
+        targets = chosen_targets(args)
+        project = Project(only_root(targets, args.targets), chosen_settings(args), args.plugins)
+        with progress(lambda: "Checking, with the results of tests"):
+            return linked_report(project, targets, args.junit)
+    if args.all:
+        return _on_all_cores(chosen_targets(args), args)
+    return _in_turn(list(chosen_verifiers(args)))
+
+
+def _on_all_cores(targets: Sequence[Target], args: Namespace) -> Report:
+    from veriplan._engine.parallel import reports  # noqa: PLC0415
+
+    done: list[ChangeReport] = []
+    with progress(lambda: f"Checked {len(done):,} of {len(targets):,}"):
+        done.extend(reports(targets, chosen_settings(args)))
+    return Report(tuple(done))
+
+
+def _in_turn(verifiers: Sequence[Verifier]) -> Report:
+    reports: list[ChangeReport] = []
+
+    def status() -> str:
+        at = min(len(reports), len(verifiers) - 1)
+        position = f"[{at + 1}/{len(verifiers)}] " if len(verifiers) > 1 else ""
+        return position + verifiers[at].status
+
+    with progress(status):
+        reports.extend(verifier.report() for verifier in verifiers)
+    return Report(tuple(reports))
+
+
+def _from_stdin(args: Namespace) -> Verifier:
+    if args.targets or args.change:
+        raise InputError("--stdin takes no target", "Give either the text or a change.")
+    if args.junit:
+        raise InputError("--junit needs a project", "Give a change in place of --stdin.")
+    settings = load_settings(find_root(Path.cwd()), chosen_settings(args))
+    document = decode(sys.stdin.buffer.read(MAX_FILE_BYTES + 1), "<stdin>")
+    return Verifier(single_text(document), settings, args.plugins)

@@ -1,0 +1,79 @@
+"""From a requirement's statements to claims, through the ground and translate hooks."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from veriplan._data.claim import Claim, Grounding
+from veriplan._data.finding import Finding, input_finding
+from veriplan._data.report import Grounded
+from veriplan._data.requirements import Requirement, Statement
+from veriplan._data.source import InputError
+from veriplan._engine.plugins import PluginError, Plugins
+from veriplan._stages.comparisons import comparison_problem
+from veriplan.logic import Compare, contains
+from veriplan.model import Model
+
+
+@dataclass(frozen=True, slots=True)
+class Translation:
+    grounding: Grounded
+    claims: tuple[Claim, ...]
+    findings: tuple[Finding, ...]
+
+
+class Translator:
+    """Translates the requirements of one plan, each at most once."""
+
+    def __init__(self, model: Model, plugins: Plugins) -> None:
+        self._model = model
+        self._plugins = plugins
+        self._done: dict[str, Translation] = {}
+
+    def translate(self, requirement: Requirement) -> Translation:
+        if requirement.id not in self._done:
+            self._done[requirement.id] = self._requirement(requirement)
+        return self._done[requirement.id]
+
+    def _requirement(self, requirement: Requirement) -> Translation:
+        claims: list[Claim] = []
+        findings: list[Finding] = []
+        grounded = []
+        only_binding = requirement.binding
+        for statement in requirement.statements:
+            grounding, made, faults = self._statement(statement)
+            claims += made
+            findings += (*grounding.findings, *faults)
+            if statement.binding or not only_binding:
+                grounded.append(self._is_grounded(statement, grounding))
+        return Translation(_level(grounded), tuple(claims), tuple(findings))
+
+    def _statement(self, statement: Statement) -> tuple[Grounding, list[Claim], list[Finding]]:
+        """A plugin's fault leaves a claim behind that cannot pass."""
+        first, model, grounding = self._plugins.first, self._model, Grounding({})
+        try:
+            grounding = first("veriplan_ground", Grounding, plan=model.plan, statement=statement)[0]
+            arguments = {"model": model, "statement": statement, "grounding": grounding}
+            return grounding, first("veriplan_translate", Claim, **arguments), []
+        except PluginError as error:
+            fault = error.finding
+        except InputError as error:
+            fault = input_finding(error)
+        text, location, binding = statement.text, statement.location, statement.binding
+        claim = Claim(text, location, "unreadable", "", binding, problem=fault.message)
+        return grounding, [claim], [fault]
+
+    def _is_grounded(self, statement: Statement, grounding: Grounding) -> bool:
+        """Whether it names tasks or variables, all of which exist."""
+        if not all(ref in grounding.names for ref in statement.mentions):
+            return False
+        if grounding.names:
+            return True
+        compares = statement.formula and contains(statement.formula, Compare)
+        return bool(compares) and not comparison_problem(self._model, statement)
+
+
+def _level(grounded: list[bool]) -> Grounded:
+    if not any(grounded):
+        return "NotGrounded"
+    return "FullyGrounded" if all(grounded) else "PartiallyGrounded"

@@ -1,0 +1,101 @@
+"""One heading of `tasks.md`: its number, its title and its markers."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass, field
+
+from veriplan._data.finding import Finding
+from veriplan._data.likeness import nearest
+from veriplan._data.names import Ref
+from veriplan._data.source import Location
+from veriplan._grammar.opaque import hide_code
+from veriplan._grammar.tokens import narrow
+from veriplan._parse.markdown import Block
+from veriplan._parse.notes import read_targets
+from veriplan._parse.tasks import Draft
+
+_NUMBER = re.compile(
+    r"(?:phase\s*(\d+[a-z]?)(?!\.\d)\b"
+    r"|(\d{1,4})(?=[.):]?(?:\s|$)|[.,]\D))[\s.,):–—-]*",
+    re.IGNORECASE,
+)
+_BRACKETS = re.compile(r"\\?\[([^\[\]]*?)\\?\](?![(])")
+_CONCURRENT = ("concurrent", "parallel")
+_CONCURRENT_WORD = re.compile(r"\b(?:concurrent(?:ly)?|parallel)\b", re.IGNORECASE)
+_WAITING = re.compile(
+    r"[(\[] ?(?:after|needs|depends(?: on)?|on-failure):? ?(?:phases? )?(?:t?\d|none\b)",
+    re.IGNORECASE,
+)
+
+
+@dataclass(slots=True)
+class Section:
+    """A heading, and what stands between it and the next."""
+
+    location: Location
+    level: int = 7
+    heading: str = ""
+    title: str = ""
+    number: str | None = None
+    concurrent: bool = False
+    after: tuple[Ref, ...] | None = None
+    remarks: list[Finding] = field(default_factory=list)
+    above: tuple[Section, ...] = ()
+    blocks: list[Block] = field(default_factory=list)
+    drafts: list[Draft] = field(default_factory=list)
+
+    @property
+    def marked(self) -> bool:
+        return self.concurrent or self.after is not None
+
+
+def read_heading(block: Block) -> Section:
+    text, location = narrow(block.source.text), block.source.location
+    section = Section(location, block.level)
+    pieces, done = [], 0
+    # Markers are often set as code, to keep their brackets from looking like a link.
+    unquoted = re.sub(r"`(\[[^`]{0,200}\])`", r" \1 ", text)
+    for bracket in _BRACKETS.finditer(hide_code(unquoted)):
+        if _read_markers(bracket[1].lower().strip(), section):
+            pieces.append(unquoted[done : bracket.start()])
+            done = bracket.end()
+    rest = "".join((*pieces, unquoted[done:])) if pieces else text
+    section.heading = " ".join(rest.replace("**", "").split())
+    numbered = _NUMBER.match(section.heading)
+    section.number = (numbered[1] or numbered[2]).lower() if numbered else None
+    section.title = section.heading[numbered.end() if numbered else 0 :]
+    if not section.remarks and _WAITING.search(hide_code(section.title)):
+        message = "what this heading says it waits for is read as text, so it changes nothing"
+        fix = "Write [after: 1, 2] or [after: none], with the numbers of phases."
+        section.remarks.append(Finding("misspelt-note", "warning", message, location, fix))
+    if not section.concurrent and not section.remarks and _CONCURRENT_WORD.search(section.title):
+        message = "this heading speaks of concurrency, but its tasks run one after another"
+        fix = "If they may run at once, add [concurrent] to the heading."
+        section.remarks.append(
+            Finding("concurrent-hint", "info", message, location, fix, "heuristic")
+        )
+    return section
+
+
+def _read_markers(text: str, section: Section) -> bool:
+    """Take in what one pair of brackets holds, if it holds nothing but markers."""
+    concurrent, after = False, None
+    for part in re.split(r";|,(?= ?[ac]|\s?par)", " ".join(text.split())):
+        key, _, value = map(str.strip, part.partition(":"))
+        if key in _CONCURRENT and not value:
+            concurrent = True
+        elif key == "after" and (value == "none" or read_targets(value, phases=True)):
+            after = read_targets(value, phases=True)
+        else:
+            if nearest(key.split(" ")[0], (*_CONCURRENT, "after"), cutoff=0.75):
+                message = f"[{text}] is not a marker, so it changes nothing"
+                fix = "Write [concurrent], [after: 1, 2] or [after: none]."
+                section.remarks.append(
+                    Finding("misspelt-note", "warning", message, section.location, fix)
+                )
+            return False
+    section.concurrent |= concurrent
+    if after is not None:
+        section.after = (*(section.after or ()), *after)
+    return True
