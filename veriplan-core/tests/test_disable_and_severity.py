@@ -46,3 +46,15 @@ def test_disable(run, config, arguments, code, words):
     ran = run(config, *arguments)
     assert ran.code == code
     assert words in ran.out
+
+
+@pytest.mark.parametrize(
+    ("level", "line"),
+    [
+        ("blocker", "6/7 passed"),
+        ("info", "6/7 passed; the rest do not block"),
+        ("off", "6/6 passed"),
+    ],
+)
+def test_a_check_that_is_off_has_not_passed(run, level, line):
+    assert f"Convertibility: {line}\n" in run(f"severity:\n  unnamed-task: {level}", "check").out

@@ -32,6 +32,7 @@ def renamed(rule, old, new):
         "**T@** and `T@` SHALL run, as tasks 1.3 and @ do.",
         "T@-T1.3 SHALL complete BEFORE T1.10. <!-- T1.1 -->",
         "It SHALL hold:\n\n```ltl\n<>done(t%) && <>done(T@) # (T1.1)\n```\n\n```\nT1.1\n```",
+        "It SHALL hold:\n\n```invariant\nversion at T@ >= 2\n```",
         "It SHALL work.\n\n#### Scenario: After T@\n- **WHEN** T@ fails",
     ],
 )

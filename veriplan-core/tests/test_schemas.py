@@ -151,3 +151,10 @@ def test_counts_agree_with_openspec(tmp_path, node_modules):
     theirs = {each["name"]: each["totalTasks"] for each in json.loads(listed)["changes"]}
     ours = {each.plan.name: len(each.plan.tasks) for each in veriplan.check(tmp_path).changes}
     assert ours == theirs == {"c0": 4, "c1": 4, "c2": 5, "c3": 3, "c4": 1, "c5": 1}
+
+
+def test_a_trace_across_task_files_names_each_file(tmp_path, cli):
+    folder = custom(tmp_path)
+    write(folder, {"specs/core/spec.md": spec_of("T2.1 SHALL complete BEFORE T1.1.")})
+    (claim,) = cli("check", "--format", "json").json["requirements"][0]["claims"]
+    assert [step["file"] for step in claim["trace"]] == [f"{DEMO}/api/tasks.md"]

@@ -210,3 +210,17 @@ def test_warnings(check, code, warned, quiet):
 def test_glosses_nested_without_end_are_refused(check):
     rule = "T3.1 SHALL run AFTER " + "the reader (T2.1, " * 2000
     assert verdicts(check(TASKS, rule)) == ["unchecked"]
+
+
+@pytest.mark.parametrize(
+    ("body", "verdict"),
+    [
+        ("(See the design.) T1.2 SHALL complete BEFORE T1.1.", "violated"),
+        ("It is agreed. (See the design.) T1.1 SHALL complete BEFORE T1.2.", "holds"),
+        ("(If T1.2 is ready.) T1.1 SHALL complete BEFORE T1.2.", "unchecked"),
+        ("T1.1 SHALL complete BEFORE T1.2. (Unless it is late.) That is all.", "unchecked"),
+        ("T1.2 SHALL complete (in the U.S.) BEFORE T1.1.", "unchecked"),
+    ],
+)
+def test_a_sentence_in_parentheses_ends_with_them(check, body, verdict):
+    assert check("- [ ] 1.1 Build\n- [ ] 1.2 Ship", body).requirements[0].verdict == verdict

@@ -75,7 +75,7 @@ def _write(root: Path, updates: list[Update], config: Update) -> None:
         if update in changed:
             path.parent.mkdir(parents=True, exist_ok=True)
             write_atomically(path, update.data)
-            print(printable(f"Wrote {'the guidance to ' * (update is config)}{path}."))
+            print(printable(f"Wrote {'the guidance to ' if update is config else ''}{path}."))
         else:
             print(printable(f"{path} is up to date."))
     if config in changed:

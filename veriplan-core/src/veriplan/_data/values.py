@@ -36,9 +36,9 @@ def read_value(text: str) -> Value | None:
 
 
 def show_value(value: Value | None) -> str:
-    return (
-        "unset" if value is None else str(value).lower() if isinstance(value, bool) else str(value)
-    )
+    if value is None:
+        return "unset"
+    return str(value).lower() if isinstance(value, bool) else str(value)
 
 
 @dataclass(frozen=True, slots=True)

@@ -143,7 +143,7 @@ class Verifier:
             checker=self._checkers.chosen,
             requirements=results,
             findings=findings,
-            checks=checks_passed(self.plan, findings),
+            checks=checks_passed(self.plan, findings, self.settings),
             checker_missing=modelled and self._checkers.missing,
         )
 

@@ -88,12 +88,9 @@ def _order(model: Model, first: int, second: int) -> Cause:
         return Cause(f"{text}, as {above[-1].name} has an [after: ...]", above[-1].location)
     if phase.concurrent:
         return Cause(f"{_phase(phase)} is [concurrent]", phase.location)
-    one, other = (
-        tasks[
-            next(at for at in reversed(directory.lineage(mine)) if at not in directory.lineage(its))
-        ]
-        for mine, its in ((upper, lower), (lower, upper))
-    )
+    shared = set(directory.lineage(upper)).intersection(directory.lineage(lower))
+    # The marks are on the outermost groups that hold one task and not the other.
+    one, other = (tasks[directory.lineage(at)[-1 - len(shared)]] for at in (upper, lower))
     return Cause(f"{one.label} and {other.label} in {_phase(phase)} are marked [P]", other.location)
 
 

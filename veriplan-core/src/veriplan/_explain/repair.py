@@ -99,6 +99,5 @@ class Repairer:
 
 def _same_names(before: Model, after: Model) -> bool:
     """Moving a task must not empty a phase or a group."""
-    return len(before.plan.phases) == len(after.plan.phases) and len(before.leaves) == len(
-        after.leaves
-    )
+    same_phases = len(before.plan.phases) == len(after.plan.phases)
+    return same_phases and len(before.leaves) == len(after.leaves)

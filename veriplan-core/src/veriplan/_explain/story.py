@@ -85,7 +85,7 @@ def story(violation: Violation) -> str:
         if form and form.kind == "together":
             return f"no run has {labels(form.left)} active at the same time"
         if form and form.kind == "reachable":
-            return f"no run starts {'each of ' * (len(form.left) > 1)}{labels(form.left)}"
+            return f"no run starts {'each of ' if form.left[1:] else ''}{labels(form.left)}"
         if isinstance(violation.claim.formula, Some):
             return "no run of the plan makes it true"
         return "it is false of the plan's first state"

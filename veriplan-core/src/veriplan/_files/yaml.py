@@ -5,9 +5,13 @@ from __future__ import annotations
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import TYPE_CHECKING, cast
 
 from veriplan._data.limits import MAX_NESTING
 from veriplan._data.source import Document, InputError, Location
+
+if TYPE_CHECKING:
+    from yaml import Mark
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,18 +29,28 @@ class YamlFile:
         return Location(self.document.path, line)
 
 
+def too_deep(text: str) -> Mark | None:
+    """Find where YAML passes the limit of nesting, without recursing. It may raise `YAMLError`."""
+    import yaml  # noqa: PLC0415
+
+    depth = 0
+    for event in yaml.parse(text, yaml.SafeLoader):
+        depth += isinstance(event, yaml.CollectionStartEvent)
+        depth -= isinstance(event, yaml.CollectionEndEvent)
+        if depth > MAX_NESTING:
+            return cast("Mark", event.start_mark)
+    return None
+
+
 def load_yaml(document: Document) -> YamlFile:
     """Parse a YAML mapping. Raise `InputError` if the document is anything else."""
     import yaml  # noqa: PLC0415
 
     text = document.text.expandtabs(4)
     try:
-        depth = 0
-        for event in yaml.parse(text, yaml.SafeLoader):
-            depth += isinstance(event, yaml.CollectionStartEvent)
-            depth -= isinstance(event, yaml.CollectionEndEvent)
-            if depth > MAX_NESTING:
-                raise ValueError(f"it passes the limit of {MAX_NESTING} levels of nesting")  # noqa: TRY301
+        if deep := too_deep(text):
+            message = f"this passes the limit of {MAX_NESTING} levels of nesting"
+            raise InputError(message, "Flatten it.", Location(document.path, deep.line + 1))
         values = yaml.safe_load(text)
         top = yaml.compose(text, yaml.SafeLoader)
     # PyYAML lets the last three escape, on a tag that misfits its value or a long chain of merges.

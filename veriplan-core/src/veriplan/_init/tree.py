@@ -10,6 +10,7 @@ from typing import Any
 import yaml
 
 from veriplan._data.limits import MAX_NESTING
+from veriplan._files.yaml import too_deep
 
 _NULL = re.compile("|~|null|Null|NULL")
 _NOT_TEXT = re.compile(
@@ -63,7 +64,10 @@ def parse(text: str) -> Node:
     """Read one document. Raise `ConfigError` where OpenSpec would refuse it."""
     fix = "Mend the brackets, quotes or indentation (no tabs) at or just above this line."
     try:
-        events = list(_events(text))
+        if deep := too_deep(text):
+            message = f"this passes the limit of {MAX_NESTING} levels of nesting"
+            raise ConfigError(message, "Flatten it.", deep.index)
+        events = list(yaml.parse(text, yaml.SafeLoader))
     except yaml.YAMLError as error:
         mark = getattr(error, "problem_mark", None)
         problem = getattr(error, "problem", None) or str(error).splitlines()[0]
@@ -78,18 +82,6 @@ def parse(text: str) -> Node:
     if not starts:
         return Node(None, len(text), len(text))
     return _node(events[2], iter(events[3:]), {})
-
-
-def _events(text: str) -> Iterator[Any]:
-    depth = 0
-    for event in yaml.parse(text, yaml.SafeLoader):
-        depth += isinstance(event, yaml.CollectionStartEvent)
-        depth -= isinstance(event, yaml.CollectionEndEvent)
-        if depth > MAX_NESTING:
-            message = f"this passes the limit of {MAX_NESTING} levels of nesting"
-            opener: Any = event
-            raise ConfigError(message, "Flatten it.", opener.start_mark.index)
-        yield event
 
 
 def _node(event: Any, rest: Iterator[Any], anchors: dict[str | None, Node]) -> Node:

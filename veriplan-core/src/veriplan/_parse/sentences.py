@@ -12,6 +12,8 @@ from veriplan._grammar.opaque import hide_opaque
 _END = re.compile(r"[()（）]|(?<![.!?])[.!?]+[*_]*(?=\s|$)|[。！？]|．(?!\d)|\.(?=T\d+\.\d+ [A-Z])")
 _ABBREVIATION = re.compile(r"\b(?:e\.g|i\.e|vs|cf|incl|approx|resp)$", re.IGNORECASE)
 _CONTINUES = re.compile(r"[\s(*_]*(?:unless|except|or|provided|but only|only if)\b", re.IGNORECASE)
+_ASIDE = re.compile(r"\s*[(（](?!\s*(?:if|when|unless|except|or|only)\b)", re.IGNORECASE)
+"""A sentence that opens with a parenthesis may end with it, unless it sets a condition."""
 _TABLE_RULE = re.compile(r"^(?=[^\n|]*\|)(?=[^\n-]*-)[ \t|:-]+$", re.MULTILINE)
 _CELL_END = re.compile(r"(?<!\\)\||\n|<br ?/?>")
 _SPANS_CELLS = re.compile(
@@ -56,14 +58,18 @@ def _runs_on(visible: str, bar: int) -> bool:
 def _sentence_ends(visible: str, start: int, end: int) -> Iterator[int]:
     depth = 0
     last_closer = max(visible.rfind(")", start, end), visible.rfind("）", start, end))
+    is_aside = _ASIDE.match(visible, start, end)
     for found in _END.finditer(visible, start, end):
         if found[0] in "(（":
             depth += 1
-        elif found[0] in ")）":
+            continue
+        if found[0] in ")）":
             depth = max(depth - 1, 0)
-        elif (
-            (not depth or found.start() > last_closer)
-            and not _ABBREVIATION.search(visible, max(found.start() - 7, 0), found.start())
-            and not _CONTINUES.match(visible, found.end(), end)
-        ):
+            ends = bool(is_aside) and not depth and visible[found.start() - 1] in ".!?。"
+            is_aside = is_aside if depth else None
+        else:
+            abbreviated = _ABBREVIATION.search(visible, max(found.start() - 7, 0), found.start())
+            ends = (not depth or found.start() > last_closer) and not abbreviated
+        if ends and not _CONTINUES.match(visible, found.end(), end):
             yield found.end()
+            is_aside = _ASIDE.match(visible, found.end(), end)

@@ -101,7 +101,7 @@ def write_reading(page: Page, result: ClaimResult, indent: str = "  ") -> None:
 def write_violation(page: Page, result: ClaimResult, folder: str) -> None:
     form = result.claim.form
     if form and form.category == "conditional":
-        consequent = f"{labels(form.right)} must {'not ' * (form.kind == 'if-not')}run"
+        consequent = f"{labels(form.right)} must {'not run' if form.kind == 'if-not' else 'run'}"
         page.line(
             "  Trigger: ", f"{doing(form.left, VERB_OF[form.state])}; consequent: {consequent}"
         )

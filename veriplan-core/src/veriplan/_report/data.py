@@ -119,9 +119,11 @@ def _broken_note(finding: Finding) -> _Object:
 
 
 def _trace(model: Model, steps: Sequence[Step]) -> list[_Object]:
-    tasks = model.plan.tasks
+    """A line alone is enough, unless the plan has several task files."""
+    tasks, several = model.plan.tasks, model.plan.change.more_tasks
     return [
         {"task": tasks[at].id, "status": status, "line": tasks[at].location.line}
+        | ({"file": tasks[at].location.file} if several else {})
         for at, status in steps
     ]
 

@@ -32,7 +32,8 @@ def _write_tasks(page: Page, change: ChangeReport) -> None:
     for position, task in enumerate(plan.tasks):
         if plan.directory.phase(position) is not phase:
             phase = plan.directory.phase(position)
-            page.line("  ", (phase.heading or phase.name) + " [concurrent]" * phase.concurrent)
+            heading = phase.heading or phase.name
+            page.line("  ", f"{heading} [concurrent]" if phase.concurrent else heading)
         indent = "  " * (1 + len(plan.directory.lineage(position)))
         words = [label(task.id)] if task.id else []
         waits = ", ".join(change.model.waits_for[position])

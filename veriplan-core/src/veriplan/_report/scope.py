@@ -31,15 +31,10 @@ def assumptions(change: ChangeReport) -> list[str]:
 
 
 def unverified(change: ChangeReport) -> list[str]:
-    return [
-        f"{item.id}: {'; '.join(reasons) or 'it has no SHALL or MUST sentence'}"
-        for item in change.requirements
-        for reasons in [
-            dict.fromkeys(
-                result.reason or result.verdict
-                for result in item.claims
-                if result.verdict in ("unchecked", "needs-test")
-            )
-        ]
-        if reasons or item.verdict == "needs-test"
-    ]
+    lines = []
+    for item in change.requirements:
+        undecided = (each for each in item.claims if each.verdict in ("unchecked", "needs-test"))
+        reasons = dict.fromkeys(each.reason or each.verdict for each in undecided)
+        if reasons or item.verdict == "needs-test":
+            lines.append(f"{item.id}: {'; '.join(reasons) or 'it has no SHALL or MUST sentence'}")
+    return lines

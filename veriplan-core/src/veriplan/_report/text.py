@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Sequence
 
+from veriplan._data.claim import Verdict
 from veriplan._data.finding import SEVERITIES, Finding
 from veriplan._data.names import counted, listing
 from veriplan._data.report import ChangeReport, Report, Style
@@ -17,6 +18,7 @@ from veriplan._stages.across import CODES as ACROSS_CHANGES
 from veriplan._stages.checks import WAYS_FORWARD
 from veriplan._stages.profiles import RATINGS, USUAL_IN_PLAIN_PLANS
 
+_TALLIED: tuple[Verdict, ...] = ("holds", "violated", "unchecked")
 _MOST_FAULTS = 50
 _MOST_READ_BACK = 20
 
@@ -70,7 +72,7 @@ def _write_change(page: Page, change: ChangeReport) -> None:
     folder = change.plan.change.folder
     page.gap()
     page.line(f"Plan: {change.name} — ", f"{mark} {words}", tone=TONES.get(mark, "bold"))
-    if change.checks:
+    if not change.plan.change.errors:
         _write_summary(page, change)
     if page.style.verbose:
         write_details(page, change)
@@ -123,16 +125,14 @@ def _write_remarks(
 
 def _write_summary(page: Page, change: ChangeReport) -> None:
     stage, total = change.settings.stage, len(change.constraints)
-    page.line("  Convertibility: ", f"{sum(change.checks)}/{len(change.checks)} passed")
+    if change.checks:
+        remark = "" if all(change.checks) or change.blocked else "; the rest do not block"
+        page.line("  Convertibility: ", f"{sum(change.checks)}/{len(change.checks)} passed{remark}")
     if stage != "convertibility" and change.requirements:
         grounded = sum(item.grounding == "FullyGrounded" for item in change.requirements)
         page.line("  Grounding:      ", f"{grounded}/{len(change.requirements)} fully grounded")
     if total:
-        holds, violated, unchecked = (
-            change.count("holds"),
-            change.count("violated"),
-            change.count("unchecked"),
-        )
+        holds, violated, unchecked = map(change.count, _TALLIED)
         page.line("  Model check:    ", f"{holds}/{total} satisfied")
         page.line(
             "  ",
@@ -183,7 +183,7 @@ def _write_together(page: Page, changes: Sequence[ChangeReport]) -> None:
 def _plans(names: Sequence[str]) -> str:
     if len(names) > 2:
         return f"Plans: {names[0]} and {len(names) - 1:,} more"
-    return f"Plan{'s' * (len(names) > 1)}: {listing(names)}"
+    return f"{'Plans' if names[1:] else 'Plan'}: {listing(names)}"
 
 
 def _write_ways_forward(page: Page, changes: Sequence[ChangeReport]) -> None:

@@ -49,7 +49,7 @@ def in_words(formula: Formula) -> str:
 def _words(formula: Formula) -> str:
     match formula:
         case Atom(state, name) | Not(Atom(state, name)):
-            negation = "not " * isinstance(formula, Not)
+            negation = "not " if isinstance(formula, Not) else ""
             return f"{label(name)} {_STATES.get(state, 'is {}' + state).format(negation)}"
         case Compare():
             return show(formula)

@@ -55,9 +55,18 @@ def rate(findings: Iterable[Finding], settings: Settings) -> Iterator[Finding]:
             yield replace(finding, severity=severity) if severity and severity != "off" else finding
 
 
-def checks_passed(plan: Plan, findings: Iterable[Finding]) -> tuple[bool, ...]:
-    """Say which of the checks that apply to a plan found nothing."""
+def checks_passed(plan: Plan, findings: Iterable[Finding], settings: Settings) -> tuple[bool, ...]:
+    """Say which of the checks that apply to a plan, and are not turned off, found nothing."""
     if plan.change.errors:
         return ()
+    applicable = {
+        rating.check
+        for code, rating in RATINGS.items()
+        if rating.check and settings.severity.get(code) != "off"
+    }
+    if plan.change.standing:
+        applicable &= {RATINGS["incomplete-scenario"].check}
+    elif plan.change.skip_specs:
+        applicable &= {RATINGS["missing-task-id"].check}
     failed = {RATINGS[each.code].check for each in findings if each.code in RATINGS}
-    return tuple(check not in failed for check in range(1, 2 if plan.change.skip_specs else 8))
+    return tuple(check not in failed for check in sorted(applicable))

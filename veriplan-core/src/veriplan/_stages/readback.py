@@ -15,7 +15,7 @@ _UNITS = (("week", 604800), ("day", 86400), ("hour", 3600), ("minute", 60), ("se
 
 def doing(names: tuple[str, ...], verb: str, adverb: str = "") -> str:
     """Make names the subject of a verb: `T1.1 fails`, `T1.1 and T1.2 fail`."""
-    return f"{labels(names)} {adverb}{verb}{'s' * (len(names) == 1)}"
+    return f"{labels(names)} {adverb}{verb}{'s' if len(names) == 1 else ''}"
 
 
 def read_back(form: Form[str], model: Model) -> str:
@@ -28,7 +28,7 @@ def read_back(form: Form[str], model: Model) -> str:
                 text += f"{EVEN_IF}{labels(left, 'or')} fails"
             return text
         case "together":
-            return f"{labels(left)} can {'all ' * (len(left) > 2)}run at the same time"
+            return f"{labels(left)} can {'all ' if len(left) > 2 else ''}run at the same time"
         case "apart" if len(left + right) > 2:
             return f"{doing(left, 'run', 'never ')} at the same time as {labels(right, 'or')}"
         case "apart" | "one-of":
@@ -42,7 +42,7 @@ def read_back(form: Form[str], model: Model) -> str:
         case "always":
             return f"{doing(left, 'run')} on every run"
         case "reachable":
-            return f"{doing(left, 'run', 'each ' * (len(left) > 1))} on at least one run"
+            return f"{doing(left, 'run', 'each ' if left[1:] else '')} on at least one run"
         case "deadline":
             origin = labels(right) if right else "the start"
             return f"{doing(left, 'complete')} within {duration(form.seconds or 0)} of {origin}"
