@@ -146,7 +146,7 @@ def test_an_alert_keeps_its_fingerprint_when_its_line_moves():
 
 
 @settings(max_examples=60)
-@given(st.lists(st.sampled_from([*ODD.split(), *" \n\r*_~&!<", "www.a.org", "a@b.org", "&lt;"])))
+@given(st.lists(st.sampled_from([*ODD.split(), *" \n\r*_~&!<`", "www.a.org", "a@b.org", "&lt;"])))
 def test_text_stays_text(parts):
     text = f"a{''.join(parts[:30])}z"
     shown = veriplan.printable(text)
@@ -158,7 +158,7 @@ def test_text_stays_text(parts):
     assert re.sub(r"\\(.)", r"\1", message) == f"{shown}."
 
     item = re.search("<li>✗ (.*) \\(odd\\)</li>", page(report))[1]
-    assert html.unescape(re.sub("</?code>", "", item)) == shown
+    assert html.unescape(re.sub("</?code>|`", "", item)) == shown.replace("`", "")
     assert not re.search(r"[<@$]|#\d|:x:", re.sub("<code>.*?</code>", "", item))
 
 
@@ -217,3 +217,30 @@ def test_a_real_project_gives_a_short_report(shared, validate):
     validate(json.loads(render(report, "sarif")))
     assert 0 < len(sarif(report)["results"]) < len(report.findings) / 4
     assert len(render(report, "markdown").splitlines()) < 60
+
+
+def test_a_comment_keeps_code_spans():
+    finding = Finding("odd", "blocker", "write `- [ ] 1.1 <a>`, not a`b`")
+    assert "write <code>- [ ] 1.1 &lt;a&gt;</code>, not a`b`" in page(report_of(findings=[finding]))
+
+
+@pytest.mark.slow
+def test_warnings_across_changes_reach_every_report_until_baselined(project, cli):
+    delta = "## MODIFIED Requirements\n### Requirement: Order\nIt SHALL be {}.\n"
+    project(TASKS, spec=delta.format("quick") + "### Requirement: Lost\nIt SHALL go.\n")
+    standing = project(TASKS, spec=delta.format("slow"), name="rival") / "openspec/specs/core"
+    standing.mkdir(parents=True)
+    (standing / "spec.md").write_text(
+        f"## Requirements\n### Requirement: Order\n{BROKEN}\n#### Scenario: One\n- Go\n"
+    )
+    codes = {"change-overlap", "dangling-delta", "scenario-dropped"}
+    cli("check", "--all", "--write-baseline", "known.json")
+    for form in ("html", "sarif", "github", "markdown"):
+        whole = cli("check", "--all", "--format", form).out
+        assert {code for code in codes if code in whole} == codes
+        assert "incomplete-scenario" not in whole
+        rest = cli("check", "--all", "--format", form, "--baseline", "known.json")
+        assert (rest.code, [code for code in codes if code in rest.out]) == (0, [])
+    page = cli("check", "--all", "--format", "html").out
+    assert "<h1>2 changes and standing specs" in page
+    assert 'data-verdict="history"' in page

@@ -6,6 +6,7 @@ from html import unescape
 import pytest
 
 import veriplan
+from support import write_project
 from veriplan_viz._html import render
 
 TWO = "## 1. Deploy [concurrent]\n- [ ] 1.1 API\n- [ ] 1.2 Worker\n"
@@ -30,7 +31,7 @@ def test_a_violation_shows_the_line_to_change(check):
 def test_a_sound_plan_has_nothing_wrong(check):
     text = words(page_of(check(TWO.replace(" [concurrent]", ""), APART)))
     assert "✓ VALID" in text
-    assert "holds · decided by bfs" in text
+    assert "evidence: decided" in text
     assert "What is wrong" not in text
 
 
@@ -86,3 +87,37 @@ def test_a_plain_project_gets_one_explanation(shared):
     text = words(page_of(*report.changes))
     assert text.count("no requirement names a task") == 1
     assert all(change.name in text for change in report.changes)
+
+
+@pytest.mark.parametrize(
+    ("tasks", "rule", "settings", "reason"),
+    [
+        ("- [ ] 1.1 A (sets: v=2)\n- [ ] 1.2 B (requires: v>=2)\n", APART, {}, "precondition"),
+        ("- [ ] 1.1 A\n- [ ] 1.2 B\n", APART, {"checker": "absent"}, "checker-missing"),
+        (TWO, "It SHALL work.", {"require_tests": True}, "No passing test speaks for 1 sentence"),
+    ],
+)
+def test_whatever_fails_the_check_is_under_what_is_wrong(check, tasks, rule, settings, reason):
+    change = check(tasks, rule, **settings)
+    assert change.exit_code
+    assert reason in page_of(change).partition('id="wrong"')[2].partition("</section>")[0]
+
+
+def test_a_plain_plan_has_one_blocker_and_code_is_set_as_code(check):
+    change = check(TWO, "The `<b>` tag SHALL work.", profile="strict")
+    page = page_of(change)
+    assert words(page).count("✗ blocker") == 1
+    assert "The <code>&lt;b&gt;</code> tag" in page
+    assert "ungrounded-requirement 1 finding · A requirement names no task." in words(
+        page_of(change, verbose=True)
+    )
+
+
+def test_changes_of_one_name_are_told_apart_by_project(tmp_path):
+    roots = [tmp_path / "apps" / name for name in ("api", "web")]
+    for root in roots:
+        write_project(root, TWO, "")
+    report = veriplan.check(*roots)
+    for text in (words(page_of(*report.changes)), veriplan.render(report, "markdown")):
+        assert "api: demo" in text
+        assert "web: demo" in text

@@ -50,7 +50,7 @@ def test_tasks_light_up_as_the_keyboard_steps(visit):
     page = visit()
     assert statuses(page) == ["succeeded", "succeeded", "skipped", "active", "active"]
     assert page.locator(".matters b").all_text_contents() == ["T2.1", "T2.2"]
-    page.get_by_role("button", name="Start").press("Enter")
+    page.get_by_role("button", name="First").press("Enter")
     assert statuses(page) == ["pending"] * 5
     for key in ("ArrowRight", "ArrowRight", "ArrowRight", "ArrowRight", "ArrowLeft"):
         page.keyboard.press(key)

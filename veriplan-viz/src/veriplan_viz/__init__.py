@@ -11,7 +11,12 @@ from veriplan.cli import add_output_option, add_profile_options, add_target_opti
 if TYPE_CHECKING:
     from argparse import ArgumentParser, Namespace
 
-_RENDERERS = {"html": "_html", "sarif": "_sarif", "github": "_github", "markdown": "_comment"}
+_RENDERERS = {
+    "html": "_html",
+    "sarif": "_ci.sarif",
+    "github": "_ci.github",
+    "markdown": "_ci.comment",
+}
 
 
 @hookimpl

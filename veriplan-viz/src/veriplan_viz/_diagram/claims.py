@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Mapping
 
 from veriplan import Form
+from veriplan.wording import counted
 from veriplan_viz._diagram.picture import MARKS, Edge, Node, short
 from veriplan_viz._diagram.subject import Marked, Subject
-from veriplan_viz._words import counted
 
 _MOST_PAIRS = 4
 _VERBS = {"succeeded": "succeeds", "failed": "fails", "active": "starts", "skipped": "is skipped"}

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 
 from veriplan import InputError
+from veriplan.wording import counted
 from veriplan_viz._diagram.claims import draw_claims
 from veriplan_viz._diagram.focus import claims_on, neighbourhood
 from veriplan_viz._diagram.mermaid import fits
@@ -12,7 +13,6 @@ from veriplan_viz._diagram.phases import Folding
 from veriplan_viz._diagram.picture import Box, Edge, Node, Picture, short
 from veriplan_viz._diagram.subject import Subject
 from veriplan_viz._diagram.tasks import draw_tasks, task_ids
-from veriplan_viz._words import counted
 
 _MOST_TASKS = 150
 _MOST_CLAIM_EDGES = 80

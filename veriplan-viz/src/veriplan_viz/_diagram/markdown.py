@@ -8,12 +8,13 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from urllib.parse import quote
 
-from veriplan import Location, printable
+from veriplan import Location, Phase, printable
+from veriplan.wording import label, listing
 from veriplan_viz._diagram.draw import draw
 from veriplan_viz._diagram.focus import claims_on, neighbourhood
 from veriplan_viz._diagram.mermaid import to_mermaid
 from veriplan_viz._diagram.picture import MARKS, TICK, Picture
-from veriplan_viz._diagram.subject import Subject, phase_title
+from veriplan_viz._diagram.subject import Marked, Subject, phase_title
 
 _SPECIAL = re.compile(r"[\\`*_\[\]<>|&~#$]")
 
@@ -32,32 +33,10 @@ def to_markdown(subject: Subject, folder: Path, focus: int | None = None) -> str
         return f"[{name}:{place.line}]({paths.get(place.file, '')}#L{place.line})"
 
     shown = range(len(plan.tasks)) if focus is None else sorted(neighbourhood(subject, focus))
-    tasks = (
-        (
-            f"{TICK} " * task.checked + (task.label if task.id else ""),
-            _text(task.text),
-            _text(plan.directory.phase(at).id),
-            _waits(subject.model.waits_for[at]),
-            _text(" ".join(map(str, task.notes))),
-            link(task.location),
-        )
-        for at in shown
-        for task in (plan.tasks[at],)
-    )
-    phases = (
-        (_text(phase_title(phase)), str(len(ticks)), str(sum(ticks)), link(phase.location))
-        for phase in plan.phases
-        for ticks in ([each.checked for task in phase.tasks for each in task.walk()],)
-    )
-    claims = (
-        (
-            _text(MARKS[each.mark]),
-            _text(each.requirement.title),
-            _text(each.claim.reading or each.claim.text),
-            link(each.claim.location),
-        )
-        for each in (subject.claims if focus is None else claims_on(subject, focus))
-    )
+    marked = subject.claims if focus is None else claims_on(subject, focus)
+    phases = ((*_phase_cells(each), link(each.location)) for each in plan.phases)
+    claims = ((*_claim_cells(each), link(each.claim.location)) for each in marked)
+    tasks = ((*_task_cells(subject, at), link(plan.tasks[at].location)) for at in shown)
     blocks = (
         f"# {_text(plan.name)}\n",
         *(f"> {_text(note)}\n" for note in subject.notes()),
@@ -69,6 +48,28 @@ def to_markdown(subject: Subject, folder: Path, focus: int | None = None) -> str
     return "\n".join(blocks)
 
 
+def _phase_cells(phase: Phase) -> tuple[str, ...]:
+    ticks = [each.checked for task in phase.tasks for each in task.walk()]
+    return _text(phase_title(phase)), str(len(ticks)), str(sum(ticks))
+
+
+def _claim_cells(marked: Marked) -> tuple[str, ...]:
+    reading = marked.claim.reading or marked.claim.text
+    return _text(MARKS[marked.mark]), _text(marked.requirement.title), _text(reading)
+
+
+def _task_cells(subject: Subject, at: int) -> tuple[str, ...]:
+    task = subject.plan.tasks[at]
+    name = task.label if task.id else ""
+    return (
+        f"{TICK} {name}" if task.checked else name,
+        _text(task.text),
+        _text(subject.plan.directory.phase(at).id),
+        _waits(subject.model.waits_for[at]),
+        _text(" ".join(map(str, task.notes))),
+    )
+
+
 def _path(subject: Subject, file: str, folder: Path) -> str:
     path = (subject.plan.change.root or Path.cwd()) / file
     try:
@@ -78,8 +79,7 @@ def _path(subject: Subject, file: str, folder: Path) -> str:
 
 
 def _waits(names: Sequence[str]) -> str:
-    shown = ", ".join(f"T{name}" if name[:1].isdigit() else name for name in names[:8])
-    return _text(shown + (f" and {len(names) - 8:,} more" if len(names) > 8 else ""))
+    return _text(listing([label(name) if name[:1].isdigit() else name for name in names]))
 
 
 def _text(text: str) -> str:

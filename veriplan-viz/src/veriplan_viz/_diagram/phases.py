@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator, Sequence
 
 from veriplan import Phase
+from veriplan.wording import counted
 from veriplan_viz._diagram.order import arrows, members, nearest
 from veriplan_viz._diagram.picture import TICK, Edge, Node, short
 from veriplan_viz._diagram.subject import Subject, phase_title
-from veriplan_viz._words import counted
 
 
 class Folding:
@@ -16,7 +17,7 @@ class Folding:
 
     def __init__(self, subject: Subject, most: int) -> None:
         phases = subject.plan.phases
-        step = max(1, -(-len(phases) // most))
+        step = max(1, math.ceil(len(phases) / most))
         self._subject = subject
         self._runs = [phases[at : at + step] for at in range(0, len(phases), step)]
         self._names = [f"{subject.prefix}phase{at + 1}" for at in range(len(self._runs))]
@@ -36,7 +37,7 @@ class Folding:
         for place, bits in enumerate(self._waits()):
             above = bits & ((1 << place) - 1)
             # Notes can make two phases wait for each other with no cycle among their tasks.
-            backward.append(bits >> place + 1 << place + 1)
+            backward.append(bits & ~(above | 1 << place))
             for each in members(above):
                 above |= earlier[each]
             earlier.append(above)

@@ -47,7 +47,7 @@ class Subject:
             found += [
                 Marked(requirement, claim, mark)
                 for claim, mark in zip(claims, marks, strict=True)
-                if claim.category != "behavioural"
+                if claim.category not in ("behavioural", "history")
             ]
         return found
 

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby
 
+from veriplan.wording import counted
 from veriplan_viz._diagram.order import arrows, nearest
 from veriplan_viz._diagram.picture import TICK, Box, Edge, Node, Shape, short
 from veriplan_viz._diagram.subject import Subject, phase_title
-from veriplan_viz._words import counted
 
 
 def task_ids(subject: Subject, shown: Sequence[int]) -> dict[int, str]:
@@ -64,10 +64,7 @@ def _cycles(subject: Subject) -> Iterator[tuple[int, int]]:
         sources = [awaited] if awaited < size else subject.before(awaited)
         targets = [waiter] if waiter < size else subject.after(waiter)
         if sources and targets:
-            source = next(
-                (at for at in sources if at == waiter or precedes(waiter, at)), sources[0]
-            )
-            yield (
-                source,
-                next((at for at in targets if at == source or precedes(at, source)), targets[0]),
-            )
+            after = (at for at in sources if at == waiter or precedes(waiter, at))
+            source = next(after, sources[0])
+            before = (at for at in targets if at == source or precedes(at, source))
+            yield source, next(before, targets[0])

@@ -3,18 +3,21 @@
 from __future__ import annotations
 
 import hashlib
+import re
 from base64 import b64encode
 from functools import partial
 from importlib.resources import files
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
 
 import veriplan
 from veriplan.logic import show
-from veriplan_viz._html._page import Page
-from veriplan_viz._words import counted
+from veriplan.wording import counted
+from veriplan_viz._html.page import Page, verdict_of
 
 _LONGEST_TEXT = 1000
+_CODE_SPAN = re.compile(r"(?<!`)`([^`\n]+)`(?!`)")
 
 
 def render(report: veriplan.Report, style: veriplan.Style) -> str:
@@ -28,7 +31,10 @@ def render(report: veriplan.Report, style: veriplan.Style) -> str:
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    environment.filters.update(counted=counted, formula=show, digest=_digest)
+    prose = partial(_prose, whole=style.verbose)
+    environment.filters.update(
+        counted=counted, formula=show, digest=_digest, prose=prose, verdict=verdict_of
+    )
     environment.globals.update(headline=veriplan.headline, version=veriplan.__version__)
     return environment.get_template("report.html").render(
         page=Page(report, whole=style.verbose), css=_asset("report.css"), js=_asset("report.js")
@@ -50,7 +56,17 @@ def _readable(value: object, *, whole: bool) -> object:
         return f"{value:,}"
     if hasattr(value, "__html__"):
         return value
-    text = str(value)
+    return _printable(str(value), whole=whole)
+
+
+def _prose(text: str, *, whole: bool) -> Markup:
+    """Set code spans as code. No other Markdown is read."""
+    pieces = _CODE_SPAN.split(_printable(text, whole=whole))
+    code = Markup("<code>{}</code>")
+    return Markup().join(code.format(each) if at % 2 else each for at, each in enumerate(pieces))
+
+
+def _printable(text: str, *, whole: bool) -> str:
     if not whole and len(text) > _LONGEST_TEXT:
         text = text[: _LONGEST_TEXT - 1] + "…"
     lines = (veriplan.printable(line.expandtabs(4)) for line in text.split("\n"))

@@ -9,14 +9,17 @@ from functools import cached_property
 from typing import Generic, TypeVar, get_args
 
 import veriplan
-from veriplan import ChangeReport, ClaimResult, Finding, Report, RequirementResult
-from veriplan_viz._html._picture import Layout, Picture
-from veriplan_viz._html._replay import Replay, replay
-from veriplan_viz._html._source import Line, Sources
+from veriplan import ChangeReport, ClaimResult, Report, RequirementResult
+from veriplan.wording import counted
+from veriplan_viz._html.findings import Group, grouped
+from veriplan_viz._html.picture import Layout, Picture
+from veriplan_viz._html.replay import Replay, replay
+from veriplan_viz._html.source import Line, Sources
+from veriplan_viz._overview import Names, unfolded, worst_first
 
 T = TypeVar("T")
 
-_VERDICTS = (*get_args(veriplan.Verdict), None)
+_VERDICTS = (*get_args(veriplan.Verdict), "optional", "history")
 _MOST_FAULTS = 20
 _MOST_ROWS = 1000
 _MOST_OF_A_KIND = 20
@@ -52,21 +55,36 @@ class Fault:
         return [fix for fix in dict.fromkeys(fixes) if fix]
 
 
+def verdict_of(item: RequirementResult) -> str:
+    """Give a requirement's verdict, or the reason why it has none."""
+    past = any(each.claim.category == "history" for each in item.claims)
+    return item.verdict or ("history" if past else "optional")
+
+
 class Page:
     """The parts of the page. Lists put the worst first, so that a limit cuts the least."""
 
     def __init__(self, report: Report, *, whole: bool) -> None:
         self.report = report
-        self.changes = sorted(report.changes, key=lambda each: (not each.violated, -each.exit_code))
-        self.verdicts = Counter(item.verdict for item in report.requirements)
+        self.whole = whole
+        self.changes = worst_first(report.changes)
+        self.plans = [each for each in self.changes if not each.plan.change.standing]
+        self.names = Names(self.changes)
+        self.verdicts = Counter(map(verdict_of, report.requirements))
         self.headlines = Counter(map(veriplan.headline, self.changes))
         self.sources = Sources(report)
-        self._whole = whole
         self._layouts: dict[int, Layout] = {}
+
+    @property
+    def title(self) -> str:
+        if len(self.changes) == 1:
+            return self.names.of(self.changes[0])
+        changes = counted(len(self.plans), "change")
+        return changes if len(self.plans) == len(self.changes) else f"{changes} and standing specs"
 
     def some(self, items: Iterable[T], most: int = _MOST_OF_A_KIND) -> Some[T]:
         every = list(items)
-        shown = every if self._whole else every[:most]
+        shown = every if self.whole else every[:most]
         return Some(shown, len(every) - len(shown))
 
     @cached_property
@@ -86,16 +104,26 @@ class Page:
     @cached_property
     def rows(self) -> Some[tuple[ChangeReport, RequirementResult]]:
         found = [(change, item) for change in self.changes for item in change.requirements]
-        return self.some(sorted(found, key=lambda row: _VERDICTS.index(row[1].verdict)), _MOST_ROWS)
+        found.sort(key=lambda row: _VERDICTS.index(verdict_of(row[1])))
+        return self.some(found, _MOST_ROWS)
 
-    def findings(self, severity: str) -> list[Some[tuple[ChangeReport, Finding]]]:
-        """Group findings by code. That a plan names no task explains the rest, so it leads."""
-        groups: dict[str, list[tuple[ChangeReport, Finding]]] = {"plain-plan": []}
-        for change in self.changes:
-            for finding in change.findings:
-                if finding.severity == severity:
-                    groups.setdefault(finding.code, []).append((change, finding))
-        return [self.some(group) for group in groups.values() if group]
+    @cached_property
+    def groups(self) -> list[Group]:
+        return grouped(
+            (change, finding)
+            for change in self.changes
+            for finding in (change.findings if self.whole else unfolded(change))
+        )
+
+    @property
+    def folded(self) -> int:
+        """How many findings of plain plans are left to `-v`."""
+        return len(self.report.findings) - sum(len(each.found) for each in self.groups)
+
+    @property
+    def owed(self) -> int:
+        """How many sentences fail the check for want of a test."""
+        return sum(each.untested for each in self.changes if each.lacks_tests)
 
     @cached_property
     def assumptions(self) -> list[str]:
@@ -119,7 +147,7 @@ class Page:
         return replay(fault.change.plan, self._layout(fault.change), fault.result)
 
     def picture(self, change: ChangeReport) -> Picture:
-        most = min(_MOST_TASKS_IN_A_PICTURE, max(_MOST_TASKS_IN_ALL // len(self.changes), 1))
+        most = min(_MOST_TASKS_IN_A_PICTURE, max(_MOST_TASKS_IN_ALL // len(self.plans), 1))
         layout = self._layout(change)
         return layout.draw(layout.choose((), most))
 

@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections import Counter
 
 from veriplan import Report, Style, printable
-from veriplan_viz._problems import Level, Problem, a_few_of_each, gather, omissions, outcome
+from veriplan_viz._ci.problems import Level, Problem
+from veriplan_viz._ci.selection import a_few_of_each, gather, omissions, outcome
 
 MOST_OF_A_LEVEL = 10
 """GitHub drops a step's further annotations without a word."""
@@ -47,7 +48,7 @@ def _annotation(problem: Problem) -> str:
     if spot := problem.spot:
         properties = {"file": printable(spot.path), "line": str(spot.line), "col": str(spot.column)}
         # The log shows only the message.
-        lines = [f"{problem.message} ({printable(str(spot))})"]
+        lines = [f"{printable(str(spot))}: {problem.message}"]
     for each in problem.details:
         place = f" ({printable(str(each.spot))})" if each.spot else ""
         lines.append(f"{each.label}: {each.text}{place}")

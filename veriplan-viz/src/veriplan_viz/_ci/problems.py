@@ -1,33 +1,26 @@
-"""What the reports for CI have to tell: verdicts and findings in one list, worst first."""
+"""A change's verdicts and findings in one form, which each report for CI then writes."""
 
 from __future__ import annotations
 
-from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import Literal, get_args
 
 from veriplan import (
-    USUAL_IN_PLAIN_PLANS,
     ChangeReport,
     ClaimResult,
     Evidence,
     Finding,
-    Report,
     RequirementResult,
     headline,
     printable,
 )
-from veriplan_viz._repository import Locator, Spot
-from veriplan_viz._words import counted
+from veriplan_viz._ci.repository import Locator, Spot
 
 Level = Literal["error", "warning", "note"]
 LEVELS: tuple[Level, ...] = get_args(Level)
 
 _LEVEL_OF: dict[str, Level] = {"blocker": "error", "warning": "warning", "info": "note"}
-_HIDE_MUCH = {"unreadable-input", "plugin-failed"}
-"""Each of these hides a whole file or plugin, so none may hide another."""
-_FEW = 3
 _LONGEST = 600
 _LONGEST_RUN = 100
 
@@ -58,112 +51,14 @@ class Problem:
     """For a verdict, the requirement's id and the sentence."""
 
 
-@dataclass(frozen=True, slots=True)
-class Problems:
-    listed: tuple[Problem, ...]
-    folded: int
-    """How many findings of plain plans are left to `-v`."""
-
-
-def gather(report: Report, *, verbose: bool) -> Problems:
-    """List the problems. Every change that fails has an error among them."""
-    found: list[Problem] = []
-    folded = 0
-    placeless: set[tuple[str, str]] = set()
-    for change in report.changes:
-        findings = [*change.findings] if verbose else _unfolded(change.findings)
-        folded += len(change.findings) - len(findings)
-        for problem in _of_change(change, findings if verbose else _merged(findings)):
-            if problem.spot or (problem.code, problem.message) not in placeless:
-                found.append(problem)
-            if not problem.spot:
-                placeless.add((problem.code, problem.message))
-    return Problems(_worst_first(found), folded)
-
-
-def a_few_of_each(problems: Iterable[Problem]) -> tuple[list[Problem], list[Problem]]:
-    """Split off the findings past the first few of their code."""
-    seen: Counter[tuple[Level, str]] = Counter()
-    kept: list[Problem] = []
-    rest: list[Problem] = []
-    for each in problems:
-        seen[each.level, each.code] += 1
-        vital = each.claim or each.code in _HIDE_MUCH
-        (kept if vital or seen[each.level, each.code] <= _FEW else rest).append(each)
-    return kept, rest
-
-
-def outcome(report: Report) -> str:
-    """Sum the run up, in words that hold none of the user's text."""
-    if not report.changes:
-        return "no active changes, so nothing was checked"
-    worst_first = sorted(report.changes, key=lambda each: (not each.violated, -each.exit_code))
-    tally = Counter(map(headline, worst_first))
-    if len(report.changes) == 1:
-        return " ".join(*tally)
-    return ", ".join(f"{mark} {count:,} {words}" for (mark, words), count in tally.items())
-
-
-def omissions(cut: Sequence[Problem], folded: int) -> str:
-    """Say what a report leaves out, if anything."""
-    levels = Counter(each.level for each in cut)
-    parts = [counted(levels[level], level) for level in LEVELS if levels[level]]
-    codes = Counter(each.code for each in cut)
-    named = [f"{count:,} {code}" for code, count in list(codes.items())[:8]]
-    kinds = ", ".join(named + ["…"] * (len(codes) > len(named)))
-    sentences = [f"Not shown: {', '.join(parts)} ({kinds})."] if cut else []
-    if folded:
-        sentences.append(f"Left out: {counted(folded, 'finding')} usual in plain OpenSpec plans.")
-    return " ".join([*sentences, "`veriplan check -v` lists them."]) if sentences else ""
-
-
 def clip(text: str, most: int = _LONGEST) -> str:
     """Make one printable line of at most that many characters."""
     line = printable(text[: most + 1])
     return line if len(line) <= most else line[: most - 1] + "…"
 
 
-def _unfolded(findings: Sequence[Finding]) -> list[Finding]:
-    """Let `plain-plan` stand for what follows from it and, while it blocks, for advice."""
-    plain = next((each for each in findings if each.code == "plain-plan"), None)
-    if plain is None:
-        return [*findings]
-    no_worse = LEVELS[LEVELS.index(_LEVEL_OF[plain.severity]) :]
-
-    def folds(finding: Finding) -> bool:
-        if finding.code in USUAL_IN_PLAIN_PLANS:
-            return _LEVEL_OF[finding.severity] in no_worse
-        return finding.evidence == "heuristic" and finding.severity != plain.severity == "blocker"
-
-    return [each for each in findings if not folds(each)]
-
-
-def _merged(findings: Sequence[Finding]) -> list[Finding]:
-    """Tasks without ids come by the fileful, and one act of numbering mends them all."""
-    bare = [each for each in findings if each.code == "missing-task-id"]
-    if len(bare) <= _FEW:
-        return [*findings]
-    first = replace(bare[0], message=f"{len(bare):,} tasks have no id; this is the first")
-    return [first, *(each for each in findings if each.code != first.code)]
-
-
-def _worst_first(problems: Iterable[Problem]) -> tuple[Problem, ...]:
-    """Within a level, violations lead; the other codes take turns, so a cut spares one of each."""
-    turns: Counter[tuple[Level, str]] = Counter()
-
-    def rank(problem: Problem) -> tuple[int, bool, bool, int]:
-        turns[problem.level, problem.code] += 1
-        return (
-            LEVELS.index(problem.level),
-            problem.code != "violated",
-            problem.evidence == "heuristic",
-            turns[problem.level, problem.code],
-        )
-
-    return tuple(sorted(problems, key=rank))
-
-
-def _of_change(change: ChangeReport, findings: Sequence[Finding]) -> list[Problem]:
+def problems_of(change: ChangeReport, findings: Iterable[Finding]) -> list[Problem]:
+    """Tell a change's verdicts, and these of its findings. If it fails, one is an error."""
     locator = Locator(change.plan.change)
     untold = dict.fromkeys(findings)
     problems = list(_of_verdicts(change, locator, untold))
@@ -175,11 +70,10 @@ def _of_change(change: ChangeReport, findings: Sequence[Finding]) -> list[Proble
 
 
 def _of_finding(finding: Finding, locator: Locator) -> Problem:
+    fails = finding.fails or finding.code == "checker-missing"
     return Problem(
         code=clip(finding.code, 100) or "finding",
-        level="error"
-        if finding.fails or finding.code == "checker-missing"
-        else _LEVEL_OF[finding.severity],
+        level="error" if fails else _LEVEL_OF[finding.severity],
         message=clip(finding.message or finding.code),
         spot=locator.spot(finding.location) if finding.location else None,
         home=locator.home,

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from veriplan import ClaimResult, Plan, Task
-from veriplan_viz._html._picture import Layout, Picture
+from veriplan_viz._html.picture import Layout, Picture
 
 _MOST_TASKS = 24
 

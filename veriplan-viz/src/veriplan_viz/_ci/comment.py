@@ -8,16 +8,11 @@ from collections.abc import Iterator, Sequence
 from urllib.parse import quote
 
 from veriplan import ChangeReport, Report, Style, assumptions, headline
-from veriplan_viz._problems import (
-    Problem,
-    a_few_of_each,
-    clip,
-    gather,
-    omissions,
-    outcome,
-)
-from veriplan_viz._repository import Spot
-from veriplan_viz._words import counted
+from veriplan.wording import counted
+from veriplan_viz._ci.problems import Problem, clip
+from veriplan_viz._ci.repository import Spot
+from veriplan_viz._ci.selection import a_few_of_each, gather, omissions, outcome
+from veriplan_viz._overview import Names, worst_first
 
 MOST_BYTES = 65_536
 """GitHub's limit is in characters; bytes keep to it however it counts them."""
@@ -26,7 +21,9 @@ _ROOM_FOR_OMISSIONS = 10_000
 _MOST_ROWS = 10
 _MOST_BYTES_OF_ROWS = 15_000
 _MARKS = {"error": "✗", "warning": "!", "note": "·"}
-_WORD = re.compile(r"[^ |`]+|[|`]")
+_CODE = r"(?<![^ ])`(?! )[^`|]+(?<! )`(?=[.,;:]?(?: |$))"
+"""A code span that stands as a word of its own, so that no mark beside it can end it early."""
+_PIECE = re.compile(rf"(?P<code>{_CODE})|[^ |`]+|[|`]")
 _LIVE = re.compile(r"[@$]|#\d|://|www\.|gh-\d|:[\w+-]{1,50}:", re.IGNORECASE)
 """Mentions, maths, references, links and emoji: GitHub finds them even behind a backslash."""
 _LITERAL = str.maketrans(
@@ -48,35 +45,38 @@ def render(report: Report, style: Style) -> str:
             break
         shown.append(problem)
     notice = omissions(wanted[len(shown) :] + cut, problems.folded)
-    words = "`veriplan check -v`".join(map(_literal, notice.split("`veriplan check -v`", 1)))
-    return head + "".join(_body(shown)) + (f"\n{words}\n" if notice else "") + foot
+    return head + "".join(_body(shown)) + (f"\n{_literal(notice)}\n" if notice else "") + foot
 
 
 def _literal(text: str) -> str:
     """Write a printable line so that GitHub shows it as it is, and notifies nobody."""
-    return _WORD.sub(
-        lambda word: f"`{word[0]}`" if _LIVE.search(word[0]) else word[0].translate(_LITERAL), text
-    )
+    return _PIECE.sub(_piece, text)
+
+
+def _piece(found: re.Match[str]) -> str:
+    if found["code"]:
+        return found["code"]
+    return f"`{found[0]}`" if _LIVE.search(found[0]) else found[0].translate(_LITERAL)
 
 
 def _table(changes: Sequence[ChangeReport], *, verbose: bool) -> str:
     if not changes:
         return ""
-    lines = [
-        "\n| Change | Result | Satisfied | Violated | Unchecked | Tested | Need tests |\n",
-        "| --- | --- | --: | --: | --: | --: | --: |\n",
-    ]
-    worst_first = sorted(changes, key=lambda each: (not each.violated, -each.exit_code))
-    room, rows = _MOST_BYTES_OF_ROWS, 0
-    for change in worst_first if verbose else worst_first[:_MOST_ROWS]:
-        cells = [_literal(clip(change.name, 100)), " ".join(headline(change))]
-        lines.append(f"| {' | '.join(cells + [f'{each:,}' for each in _counts(change)])} |\n")
-        room, rows = room - len(lines[-1].encode()), rows + 1
+    head = (
+        "\n| Change | Result | Satisfied | Violated | Unchecked | Tested | Need tests |\n"
+        "| --- | --- | --: | --: | --: | --: | --: |\n"
+    )
+    names, room = Names(changes), _MOST_BYTES_OF_ROWS
+    rows = []
+    for change in worst_first(changes)[: None if verbose else _MOST_ROWS]:
+        cells = [_literal(clip(names.of(change), 100)), " ".join(headline(change))]
+        cells += (f"{each:,}" for each in _counts(change))
+        rows.append(f"| {' | '.join(cells)} |\n")
+        room -= len(rows[-1].encode())
         if room < 0:
             break
-    if rows < len(changes):
-        lines.append(f"\nAnd {counted(len(changes) - rows, 'more change')}.\n")
-    return "".join(lines)
+    more = len(changes) - len(rows)
+    return head + "".join(rows) + (f"\nAnd {counted(more, 'more change')}.\n" if more else "")
 
 
 def _counts(change: ChangeReport) -> list[int]:
@@ -102,7 +102,9 @@ def _body(problems: Sequence[Problem]) -> Iterator[str]:
 
 
 def _entry(problem: Problem, *, details: bool = True) -> str:
-    kind = _literal(problem.code) + f", {problem.evidence}" * (problem.evidence != "decided")
+    kind = _literal(problem.code)
+    if problem.evidence != "decided":
+        kind += f", {problem.evidence}"
     aside = "" if kind in ("violated", "unchecked", "needs-test") else f" ({kind})"
     lines = [f"- {_MARKS[problem.level]} {_literal(problem.message)}{aside}{_place(problem.spot)}"]
     lines += (
