@@ -1,4 +1,7 @@
-"""A break of the public API, the commands or the JSON Schemas fails here. An addition does not."""
+"""A break of the public API, the commands, the pytest plugin or the JSON Schemas fails here.
+
+An addition does not.
+"""
 
 import argparse
 
@@ -39,8 +42,16 @@ def test_a_break_of_a_flag_is_told_from_an_addition():
         return set(arguments("command", parser))
 
     assert not broken(facts(), facts(choices="abc", nargs="+"))
-    for new in (facts("--form"), facts(choices="a"), facts(required=True)):
+    for new in (facts("--form"), facts(choices="a"), facts(required=True), facts(default="a")):
         assert broken(facts(), new)
+    assert broken(facts(default=1), facts(default=2))
+    assert broken(facts(default=0), facts())
+
+
+def test_a_lost_marker_is_a_break(monkeypatch):
+    monkeypatch.setattr("pytest_veriplan._MARKERS", ["requirement(id): without scenarios"])
+    lost = broken(promised("pytest"), set(SURFACES["pytest"]()))
+    assert lost == ["markers requirement takes scenario=None", "markers veriplan"]
 
 
 def test_a_break_of_a_schema_is_told_from_an_addition():

@@ -8,7 +8,9 @@ import json
 import pkgutil
 import typing
 from pathlib import Path
+from types import SimpleNamespace
 
+import pytest_veriplan
 import veriplan
 from veriplan._cli.main import _parser
 
@@ -127,6 +129,17 @@ def cli():
     yield from arguments("veriplan", _parser(veriplan.Plugins()))
     for name, parser in commands().items():
         yield from arguments(f"veriplan {name}", parser)
+    for _, name in veriplan.Plugins().gather("veriplan_formats", str, []):
+        yield f"veriplan check --format may be {name}"
+    # A flag that is left unset gets its value from these.
+    for name, value in dataclasses.asdict(veriplan.Settings()).items():
+        yield f"setting {name} {_default(value)}"
+
+
+def _default(value):
+    """Word a default. The ways of saying "not given" count as one."""
+    unset = value is None or value is False or value in ([], (), {}, "", argparse.SUPPRESS)
+    return "is unset by default" if unset else f"defaults to {json.dumps(value, default=str)}"
 
 
 def arguments(command, parser):
@@ -140,10 +153,31 @@ def arguments(command, parser):
         counts = {None: ["one"], 0: ["none"], "?": ["none", "one"], "+": ["one", "many"]}
         counts["*"] = ["none", "one", "many"]
         for name in names:
+            yield f"{command} {name} {_default(action.default)}"
             for count in counts.get(action.nargs, [action.nargs]):
                 yield f"{command} {name} takes {count}"
             yield from (f"{command} {name} may be {each}" for each in action.choices or ())
     yield _requires(command, required)
+
+
+def pytest_plugin():
+    """What the plugin tells pytest of: its options, ini keys and markers."""
+    options, facts = argparse.ArgumentParser(add_help=False), []
+
+    def addini(name, _help, **details):
+        kind, default = details.get("type") or "string", details.get("default")
+        facts.extend((f"ini {name} is of type {kind}", f"ini {name} {_default(default)}"))
+
+    def addinivalue_line(key, line):
+        name, _, parameters = line.partition(":")[0].removesuffix(")").partition("(")
+        facts.append(f"{key} {name}")
+        facts.extend(f"{key} {name} takes {each}" for each in parameters.split(", ") if each)
+
+    group = SimpleNamespace(addoption=options.add_argument)
+    pytest_veriplan.pytest_addoption(SimpleNamespace(getgroup=lambda *_: group, addini=addini))
+    config = SimpleNamespace(addinivalue_line=addinivalue_line, getoption=lambda _: False)
+    pytest_veriplan.pytest_configure(config)
+    return [*arguments("pytest", options), *facts]
 
 
 def schemas():
@@ -164,7 +198,7 @@ def constraints(path, node):
         yield f"{path} {json.dumps(node)}"
 
 
-SURFACES = {"api": api, "cli": cli, "schemas": schemas}
+SURFACES = {"api": api, "cli": cli, "pytest": pytest_plugin, "schemas": schemas}
 
 
 def promised(surface):
