@@ -9,10 +9,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import suppress
 from functools import cache
+from pathlib import Path
 
 from veriplan._data.report import ChangeReport
 from veriplan._engine.api import verifiers
 from veriplan._engine.plugins import Plugins
+from veriplan._engine.project import Project
 from veriplan._files.project import Target
 
 _CHANGES_PER_PROCESS = 16
@@ -50,4 +52,10 @@ def _in_processes(
 
 
 def _check(target: Target, choices: Mapping[str, object]) -> ChangeReport:
-    return next(verifiers([target], choices, _installed())).report()
+    return _project(target.root, tuple(choices.items())).verifier(target).report()
+
+
+@cache
+def _project(root: Path, choices: tuple[tuple[str, object], ...]) -> Project:
+    """A worker lives for one run, so what it has read of a project stays true."""
+    return Project(root, dict(choices), _installed())

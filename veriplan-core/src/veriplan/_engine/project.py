@@ -17,6 +17,7 @@ from veriplan._engine.catalog import Catalog, Resolution
 from veriplan._engine.plugins import Plugins
 from veriplan._engine.verifier import Verifier
 from veriplan._files.config import load_settings
+from veriplan._files.neighbours import Neighbourhood
 from veriplan._files.project import (
     Target,
     absolute,
@@ -42,13 +43,14 @@ class Project:
         self.settings = load_settings(self.root, choices or {})
         self.plugins = plugins or Plugins()
         self._verifiers: dict[Target, Verifier] = {}
+        self._neighbourhood = Neighbourhood()
         self._links: defaultdict[str, list[Link]] = defaultdict(list)
 
     def verifier(self, target: Target) -> Verifier:
         if target not in self._verifiers:
             settings = replace(self.settings, profile="lax") if target.standing else self.settings
             self._verifiers[target] = Verifier(
-                target.read(), settings, self.plugins, self._links_of
+                target.read(), settings, self.plugins, self._links_of, self._neighbourhood.around
             )
         return self._verifiers[target]
 

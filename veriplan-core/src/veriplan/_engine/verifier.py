@@ -22,7 +22,7 @@ from veriplan._engine.plugins import PluginError, Plugins
 from veriplan._engine.tested import applicable, with_tests
 from veriplan._engine.translator import Translator
 from veriplan._files.cache import Cache
-from veriplan._files.neighbours import neighbours
+from veriplan._files.neighbours import Neighbourhood
 from veriplan._stages.profiles import checks_passed, rate
 from veriplan._stages.ticks import contradicting_ticks
 from veriplan.model import Model
@@ -31,7 +31,8 @@ from veriplan.model import Model
 class Verifier:
     """Checks one change. Each stage runs when its result is first needed, and only once.
 
-    `links` gives the tests that are linked to a requirement.
+    `links` gives the tests that are linked to a requirement. `neighbours` gives what the rest of
+    the project says of a capability; with None, that is read from disk.
     """
 
     def __init__(
@@ -40,11 +41,13 @@ class Verifier:
         settings: Settings | None = None,
         plugins: Plugins | None = None,
         links: Callable[[Requirement], Sequence[Link]] = lambda _: (),
+        neighbours: Callable[[Change, str], Sequence[Change]] | None = None,
     ) -> None:
         self.settings = settings or Settings()
         self._change = change
         self._plugins = (plugins or Plugins()).without(self.settings.disable)
         self._links = links
+        self._neighbours = neighbours or Neighbourhood().around
         self.cache = Cache(change.root if self.settings.cache else None)
         self._checkers = Checkers(self._plugins, self.settings, self.cache)
         self._results: dict[str, RequirementResult] = {}
@@ -74,7 +77,7 @@ class Verifier:
             "model": self.model,
             "settings": self.settings,
             "trial": self._judge.trial,
-            "neighbours": partial(neighbours, plan.change),
+            "neighbours": partial(self._neighbours, plan.change),
         }
         answers = list(self._plugins.gather("veriplan_check", Finding, found, **arguments))
         found += self._misspelt_codes({finding.code for _, finding in answers})

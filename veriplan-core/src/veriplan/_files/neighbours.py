@@ -3,31 +3,41 @@
 from __future__ import annotations
 
 import os
+from functools import cache
+from pathlib import Path
 
 from veriplan._data.source import Change, InputError
 from veriplan._files.project import Target, active_changes, standing_specs
 from veriplan._files.text import read_document
 
 
-def neighbours(change: Change, capability: str) -> list[Change]:
-    """Read one capability's standing spec, and its deltas in the other active changes.
+class Neighbourhood:
+    """Reads each capability once, so that a project's changes need not each read all the others."""
 
-    Only an active change of a project has neighbours.
-    """
-    root = change.root
-    if root is None or change.file or change.folder != f"openspec/changes/{change.name}":
-        return []
+    def __init__(self) -> None:
+        self._read = cache(_capability)
+
+    def around(self, change: Change, capability: str) -> list[Change]:
+        """Give one capability's standing spec, and its deltas in the other active changes.
+
+        Only an active change of a project has neighbours.
+        """
+        root = change.root
+        if root is None or change.file or change.folder != f"openspec/changes/{change.name}":
+            return []
+        return [each for each in self._read(root, capability) if each.folder != change.folder]
+
+
+def _capability(root: Path, capability: str) -> list[Change]:
     standing = standing_specs(root)
-    found = [_part(standing, os.path.join(standing.folder, capability, "spec.md"), capability)]
-    for target in active_changes(root):
-        path = os.path.join(target.folder, "specs", capability, "spec.md")
-        if target.folder.name != change.name and os.path.lexists(path):
-            found.append(_part(target, path, capability))
-    return found
+    paths = {each: each.folder / "specs" / capability / "spec.md" for each in active_changes(root)}
+    return [
+        _part(standing, standing.folder / capability / "spec.md", capability),
+        *(_part(each, path, capability) for each, path in paths.items() if os.path.lexists(path)),
+    ]
 
 
-def _part(target: Target, file: str, capability: str) -> Change:
-    path = target.root / file
+def _part(target: Target, path: Path, capability: str) -> Change:
     whose = target.folder.name, target.shown(target.folder), target.root
     try:
         documents = [read_document(path, target.shown(path))] if os.path.lexists(path) else []

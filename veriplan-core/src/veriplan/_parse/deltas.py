@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import lru_cache
 
 from veriplan._data.source import Change, Document, Location
@@ -31,7 +31,8 @@ class Entry:
     section: str
     """One of `DELTAS`; `STANDING` under the first `## Requirements`; otherwise empty."""
     title: str
-    location: Location
+    location: Location = field(compare=False)
+    """Two entries that say the same are equal, wherever they stand."""
     text: str = ""
     scenarios: tuple[str, ...] = ()
     successor: str = ""

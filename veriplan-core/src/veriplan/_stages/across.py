@@ -91,7 +91,7 @@ def overlaps(
             clashes = [
                 f"{other.section} by {name} ({other.location})"
                 for name, other in touching.get(title, ())
-                if replace(other, location=entry.location) != entry
+                if other != entry
                 and (title in standing or (_created(entry) == title) == (_created(other) == title))
             ]
             if clashes:
