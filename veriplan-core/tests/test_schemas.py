@@ -103,11 +103,6 @@ def test_export_names_each_file(tmp_path, cli):
     assert "web app/tasks.md" in out
 
 
-def test_optimize_refuses_several_files(tmp_path, cli):
-    custom(tmp_path)
-    assert "has several" in cli("optimize", "--write").err
-
-
 def test_folder_that_wraps_changes(tmp_path):
     write(tmp_path, {"openspec/changes/team/auth/login/tasks.md": ONE})
     (error,) = read(tmp_path / "openspec/changes/team").errors

@@ -8,20 +8,26 @@ from veriplan._data.names import listing
 from veriplan._data.report import Report, Style
 from veriplan._engine.api import render
 from veriplan._engine.plugins import Plugins
-from veriplan._report.scope import headline
+from veriplan._report.scope import by_project, headline
 from veriplan._report.terminal import TONES, Page
+from veriplan._report.text import write_project_name
 
 
 def short_text(report: Report, style: Style, plugins: Plugins) -> str:
     """Give a line for each change that is in order, and the usual report for the others."""
-    page = Page(style)
-    for change in report.changes:
-        if not change.exit_code:
+    parts = []
+    for name, changes in by_project(report).items():
+        page = Page(style)
+        write_project_name(page, name)
+        for change in (each for each in changes if not each.exit_code):
             mark, words = headline(change)
             page.line(f"Plan: {change.name} — ", f"{mark} {words}", tone=TONES.get(mark, "bold"))
-    faulty = tuple(each for each in report.changes if each.exit_code)
-    sound = str(page) if len(faulty) < len(report.changes) else ""
-    return sound + (render(Report(faulty), "text", style, plugins) if faulty else "")
+        faulty = tuple(each for each in changes if each.exit_code)
+        if name or len(faulty) < len(changes):
+            parts.append(str(page))
+        if faulty:
+            parts.append(render(Report(faulty), "text", style, plugins))
+    return "".join(parts)
 
 
 def hook_code(report: Report) -> int:

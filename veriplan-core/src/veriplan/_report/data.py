@@ -9,7 +9,7 @@ from veriplan._data.claim import Step
 from veriplan._data.finding import Finding
 from veriplan._data.report import ChangeReport, ClaimResult, Report, RequirementResult
 from veriplan._data.source import Location
-from veriplan._report.scope import assumptions, unverified
+from veriplan._report.scope import assumptions, by_project, unverified
 from veriplan.logic import show
 from veriplan.model import Model
 
@@ -22,9 +22,14 @@ def as_data(report: Report) -> _Object:
     if len(report.changes) == 1:
         return _change(report.changes[0])
     invalid = [change.name for change in report.changes if change.exit_code]
+    names = {id(each): name for name, changes in by_project(report).items() for each in changes}
+    changes = [
+        _change(each) | ({"project": names[id(each)]} if names[id(each)] else {})
+        for each in report.changes
+    ]
     return {
         "schema_version": SCHEMA_VERSION,
-        "changes": [_change(change) for change in report.changes],
+        "changes": changes,
         "all_valid": not invalid,
         "invalid_changes": invalid,
     }

@@ -12,7 +12,7 @@ from veriplan._data.report import ChangeReport, Report, Style
 from veriplan._report.claims import clip, is_fault, write_faults, write_findings
 from veriplan._report.comparison import write_comparison
 from veriplan._report.details import write_details
-from veriplan._report.scope import headline
+from veriplan._report.scope import by_project, headline
 from veriplan._report.terminal import TONES, Page
 from veriplan._stages.across import CODES as ACROSS_CHANGES
 from veriplan._stages.checks import WAYS_FORWARD
@@ -24,24 +24,38 @@ _MOST_READ_BACK = 20
 
 
 def as_text(report: Report, style: Style) -> str:
-    page, changes = Page(style), report.changes
-    if not changes:
+    page = Page(style)
+    if not report.changes:
         page.line("There are no active changes, so nothing was checked.")
-    brief = [] if style.verbose else [each for each in changes if not _has_claims(each)]
+    projects = by_project(report)
+    for name, changes in projects.items():
+        write_project_name(page, name)
+        _write_project(page, changes)
+    page.gap()
+    _write_ways_forward(page, report.changes)
+    summed_up = len(projects) == 1 and not (style.verbose or any(map(_has_claims, report.changes)))
+    if len(report.changes) > 1 and not summed_up:
+        page.gap()
+        tally = Counter(headline(change)[1] for change in report.changes)
+        summary = ", ".join(f"{count:,} {words}" for words, count in tally.items())
+        page.line(f"{counted(len(report.changes), 'change')}: {summary}")
+    return str(page)
+
+
+def write_project_name(page: Page, name: str) -> None:
+    if name:
+        page.gap()
+        page.line("Project: ", name, tone="bold")
+
+
+def _write_project(page: Page, changes: Sequence[ChangeReport]) -> None:
+    brief = [] if page.style.verbose else [each for each in changes if not _has_claims(each)]
     brief = brief if len(brief) > 1 else []
     for change in changes:
         if not brief or _has_claims(change):
             _write_change(page, change)
     if brief:
         _write_together(page, brief)
-    page.gap()
-    _write_ways_forward(page, changes)
-    if len(changes) > max(len(brief), 1):
-        page.gap()
-        tally = Counter(headline(change)[1] for change in changes)
-        summary = ", ".join(f"{count:,} {words}" for words, count in tally.items())
-        page.line(f"{counted(len(changes), 'change')}: {summary}")
-    return str(page)
 
 
 def _has_claims(change: ChangeReport) -> bool:
