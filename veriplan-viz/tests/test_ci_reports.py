@@ -241,6 +241,8 @@ def test_warnings_across_changes_reach_every_report_until_baselined(project, cli
         assert "incomplete-scenario" not in whole
         rest = cli("check", "--all", "--format", form, "--baseline", "known.json")
         assert (rest.code, [code for code in codes if code in rest.out]) == (0, [])
+        assert re.search(r"baseline: \d+ known findings set aside", rest.out)
+        assert "baseline" not in whole
     page = cli("check", "--all", "--format", "html").out
     assert "<h1>2 changes and standing specs" in page
     assert 'data-verdict="history"' in page

@@ -7,13 +7,20 @@ from itertools import takewhile
 from pathlib import Path
 from typing import get_args
 
-from veriplan import USUAL_IN_PLAIN_PLANS, ChangeReport, Finding, Severity
+from veriplan import USUAL_IN_PLAIN_PLANS, ChangeReport, Finding, Report, Severity
+from veriplan.wording import counted
 
 _SEVERITIES: tuple[Severity, ...] = get_args(Severity)
 
 
 def worst_first(changes: Iterable[ChangeReport]) -> list[ChangeReport]:
     return sorted(changes, key=lambda each: (not each.violated, -each.exit_code))
+
+
+def baseline_note(report: Report) -> str:
+    """Say how much a baseline hides, if there is one."""
+    counts = [each.baselined for each in report.changes if each.baselined is not None]
+    return f"baseline: {counted(sum(counts), 'known finding')} set aside" if counts else ""
 
 
 class Names:

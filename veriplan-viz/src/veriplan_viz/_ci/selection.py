@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from veriplan import ChangeReport, Finding, Report, headline
 from veriplan.wording import counted
 from veriplan_viz._ci.problems import LEVELS, Level, Problem, problems_of
-from veriplan_viz._overview import unfolded, worst_first
+from veriplan_viz._overview import baseline_note, unfolded, worst_first
 
 _HIDE_MUCH = {"unreadable-input", "plugin-failed"}
 """Each of these hides a whole file or plugin, so none may hide another."""
@@ -55,9 +55,12 @@ def outcome(report: Report) -> str:
     if not report.changes:
         return "no active changes, so nothing was checked"
     if len(report.changes) == 1:
-        return " ".join(headline(report.changes[0]))
-    tally = Counter(map(headline, worst_first(report.changes)))
-    return ", ".join(f"{mark} {count:,} {words}" for (mark, words), count in tally.items())
+        summary = " ".join(headline(report.changes[0]))
+    else:
+        tally = Counter(map(headline, worst_first(report.changes)))
+        summary = ", ".join(f"{mark} {count:,} {words}" for (mark, words), count in tally.items())
+    note = baseline_note(report)
+    return f"{summary} ({note})" if note else summary
 
 
 def omissions(cut: Sequence[Problem], folded: int) -> str:

@@ -15,7 +15,7 @@ from veriplan_viz._html.findings import Group, grouped
 from veriplan_viz._html.picture import Layout, Picture
 from veriplan_viz._html.replay import Replay, replay
 from veriplan_viz._html.source import Line, Sources
-from veriplan_viz._overview import Names, unfolded, worst_first
+from veriplan_viz._overview import Names, baseline_note, unfolded, worst_first
 
 T = TypeVar("T")
 
@@ -72,6 +72,7 @@ class Page:
         self.names = Names(self.changes)
         self.verdicts = Counter(map(verdict_of, report.requirements))
         self.headlines = Counter(map(veriplan.headline, self.changes))
+        self.baseline = baseline_note(report)
         self.sources = Sources(report)
         self._layouts: dict[int, Layout] = {}
 
