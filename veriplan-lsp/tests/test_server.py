@@ -252,8 +252,12 @@ async def test_a_standing_spec_shows_hidden_requirements_and_no_history(client, 
     body = f"### Requirement: Old\n{ORDER}\n#### Scenario: One\n- **WHEN** a\n- **THEN** b\n"
     spec = File(client, put(tmp_path / "openspec/specs/a/spec.md", f"## Requirements\n{body}"))
     other = File(client, put(tmp_path / "openspec/specs/b/spec.md", f"## Purpose\n{body}"))
+    misnamed = File(client, put(tmp_path / "openspec/specs/c/notes.md", f"## Requirements\n{body}"))
     await spec.type()
-    assert not spec.shown
+    assert [*spec.shown, *misnamed.shown] == []
+    await misnamed.type()
+    assert codes(misnamed) == {"hidden-requirement"}
+    await misnamed.close()
     await spec.type(f"## ADDED Requirements\n{body}")
     assert codes(spec) == {"hidden-requirement"}
     assert not other.shown

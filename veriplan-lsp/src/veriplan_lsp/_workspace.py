@@ -78,7 +78,8 @@ class Workspace:
 def _narrowed(standing: Change, files: set[str]) -> Change:
     """Keep some standing specs. Each stands alone, and all are too many to check at each key."""
     specs = tuple((name, spec) for name, spec in standing.specs if spec.path in files)
+    unseen = tuple(each for each in standing.unseen if each.path in files)
     errors = tuple(
         each for each in standing.errors if each.location and each.location.file in files
     )
-    return replace(standing, specs=specs, errors=errors)
+    return replace(standing, specs=specs, unseen=unseen, errors=errors)
