@@ -9,7 +9,7 @@ inputs:
     description: "`check` annotates the plan; `audit` runs the plan's sealed checks"
     default: check
   target:
-    description: One change's name or folder, or a project's folder (default is the active changes)
+    description: A change's name or folder, or a project's (default is the active changes; `audit` takes one)
     default: ""
   working-directory:
     description: Where to run

@@ -1,5 +1,6 @@
 """The commands are one product: each shows an example, and a flag means one thing."""
 
+import argparse
 import shlex
 from collections import defaultdict
 from itertools import takewhile
@@ -11,7 +12,6 @@ from promises.surface import commands
 COMMANDS = commands()
 
 DIFFERENT = {
-    "--junit": "`audit` writes the file, and the others read it",
     "--output": "a folder where a command writes several files, and else a file",
 }
 
@@ -31,7 +31,8 @@ def test_help_has_examples_that_the_command_accepts(name):
 def test_a_flag_has_one_shape_everywhere():
     shapes, spellings = defaultdict(set), defaultdict(set)
     for parser in COMMANDS.values():
-        for action in parser._actions:
+        # A flag that the help leaves out is an older spelling, as `audit --junit` is.
+        for action in (each for each in parser._actions if each.help != argparse.SUPPRESS):
             for flag in action.option_strings:
                 spellings[flag].add(tuple(action.option_strings))
                 shape = type(action), action.nargs, action.const, action.metavar

@@ -8,6 +8,8 @@ import sysconfig
 
 import pytest
 
+from support import write_project
+
 TASKS = "## 1. Work\n- [ ] 1.1 Build\n  - verify: `test -f built`\n"
 
 
@@ -81,6 +83,14 @@ def test_the_hook_blocks_until_the_audit_passes(project, cli, stop):
     assert stop().code == 0
     (root / "openspec/changes/demo/veriplan-seal.json").unlink()
     assert stop().code == 2
+
+
+def test_the_hook_follows_the_agent_into_a_monorepo(cli, stop, tmp_path, monkeypatch):
+    write_project(tmp_path / "app", TASKS, "", "demo")
+    assert cli("seal", "app").code == 0
+    assert stop(json.dumps({"cwd": str(tmp_path / "app")}).encode()).code == 2
+    monkeypatch.setenv("CLAUDE_PROJECT_DIR", str(tmp_path / "other"))
+    assert stop(json.dumps({"cwd": str(tmp_path / "app")}).encode()).code == 0
 
 
 @pytest.mark.slow

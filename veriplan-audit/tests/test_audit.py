@@ -1,5 +1,6 @@
 """`veriplan audit`, after the real `seal` and `run`."""
 
+import json
 import shutil
 import subprocess
 from xml.etree import ElementTree as ET
@@ -197,11 +198,79 @@ def test_a_group_owes_its_own_checks(work, cli, audit):
 
 
 @pytest.mark.slow
-def test_a_retry_is_in_order_until_a_later_task_starts(work, cli, audit):
-    work("1.1", "1.1", "1.2")
+def test_a_finished_task_may_be_checked_again_and_mended(work, cli, audit):
+    root = work("1.1", "1.2", "1.1", rules=(*RULES, "T1.1 SHALL succeed BEFORE T1.2 starts."))
     assert audit() == (0, set())
-    cli("run", "1.1", "--force")
-    assert audit() == (1, {"out-of-order"})
+    (root / "hello.txt").write_text("broken")
+    assert "out of order" not in cli("run", "1.1").out
+    (root / "hello.txt").write_text("hello")
+    assert audit() == (1, {"unfinished"})
+    assert cli("monitor").code == 1
+    assert cli("run", "1.1").code == cli("monitor").code == 0
+    ran = cli("audit")
+    assert ran.code == 0
+    assert "T1.1 broke after later work had started, and was mended" in ran.out
+
+
+def test_a_skipped_task_proves_no_requirement(work, audit):
+    rollback = (
+        "- [ ] 1.3 Undo (on-failure: 1.2)\n  - verify: `test -e undone`\n  - covers: Rule 3\n"
+    )
+    work("1.1", "1.2", tasks=TASKS + rollback, rules=(*RULES, "The app SHALL keep its data."))
+    assert audit() == (2, {"unverified"})
+
+
+def test_a_check_may_not_plant_a_file_for_a_later_one(work, audit):
+    root = work(
+        tasks=TASKS + "  - verify: `test -d openspec || make`\n", script="touch GNUmakefile"
+    )
+    assert "changed-files" in audit()[1]
+    assert (root / "GNUmakefile").exists()
+
+
+def test_a_check_that_belongs_to_no_task_is_not_passed_over(work, audit):
+    tasks = work("1.1", "1.2") / CHANGE / "tasks.md"
+    plan = tasks.read_text()
+    tasks.write_text(f"{plan}\n```\n- verify: `ls example`\n```\n")
+    assert audit() == (0, set())
+    tasks.write_text(f"{plan}- verify: `ls missing`\n")
+    assert audit() == (2, {"bad-contract"})
+
+
+@pytest.mark.slow
+def test_tasks_with_no_box_are_done_by_the_log(work, cli, audit):
+    work(
+        "1.1.1",
+        tasks="### 1.1 All\n#### 1.1.1 Greet\n- verify: `ls`\n### 1.2 Part\n- verify: `ls`\n",
+    )
+    assert audit() == (1, {"unfinished"})
+    assert cli("run", "1.2").code == 0
+    assert audit() == (0, set())
+    assert cli("next", "--format", "json").json["finished"]
+
+
+@pytest.mark.slow
+def test_several_task_files_end_to_end(project, cli, audit):
+    root = project("", *RULES)
+    artifact = {"id": "tasks", "generates": "*/todo.md"}
+    files = {
+        "openspec/schemas/parts/schema.yaml": json.dumps({"artifacts": [artifact]}),
+        f"{CHANGE}/.openspec.yaml": "schema: parts\n",
+        f"{CHANGE}/api/todo.md": f"- [ ] 1.1 Greet\n  - verify: `ls`\n  - protect: {CHANGE}\n",
+        f"{CHANGE}/web app/todo.md": "- [ ] 1.2 Part\n  - verify: `sh step`\n  - protect: !step\n",
+        "step": "ls",
+    }
+    for name, text in files.items():
+        (root / name).parent.mkdir(parents=True, exist_ok=True)
+        (root / name).write_text(text)
+    assert cli("seal").code == cli("run", "1.1").code == 0
+    (ready,) = cli("next", "--format", "json").json["ready"]
+    assert ready["file"] == f"{CHANGE}/web app/todo.md"
+    assert cli("run", "1.2").code == 0
+    assert audit() == (0, set())
+    subprocess.run("git init -q && git add step", shell=True, cwd=root, check=True)
+    (root / "step").write_text(f"echo >> '{ready['file']}'")
+    assert audit() == (1, {"changed-files"})
 
 
 @pytest.mark.slow
@@ -219,9 +288,10 @@ def test_a_lucky_run_does_not_excuse_a_violated_plan(work, audit):
     assert audit() == (1, {"violated-claim"})
 
 
-def test_junit_keeps_text_as_text_and_links_requirements(work, cli):
+@pytest.mark.parametrize("flag", ["--write-junit", "--junit"])
+def test_junit_keeps_text_as_text_and_links_requirements(work, cli, flag):
     root = work("1.1", script=r"printf '<b>&]]>\033\000'")
-    assert cli("audit", "--junit", "audit.xml").code == 1
+    assert cli("audit", flag, "audit.xml").code == 1
     whole, first, second = ET.parse(root / "audit.xml").iter("testcase")
     assert "<b>&]]>\\x1b\\x00" in first.findtext("system-out")
     assert [case.find("failure") is None for case in (whole, first, second)] == [False, True, False]
@@ -247,6 +317,24 @@ def test_a_pass_is_evidence_until_anything_changes_or_fails(work, cli, monkeypat
     monkeypatch.setenv("BREAK", "1")
     assert cli("audit", "--no-cache").code == 1
     assert not covered()
+
+
+@pytest.mark.slow
+def test_a_pass_covers_only_the_work_and_the_wording_that_it_saw(work, cli):
+    def tested():
+        return cli("coverage").out.count("audit T1.")
+
+    root = work("1.1", "1.2")
+    subprocess.run("git init -q && git add check.sh", shell=True, cwd=root, check=True)
+    assert cli("audit").code == 0
+    both = tested()
+    (root / "hello.txt").write_text("not in git, and broken")
+    assert tested() == 0
+    (root / "hello.txt").write_text("hello")
+    standing = root / "openspec/specs/core/spec.md"
+    standing.parent.mkdir(parents=True)
+    standing.write_text("## Requirements\n### Requirement: Rule 1\nThe app SHALL be silent.\n")
+    assert tested() == both / 2 > 0
 
 
 @pytest.mark.slow

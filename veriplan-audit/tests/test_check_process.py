@@ -4,11 +4,13 @@ import os
 import select
 import subprocess
 import sys
+import time
 
 import pytest
 
 from veriplan_audit._contract import Check
 from veriplan_audit._process import KEPT_BYTES, run_check
+from veriplan_audit._workspace import Watch
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="the checks are POSIX commands")
 
@@ -59,3 +61,13 @@ def test_output_is_capped_but_all_searched(tmp_path, wanted, passed):
     command = "echo first; head -c 5000000 /dev/zero; echo last >&2"
     result = run_check(Check(command, output=wanted), tmp_path)
     assert (len(result.output), result.output[-5:], result.passed) == (KEPT_BYTES, "last\n", passed)
+
+
+@pytest.mark.parametrize("age", [0, 60])
+def test_an_edit_shows_though_it_keeps_size_and_time(tmp_path, monkeypatch, age):
+    monkeypatch.setattr("time.time_ns", lambda now=time.time_ns: now() + age * 10**9)
+    (tmp_path / "a").write_text("1\n")
+    watch = Watch(tmp_path, ["a", "b"])
+    assert watch.changed() == []
+    assert run_check(Check("cp -p a b; sleep 0.02; echo 2 > a; touch -r b a"), tmp_path).passed
+    assert watch.changed() == ["a", "b"]

@@ -29,9 +29,9 @@ def test_absent_tools_are_no_failure_until_chosen(root, cli, monkeypatch):
     monkeypatch.setenv("PATH", str(root))
     monkeypatch.setitem(sys.modules, "z3", None)
     absent = dict.fromkeys(("spin", "compiler", "z3", "key", "seal", "log"), "absent")
-    assert doctor(cli) == (0, {"plugins": "ok", "config": "ok", **absent})
+    assert doctor(cli) == (0, {"plugins": "ok", "config": "ok", "plan": "ok", **absent})
     monkeypatch.setenv("VERIPLAN_CHECKER", "spin")
-    assert doctor(cli) == (2, {"plugins": "ok", "config": "problem", **absent})
+    assert doctor(cli) == (2, {"plugins": "ok", "config": "problem", "plan": "ok", **absent})
 
 
 def test_outside_a_project(cli):
@@ -66,6 +66,25 @@ def test_a_broken_file(root, cli, name, text, subject):
     (root / name).write_text(text)
     code, found = doctor(cli)
     assert (code, found[subject]) == (2, "problem")
+
+
+@pytest.mark.parametrize(
+    "data", [b"\xff", b"```\n- [ ] 1.1 Build\n", b" " * 20_000_001], ids=["bytes", "fence", "size"]
+)
+def test_a_plan_that_cannot_be_read(root, cli, data):
+    (root / CHANGE / "tasks.md").write_bytes(data)
+    code, found = doctor(cli)
+    assert (code, found["plan"], found["seal"]) == (2, "problem", "warning")
+
+
+def test_a_change_may_have_no_tasks_until_it_is_sealed(root, cli):
+    (root / CHANGE / "tasks.md").unlink()
+    code, found = doctor(cli)
+    assert (code, found["plan"]) == (0, "absent")
+    (root / CHANGE / "tasks.md").write_text(TASKS)
+    assert cli("seal").code == 0
+    (root / CHANGE / "tasks.md").unlink()
+    assert doctor(cli)[1]["seal"] == "problem"
 
 
 def test_a_key_file_in_the_project(root, cli, monkeypatch):

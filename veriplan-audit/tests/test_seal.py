@@ -9,7 +9,8 @@ import pytest
 import veriplan
 from veriplan_audit._key import digest
 from veriplan_audit._log import HEAD_FILE, LOG_FILE, Log
-from veriplan_audit._seal import SEAL_FILE, verify_seal
+from veriplan_audit._seal import SEAL_FILE
+from veriplan_audit._seal.state import verify_seal
 
 CHANGE = "openspec/changes/demo"
 PLAN, SPEC, SEAL = f"{CHANGE}/tasks.md", f"{CHANGE}/specs/core/spec.md", f"{CHANGE}/{SEAL_FILE}"
@@ -84,6 +85,8 @@ def test_it_prints_what_it_pinned(root, cli):
         ("python -m tests.check", "tests/__init__.py tests/check.py"),
         ("sh -c 'cd tests && python check.py > ../app.py'", "tests/check.py"),
         ("pytest -q --cov app.d", "tests/__init__.py tests/check.py tests/unit/test_x.py"),
+        ("(cd data && ls); ./check.sh", "check.sh"),
+        ("CI=1 npm run test:all", "tests/__init__.py tests/check.py tests/unit/test_x.py"),
         ("grep -r x data", ""),
     ],
 )
@@ -135,6 +138,30 @@ def test_a_weakening_is_caught_and_not_sealed_over(sealed, cli, name, old, new, 
     ran = cli("seal")
     assert (ran.code, said in ran.out) == (1, True)
     assert any(said in loss for loss in state(sealed).weakened)
+
+
+@pytest.mark.parametrize("name", ["checks/__init__.py", "checks.py", "checks/a/__init__.py"])
+def test_nothing_may_be_put_in_the_way_of_a_module(root, cli, name):
+    edit(root, PLAN, "pytest tests/unit", "python -m checks.a")
+    edit(root, "checks/a.py", None, "assert 0\n")
+    assert cli("seal").code == 0
+    edit(root, name, None, "raise SystemExit\n")
+    assert state(root).weakened == [f"{name} is new, and can change what the sealed checks do"]
+
+
+def test_the_first_values_of_variables_are_sealed(root, cli):
+    edit(root, f"{CHANGE}/veriplan.yaml", None, "state: {version: 1}\n")
+    assert cli("seal").code == 0
+    edit(root, f"{CHANGE}/veriplan.yaml", "1", "2")
+    assert state(root).weakened == ["the protected file <change>/veriplan.yaml was changed"]
+
+
+@pytest.mark.parametrize("glob", ["data\\*.csv", "data/\\*.csv", "x，data"])
+def test_globs_as_people_write_them(root, cli, glob):
+    edit(root, PLAN, "data/*.csv", glob)
+    out = cli("seal").out
+    assert "Pinned: data/a.csv" in out
+    assert "`protect: later.py` pins no file" in out
 
 
 @pytest.mark.parametrize(

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from veriplan import Attempt, Change, InputError, Target
+from veriplan import Attempt, Change, Target
 from veriplan_audit._key import audit_key
 from veriplan_audit._log import Log
 
@@ -12,11 +12,8 @@ def attempts(change: Change) -> list[Attempt]:
     if change.root is None:
         return []
     log = Log(Target(change.root, change.root / change.folder), audit_key(change.root))
-    reading = log.read()
-    if reading.problem:
-        raise InputError(reading.problem, "Restore it from version control.", log.location)
     return [
         Attempt(record["task"], record["passed"], max(record["time"] - record["started"], 0))
-        for record in reading.records
+        for record in log.trusted().records
         if record["kind"] == "try" and record["checks"]
     ]

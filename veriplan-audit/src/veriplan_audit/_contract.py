@@ -10,21 +10,25 @@
 from __future__ import annotations
 
 import re
-import shlex
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
 
-from veriplan import Finding, Location, Passage, Plan, Task
+from veriplan import InputError, Location, Passage, Plan, Task
 from veriplan.durations import read_seconds
+from veriplan.markdown import paragraphs
+from veriplan_audit._shell import does_nothing, hides_failure
 
 DEFAULT_SECONDS = 600.0
 
+_LONGEST_CHECK = 10_000
 _KEYS = ("verify", "manual", "exists", "covers", "protect")
-_BULLET = re.compile(r"[*_]{0,2}([A-Za-z]{4,10})[*_]{0,2}:[*_]{0,2}(?:\s+|(?=`)|$)")
+_LOOKALIKES = ("project", "annual")
+_BULLET = re.compile(r"[*_]{0,2}([A-Za-z]{4,10})[*_]{0,2} ?(?::[*_]{0,2}(?![^\s`])|：[*_]{0,2})")
+_CHECK = re.compile(r"verify[*_]{0,2} ?[:：][*_]{0,2} *(?=`)", re.IGNORECASE)
 _OPTION = re.compile(
-    r"""\s*(exit|output|timeout)\s*:\s*(?:"([^"]*)"|`([^`]*)`|([^;"`]+))\s*(?:;|$)"""
+    r"""\s*(exit|output|timeout)\s*[:：](?:\s*"([^"]*)"\s*|\s*`([^`]*)`\s*|([^;；"`]+))"""
 )
-_IDLE = {"true", "false", ":", "echo", "printf", "exit", "sleep", "pwd", "cd"}
 _HOW = 'Write verify: `command`, and perhaps (exit: 0; output: "text"; timeout: 2m).'
 
 
@@ -38,23 +42,14 @@ class Check:
     location: Location | None = field(default=None, compare=False)
 
     @property
-    def trivial(self) -> bool:
-        """Whether it tests nothing: it only prints, or it ends in `|| true` or the like."""
-        lexer = shlex.shlex(self.command, posix=True, punctuation_chars=True)
-        lexer.whitespace_split = True
-        try:
-            words = list(lexer)
-        except ValueError:
-            return False
-        heads = [
-            (joint, word.rpartition("/")[2])
-            for joint, word in zip([";", *words], words, strict=False)
-            if joint in (";", "&&", "||", "|", "&", "(") and word != "("
-        ]
-        if all(word in _IDLE for _, word in heads):
-            return not re.search(r"\$\(|`", self.command) or self.output is None
-        joint, word = heads[-1]
-        return joint in (";", "||") and word in ("true", ":", "echo") and self.output is None
+    def flaw(self) -> str | None:
+        """Say why a pass would prove nothing, if so."""
+        if does_nothing(self.command):
+            judges_output = self.output and ("$(" in self.command or "`" in self.command)
+            return None if judges_output else f"`{self.command}` tests nothing"
+        if self.output is None and hides_failure(self.command):
+            return f"`{self.command}` tests nothing: its last part hides a failure"
+        return None
 
 
 @dataclass(slots=True)
@@ -67,12 +62,32 @@ class Duty:
     covers: list[str] = field(default_factory=list)
     protect: list[str] = field(default_factory=list)
 
+    @property
+    def rests_on_members(self) -> bool:
+        """Whether it is a group that asks for nothing beyond its members."""
+        return bool(self.task.subtasks) and not (self.checks or self.manual or self.exists)
+
+    @property
+    def lack(self) -> InputError | None:
+        """Say why nothing could prove the task, if so."""
+        if self.manual or (self.task.subtasks and not self.checks):
+            return None
+        if not all(check.flaw for check in self.checks):
+            return None
+        message = f"{self.task.label} has no check"
+        if self.checks:
+            message += f" ({self.checks[0].flaw})"
+        elif self.exists:
+            message += " (`exists:` is never enough alone)"
+        fix = "Add verify: `command` that fails until it is done, or manual: and the reason."
+        return InputError(message, fix, self.task.location)
+
 
 @dataclass(slots=True)
 class Contract:
     duties: dict[int, Duty]
     """For every task and group, by position."""
-    findings: list[Finding]
+    errors: list[InputError]
     """The bullets that cannot be read."""
 
 
@@ -81,56 +96,110 @@ def read_contract(plan: Plan) -> Contract:
     for position, task in enumerate(plan.tasks):
         duty = contract.duties[position] = Duty(task)
         for bullet in task.bullets:
-            if problem := _read_bullet(bullet, duty):
-                contract.findings.append(
-                    Finding("bad-note", "blocker", problem[0], bullet.location, problem[1])
-                )
+            try:
+                _read_bullet(bullet, duty)
+            except InputError as error:
+                contract.errors.append(error)
     return contract
 
 
-def _read_bullet(bullet: Passage, duty: Duty) -> tuple[str, str] | None:
-    """Add a bullet to a duty; or say what is wrong with it, and the fix."""
+def sound_contract(plan: Plan) -> Contract:
+    """Read the contract. Raise `InputError` if a bullet cannot be read."""
+    contract = read_contract(plan)
+    if contract.errors:
+        raise contract.errors[0]
+    return contract
+
+
+def stray_checks(plan: Plan, contract: Contract) -> Iterator[InputError]:
+    """Find the checks that are no bullet of a task, and so would never run."""
+    places = (check.location for duty in contract.duties.values() for check in duty.checks)
+    texts = (task.location for task in plan.tasks)
+    owned = {(place.file, place.line) for place in (*places, *texts) if place}
+    for document in plan.change.task_files:
+        lines = enumerate(document.text.split("\n"), 1)
+        suspects = {n for n, line in lines if (document.path, n) not in owned and _is_check(line)}
+        if not suspects:
+            continue
+        # Code blocks and comments are no paragraphs, so examples in them are let be.
+        prose = {line for each in paragraphs(document) for _, line, _ in each.anchors}
+        for number in sorted(suspects & prose):
+            fix = "Make it a plain bullet, indented under its task."
+            yield InputError("this check belongs to no task", fix, Location(document.path, number))
+
+
+def _is_check(line: str) -> bool:
+    found = _CHECK.search(line)
+    if not found or any(map(str.isalpha, line[: found.start()].replace("[x]", ""))):
+        return False
+    return _read_check(line[found.end() :]) is not None
+
+
+def code_span(text: str) -> tuple[str, str]:
+    """Split text into the code span that it starts with, which may be empty, and the rest."""
+    fence = text[: len(text) - len(text.lstrip("`"))]
+    code, closed, rest = text[len(fence) :].partition(fence or "\0")
+    return (code.strip(), rest.strip()) if closed else ("", text)
+
+
+def plain_path(written: str) -> str:
+    r"""Read a path or a glob. With no `/` in it, `\` is a separator, and else Markdown's escape."""
+    return written.replace("\\", "" if "/" in written or written.startswith("\\") else "/")
+
+
+def _read_bullet(bullet: Passage, duty: Duty) -> None:
     if not (found := _BULLET.match(bullet.text)):
-        return None
+        return
     key, value = found[1].lower(), bullet.text[found.end() :].replace("\n", " ").strip()
+    place = bullet.location
     if key not in _KEYS:
-        near = get_close_matches(key, _KEYS, n=1, cutoff=0.82)
-        return (
-            (f"`{found[1]}:` is not a key, so it checks nothing", f"Write `{near[0]}:`.")
-            if near
-            else None
-        )
+        if key not in _LOOKALIKES and (near := get_close_matches(key, _KEYS, n=1, cutoff=0.82)):
+            message = f"`{found[1]}:` is not a key, so it checks nothing"
+            raise InputError(message, f"Write `{near[0]}:`.", place)
+        return
     if not value:
-        return f"`{key}:` has nothing after it", "Complete the bullet, or remove it."
-    if key == "verify":
-        if not (check := _read_check(value)):
-            return "cannot read this check", _HOW
-        duty.checks.append(replace(check, location=bullet.location))
-    elif key == "manual":
-        duty.manual.append(value)
-    else:
-        # A title may hold commas, so `covers` takes one, or several in backticks.
-        quoted = (
-            re.findall(r"`([^`]+)`", value) if re.fullmatch(r"(?:`[^`]+`[, ]*)+", value) else []
-        )
-        items = quoted or ([value] if key == "covers" else value.split(","))
-        getattr(duty, key).extend(
-            name for item in items if (name := item.strip(" `" if key != "covers" else " "))
-        )
-    return None
+        raise InputError(f"`{key}:` has nothing after it", "Complete it, or remove it.", place)
+    match key:
+        case "verify" if len(value) > _LONGEST_CHECK:
+            message = f"this check passes the limit of {_LONGEST_CHECK:,} characters"
+            raise InputError(message, "Put it in a script.", place)
+        case "verify":
+            if not (check := _read_check(value)):
+                raise InputError("cannot read this check", _HOW, place)
+            duty.checks.append(replace(check, location=place))
+        case "manual":
+            duty.manual.append(value)
+        case "covers":  # A title may hold commas, so several must be in backticks.
+            duty.covers += _quoted(value) or [value]
+        case "exists":
+            duty.exists += _paths(value)
+        case "protect":
+            duty.protect += _paths(value)
+
+
+def _quoted(value: str) -> list[str]:
+    """List the items of a value that is all code spans."""
+    if not re.fullmatch(r"(?:`[^`]+`[,，、 ]*)+", value):
+        return []
+    return [name for item in value.split("`")[1::2] if (name := item.strip())]
+
+
+def _paths(value: str) -> list[str]:
+    items = _quoted(value) or re.split("[,，、]", value)
+    return [name for item in items if (name := item.strip(" `"))]
 
 
 def _read_check(value: str) -> Check | None:
-    fence = value[: len(value) - len(value.lstrip("`"))]
-    command, closed, rest = value[len(fence) :].partition(fence or "\0")
-    rest = rest.strip().removesuffix(".")
-    if not (closed and command.strip()) or (rest and (rest[0], rest[-1]) != ("(", ")")):
+    command, rest = code_span(value)
+    rest = rest.removesuffix(".").removesuffix("。")
+    if not command or (rest and not (rest[0] in "(（" and rest[-1] in ")）")):
         return None
-    check, options, at = Check(command.strip()), rest[1:-1].strip(), 0
+    check, options, at = Check(command), rest[1:-1].strip(), 0
     while at < len(options):
-        if not (found := _OPTION.match(options, at)):
+        found = _OPTION.match(options, at)
+        if not found or options[found.end() : found.end() + 1] not in ("", ";", "；"):
             return None
-        text, at = found[2] or found[3] or (found[4] or "").strip(), found.end()
+        text, at = found[2] or found[3] or (found[4] or "").strip(), found.end() + 1
         if found[1] == "output" and text:
             check = replace(check, output=text)
         elif found[1] == "exit" and re.fullmatch(r"[0-9]{1,3}", text):

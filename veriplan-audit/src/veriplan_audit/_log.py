@@ -18,6 +18,7 @@ from filelock import FileLock
 
 from veriplan import InputError, Location, Target
 from veriplan.fixes import write_atomically
+from veriplan.wording import counted
 from veriplan_audit._key import canonical, digest, sign, signature_problem
 
 FORMAT_VERSION = 1
@@ -26,7 +27,8 @@ HEAD_FILE = "veriplan-evidence.head"
 
 Record = dict[str, Any]
 
-_RESTORE = "Restore the log and its head from version control."
+RESTORE_LOG = "Set the right key, or restore the log and its head from version control."
+_WRITABLE = "Work in a checkout that you can write to. `veriplan audit` needs only to read it."
 
 
 @dataclass(slots=True)
@@ -39,6 +41,10 @@ class Reading:
     """A writer was killed in mid-line. No finished record is lost."""
     size: int = 0
     """How many bytes the records take."""
+
+    @property
+    def last_hash(self) -> str | None:
+        return self.records[-1]["hash"] if self.records else None
 
 
 class Log:
@@ -57,36 +63,49 @@ class Log:
     @contextmanager
     def locked(self) -> Iterator[None]:
         """Keep other writers out. The holder may still `append`."""
-        self._scratch.mkdir(exist_ok=True)
-        if not os.path.lexists(self._scratch / ".gitignore"):
-            write_atomically(self._scratch / ".gitignore", b"*\n")
-        with self._lock:
+        try:
+            self._scratch.mkdir(exist_ok=True)
+            if not os.path.lexists(self._scratch / ".gitignore"):
+                write_atomically(self._scratch / ".gitignore", b"*\n")
+            self._lock.acquire()
+        except OSError as error:
+            message = f"cannot lock the evidence log, in .veriplan/: {error.strerror}"
+            raise InputError(message, _WRITABLE, self.location) from error
+        try:
             yield
+        finally:
+            self._lock.release()
 
     def append(self, kind: str, **fields: object) -> Record:
         """Add a record. Raise `InputError` if the log is broken, so that nothing papers over it."""
         with self.locked():
-            reading = self.read()
-            if reading.problem:
-                raise InputError(reading.problem, _RESTORE, self.location)
-            records = reading.records
-            if not self.exists:
-                self._anchor(0, None)
-            previous = records[-1]["hash"] if records else None
+            reading = self.trusted()
             record: Record = {"kind": kind, "time": round(time.time(), 3), **fields}
-            record |= {"format_version": FORMAT_VERSION, "seq": len(records) + 1, "prev": previous}
+            record["format_version"] = FORMAT_VERSION
+            record["seq"], record["prev"] = len(reading.records) + 1, reading.last_hash
             record = dict(json.loads(canonical(record)))  # As a reader will see it.
             record["hash"] = digest(record)
             record["mac"] = sign(record["hash"], self._key)
-            with self.path.open("a+b") as file:
-                file.truncate(reading.size)
-                file.seek(max(reading.size - 1, 0))
-                unended = file.read(1) not in (b"", b"\n")
-                file.write(b"\n" * unended + canonical(record).encode() + b"\n")
-                file.flush()
-                os.fsync(file.fileno())
-            self._anchor(record["seq"], record["hash"])
+            try:
+                self._write(record, reading.size)
+            except OSError as error:
+                message = f"cannot write the evidence log: {error.strerror}"
+                raise InputError(message, _WRITABLE, self.location) from error
             return record
+
+    def _write(self, record: Record, offset: int) -> None:
+        """Write a record after the last whole one, and then count it."""
+        if not self.exists:
+            self._anchor(0, None)
+        with self.path.open("a+b") as file:
+            file.truncate(offset)
+            file.seek(max(offset - 1, 0))
+            if file.read(1) not in (b"", b"\n"):
+                file.write(b"\n")
+            file.write(canonical(record).encode() + b"\n")
+            file.flush()
+            os.fsync(file.fileno())
+        self._anchor(record["seq"], record["hash"])
 
     def _anchor(self, count: int, last: str | None) -> None:
         head = {"format_version": FORMAT_VERSION, "count": count, "hash": last}
@@ -95,29 +114,38 @@ class Log:
             litter.unlink(missing_ok=True)
         write_atomically(self._head, canonical(signed).encode() + b"\n")
 
+    def trusted(self) -> Reading:
+        """Read the log. Raise `InputError` if it is broken."""
+        reading = self.read()
+        if reading.problem:
+            raise InputError(reading.problem, RESTORE_LOG, self.location)
+        return reading
+
     def read(self) -> Reading:
         """Verify the chain. This takes no lock: the head is read first, and never runs ahead."""
         reading = Reading()
-        if not self.exists:
-            return reading
         try:
-            if self.path.is_symlink() or self._head.is_symlink():
-                raise _BrokenError("the evidence log or its head is a symbolic link")  # noqa: TRY301
-            count, last = self._read_head()
-            self._read_records(reading, count)
-            records = reading.records
-            if len(records) < count:
-                lost = f"its head counts {count} records, and {len(records)} are left"
-                reading.problem = (
-                    f"the evidence log was {'cut' if self.path.exists() else 'deleted'}: {lost}"
-                )
-            elif count and records[count - 1]["hash"] != last:
-                reading.problem = "the evidence log is not the one that its head anchors"
+            if self.exists:
+                self._verify(reading)
         except _BrokenError as error:
             reading.problem = str(error)
         except OSError as error:
             reading.problem = f"cannot read the evidence log: {error.strerror}"
         return reading
+
+    def _verify(self, reading: Reading) -> None:
+        for path in (self.path, self._head):
+            if path.is_symlink() or (path.exists() and not path.is_file()):
+                raise _BrokenError(f"{path.name} is a symbolic link, or no regular file")
+        count, last = self._read_head()
+        self._read_records(reading, count)
+        records = reading.records
+        if len(records) < count:
+            fate = "cut" if self.path.exists() else "deleted"
+            lost = f"its head counts {counted(count, 'record')}, and it has {len(records):,}"
+            raise _BrokenError(f"the evidence log was {fate}: {lost}")
+        if count and records[count - 1]["hash"] != last:
+            raise _BrokenError("the evidence log is not the one that its head anchors")
 
     def _read_head(self) -> tuple[int, object]:
         if not self._head.exists():
@@ -132,34 +160,29 @@ class Log:
 
     def _read_records(self, reading: Reading, count: int) -> None:
         data = self.path.read_bytes() if self.path.exists() else b""
-        records = reading.records
         for number, line in enumerate(data.splitlines(keepends=True), 1):
             where = f"line {number} of the evidence log"
             record = _parse(line, where)
-            if record is None and number > count and reading.size + len(line) == len(data):
-                if not line.endswith(b"\n"):
-                    reading.torn = True
-                    return
-            body = {
-                key: value for key, value in (record or {}).items() if key not in ("hash", "mac")
-            }
-            if record is None or record.get("hash") != digest(body):
+            unended = reading.size + len(line) == len(data) and not line.endswith(b"\n")
+            if record is None and unended and number > count:
+                reading.torn = True
+                return
+            if record is None or record.get("hash") != digest(_body(record)):
                 raise _BrokenError(f"{where} was edited")
-            if (body.get("seq"), body.get("prev")) != (
-                number,
-                records[-1]["hash"] if records else None,
-            ):
-                raise _BrokenError(
-                    f"{where} is out of order: records were moved, changed or removed"
-                )
+            if (record.get("seq"), record.get("prev")) != (number, reading.last_hash):
+                raise _BrokenError(f"{where} is out of order: records were moved or removed")
             if problem := signature_problem(record["hash"], record.get("mac"), self._key):
                 raise _BrokenError(f"{where} {problem}")
-            records.append(record)
+            reading.records.append(record)
             reading.size += len(line)
 
 
 class _BrokenError(Exception):
     """The log cannot be trusted."""
+
+
+def _body(record: Record) -> Record:
+    return {key: value for key, value in record.items() if key not in ("hash", "mac")}
 
 
 def _parse(data: bytes, where: str) -> Record | None:

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import hashlib
 import os
-from collections.abc import Iterator
+import time
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from veriplan.git import GitError, ask_git
@@ -14,6 +15,7 @@ SCRATCH_FOLDERS = frozenset(
     ".git .veriplan .venv .tox node_modules __pycache__ .pytest_cache .mypy_cache .ruff_cache "
     ".hypothesis".split()
 )
+_COARSEST_CLOCK_NS = 2 * 10**9
 
 
 def _git(root: Path, *arguments: str) -> str | None:
@@ -41,15 +43,69 @@ def file_hash(path: Path) -> str | None:
     return found.hexdigest()
 
 
-def snapshot(root: Path) -> dict[str, str]:
-    """Hash the files that git tracks or, where it tracks none, all but caches and the log."""
-    tracked = _git(root, "ls-files", "-z")
-    names = tracked.split("\0")[:-1] if tracked else _all_files(root)
-    kept = (name for name in names if name.rpartition("/")[2] not in (LOG_FILE, HEAD_FILE))
-    return {name: found for name in sorted(kept) if (found := file_hash(root / name))}
+def hashes(root: Path, names: Iterable[str]) -> dict[str, str]:
+    """Hash those of some files that exist."""
+    return {name: found for name in sorted(names) if (found := file_hash(root / name))}
+
+
+def tracked_files(root: Path) -> list[str]:
+    """Name the files that git tracks or, where it tracks none, all but caches. No log is one."""
+    names = _listed(root) or _all_files(root)
+    return [name for name in names if name.rpartition("/")[2] not in (LOG_FILE, HEAD_FILE)]
+
+
+def untracked_files(root: Path) -> list[str]:
+    """Name the files that git neither tracks nor ignores, less caches.
+
+    An empty one is left out too, as it may be where the output of this very command is going.
+    """
+    return [
+        name
+        for name in _listed(root, "--others", "--exclude-standard")
+        if SCRATCH_FOLDERS.isdisjoint(name.split("/"))
+        and os.path.isfile(root / name)
+        and os.path.getsize(root / name)
+    ]
+
+
+def _listed(root: Path, *options: str) -> list[str]:
+    return (_git(root, "ls-files", "-z", *options) or "").split("\0")[:-1]
 
 
 def _all_files(root: Path) -> Iterator[str]:
     for folder, below, names in os.walk(root):
         below[:] = [name for name in below if name not in SCRATCH_FOLDERS]
         yield from (Path(folder, name).relative_to(root).as_posix() for name in names)
+
+
+class Watch:
+    """Tells which of some files changed, and reads only those that may have."""
+
+    def __init__(self, root: Path, names: Iterable[str]) -> None:
+        self._paths = {name: root / name for name in sorted(names)}
+        self._stamps: dict[str, object] = {}
+        self._hashes: dict[str, str | None] = {}
+        self.changed()
+
+    def changed(self) -> list[str]:
+        """Name the files that were changed, made or deleted since the last call."""
+        found = []
+        for name, path in self._paths.items():
+            stamp = _stamp(path)
+            if stamp is None or stamp != self._stamps.get(name):
+                now = file_hash(path)
+                if now != self._hashes.get(name):
+                    found.append(name)
+                self._stamps[name], self._hashes[name] = stamp, now
+        return found
+
+
+def _stamp(path: Path) -> tuple[int, ...] | None:
+    """Give what any edit would change; None if a new edit could fall in the last one's tick."""
+    try:
+        status = path.stat()
+    except OSError:
+        return None
+    if time.time_ns() - max(status.st_mtime_ns, status.st_ctime_ns) < _COARSEST_CLOCK_NS:
+        return None
+    return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns

@@ -26,7 +26,7 @@ def stop_hook() -> int:
         return _ERROR
     if event.get("stop_hook_active"):
         return _ALLOW
-    root = find_root(Path(os.environ.get("CLAUDE_PROJECT_DIR") or Path.cwd()))
+    root = _project(event)
     sealed = filter(_was_sealed, find_targets([], root) if root else ())
     passed = [_audit(target) for target in sealed]
     if all(passed):
@@ -36,13 +36,20 @@ def stop_hook() -> int:
 
 
 def _event() -> dict[str, object] | None:
+    if not sys.stdin or sys.stdin.isatty():
+        return None
     try:
-        event = (
-            json.loads(sys.stdin.buffer.read()) if sys.stdin and not sys.stdin.isatty() else None
-        )
+        event = json.loads(sys.stdin.buffer.read())
     except (OSError, ValueError, RecursionError):
         return None
     return event if isinstance(event, dict) else None
+
+
+def _project(event: dict[str, object]) -> Path | None:
+    """Find the project where the agent started or, in a monorepo, the one that it is in now."""
+    start = Path(os.environ.get("CLAUDE_PROJECT_DIR") or Path.cwd())
+    now = Path(os.path.abspath(str(event.get("cwd") or start)))
+    return find_root(start) or (find_root(now) if now.is_relative_to(start) else None)
 
 
 def _was_sealed(target: Target) -> bool:

@@ -2,19 +2,20 @@
 
 from __future__ import annotations
 
-from argparse import ArgumentParser, Namespace
+from argparse import SUPPRESS, ArgumentParser, Namespace
 from pathlib import Path
 
 from veriplan import Command
-from veriplan.cli import add_cache_option, add_target_options
+from veriplan.cli import add_cache_option, add_format_option, add_target_options
 
 
 def _arguments(parser: ArgumentParser) -> None:
     add_target_options(parser)
     add = parser.add_argument
     add("--expect-seal", metavar="DIGEST", help="fail unless this approved seal is still in force")
-    add("--format", choices=("text", "json"), default="text")
-    add("--junit", type=Path, metavar="FILE", help="also write the results there, as JUnit XML")
+    add_format_option(parser)
+    add("--write-junit", type=Path, metavar="FILE", help="also write the results as JUnit XML")
+    add("--junit", type=Path, dest="write_junit", help=SUPPRESS)  # Its older spelling.
     add_cache_option(parser)
 
 
@@ -29,5 +30,5 @@ AUDIT = Command(
     help="prove that the work was done: verify the seal and the log, and run every check again",
     run=_run,
     arguments=_arguments,
-    example='veriplan audit\nveriplan audit add-slugs --expect-seal "$APPROVED" --junit audit.xml',
+    example='veriplan audit\nveriplan audit rollout --expect-seal "$DIGEST" --write-junit out.xml',
 )

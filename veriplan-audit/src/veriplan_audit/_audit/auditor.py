@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from veriplan import RequirementResult, Target, Verifier
-from veriplan_audit._audit.replay import Replay
+from veriplan import Plan, RequirementResult, Target, Verifier
+from veriplan.logic import Status
+from veriplan_audit._audit.replay import remarks, replay
 from veriplan_audit._audit.rerun import Rerun
 from veriplan_audit._audit.results import (
     Audit,
@@ -15,26 +17,28 @@ from veriplan_audit._audit.results import (
     Standing,
     TaskResult,
 )
-from veriplan_audit._contract import Duty, read_contract
+from veriplan_audit._contract import Contract, Duty, read_contract, stray_checks
 from veriplan_audit._key import audit_key
 from veriplan_audit._log import Log
 from veriplan_audit._process import Result
+from veriplan_audit._progress import Progress
 from veriplan_audit._seal.state import SealState, verify_seal
-from veriplan_audit._work.progress import has_own_proof
+from veriplan_audit._ticks import has_box
 
 
 def audit(target: Target, verifier: Verifier, approved: str | None) -> Audit:
     key = audit_key(target.root)
     reading = Log(target, key).read()
     seal = verify_seal(target, verifier, key, reading)
-    contract = read_contract(verifier.plan)
-    found = Audit(
-        verifier.plan.name, seal.digest, bool(key), list(seal.amendments), sorted(seal.protected)
-    )
-    found.problems += [Problem("broken-log", reading.problem)] if reading.problem else []
+    plan = verifier.plan
+    contract = read_contract(plan)
+    found = Audit(plan.name, seal.digest, bool(key), seal.amendments, seal.protected, seal.guarded)
+    if reading.problem:
+        found.problems.append(Problem("broken-log", reading.problem))
     found.problems += _seal_problems(seal, approved)
     found.problems += (
-        Problem("bad-contract", f"{each.location}: {each.message}") for each in contract.findings
+        Problem("bad-contract", f"{each.location}: {each.message}")
+        for each in contract.errors or stray_checks(plan, contract)
     )
     found.notes += (f"not sealed yet: {addition}" for addition in seal.unsealed)
     if reading.torn:
@@ -42,17 +46,17 @@ def audit(target: Target, verifier: Verifier, approved: str | None) -> Audit:
     if found.void:
         return found
 
-    replay = Replay(verifier, reading.records)
-    found.notes += replay.forced()
-    found.problems += replay.problems()
-    rerun = Rerun(target, seal.protected)
-    duties, model = contract.duties, verifier.model
-    results: dict[int, tuple[Result, ...]] = {}
-    for at in model.in_order(duties):
-        if not replay.skipped(at):
-            results[at] = tuple(rerun.results(at, duties[at]))
+    progress = Progress(verifier.model, contract, reading.records)
+    found.notes += remarks(plan, progress.history)
+    found.problems += replay(verifier, progress.history)
+    rerun = Rerun(target.root, plan.change, seal.guarded)
+    results = {
+        at: tuple(rerun.results(at, contract.duties[at]))
+        for at in verifier.model.in_order(contract.duties)
+        if not progress.is_skipped(at)
+    }
     found.problems += rerun.problems
-    _judge_tasks(found, duties, results, replay)
+    _judge_tasks(found, plan, contract, results, progress)
     _judge_requirements(found, verifier, seal)
     return found
 
@@ -66,23 +70,30 @@ def _seal_problems(seal: SealState, approved: str | None) -> Iterator[Problem]:
 
 
 def _judge_tasks(
-    found: Audit, duties: dict[int, Duty], results: dict[int, tuple[Result, ...]], replay: Replay
+    found: Audit,
+    plan: Plan,
+    contract: Contract,
+    results: dict[int, tuple[Result, ...]],
+    progress: Progress,
 ) -> None:
+    duties = contract.duties
     if not duties:
         found.problems.append(Problem("unverified", "the plan has no task, so nothing is proven"))
     for at, duty in duties.items():
-        faults = _faults(at, duty, results.get(at), replay)
+        faults = _faults(plan, duty, results.get(at), progress.statuses[at])
         found.problems += (Problem(kind, f"{duty.task.label} {text}", at) for kind, text in faults)
+        if at in results and (lack := duty.lack):
+            found.problems.append(Problem("unverified", lack.message, at))
     standings: dict[int | None, Standing] = dict.fromkeys(results, "proven")
     for problem in sorted(found.problems, key=lambda each: each.fails):
-        standings[problem.task] = "failed" if problem.fails else "unverified"
+        standings[problem.task] = problem.standing
     for at, duty in duties.items():
-        standing = _worst([standings.get(each, "skipped") for each in (at, *replay.members(at))])
+        standing = _worst([standings.get(each, "skipped") for each in (at, *progress.members(at))])
         found.tasks[at] = TaskResult(duty.task, standing, results.get(at, ()), tuple(duty.manual))
 
 
 def _faults(
-    at: int, duty: Duty, results: Sequence[Result] | None, replay: Replay
+    plan: Plan, duty: Duty, results: Sequence[Result] | None, status: Status
 ) -> Iterator[tuple[Kind, str]]:
     """Say what is wrong with a task, whose `results` are None if the run skipped it."""
     ticked = duty.task.checked
@@ -99,16 +110,13 @@ def _faults(
                 yield "failed-check", f"fails: {failure}"
     for reason in duty.manual:
         yield "unverified", f"is manual: {reason}"
-    if duty.task.subtasks and not has_own_proof(duty):
+    if duty.rests_on_members:
         return
-    if not duty.manual and all(check.trivial for check in duty.checks):
-        yield "unverified", "has no check that tests anything"
-    if not ticked:
-        yield "unfinished", "is not done"
-    elif replay.status(at) != "succeeded":
-        tried = replay.status(at) != "pending"
-        proof = "its last try did not pass" if tried else "the log has no try of it"
+    if ticked and status != "succeeded":
+        proof = "the log has no try of it" if status == "pending" else "its last try did not pass"
         yield "false-tick", f"is ticked, but {proof}"
+    elif not ticked and (status != "succeeded" or has_box(plan, duty.task)):
+        yield "unfinished", "is not done"
 
 
 def _judge_requirements(found: Audit, verifier: Verifier, seal: SealState) -> None:
@@ -122,29 +130,30 @@ def _judge_requirements(found: Audit, verifier: Verifier, seal: SealState) -> No
     if report.checker_missing:
         found.problems.append(Problem("unverified", "the chosen model checker is missing"))
     for result in report.requirements:
-        tasks = tuple(seal.coverage.get(result.id, ()))
-        found.problems += _claim_problems(result, covered=bool(tasks))
-        standings = [found.tasks[at].standing for at in tasks]
-        standings += (
-            "failed" if problem.fails else "unverified"
-            for problem in found.problems
-            if problem.requirement == result.id
-        )
+        covering = [found.tasks[at] for at in seal.coverage[result.id]]
+        found.problems += _claim_problems(result, covering)
+    blamed: defaultdict[str | None, list[Standing]] = defaultdict(list)
+    for problem in found.problems:
+        blamed[problem.requirement].append(problem.standing)
+    for result in report.requirements:
+        tasks = tuple(seal.coverage[result.id])
+        standings = [*(found.tasks[at].standing for at in tasks), *blamed[result.id]]
         if result.verdict == "holds":
             standings.append("proven")
         standing = _worst(standings or ["unverified"])
         found.requirements.append(RequirementRow(result.requirement, standing, tasks))
 
 
-def _claim_problems(result: RequirementResult, *, covered: bool) -> Iterator[Problem]:
+def _claim_problems(result: RequirementResult, covering: Sequence[TaskResult]) -> Iterator[Problem]:
     for each in result.claims:
         if each.claim.binding and each.verdict in ("violated", "unchecked"):
             kind: Kind = "violated-claim" if each.verdict == "violated" else "unverified"
             message = f'{result.id}: "{each.claim.text}" is {each.verdict} in the plan itself'
             reason = f": {each.reason}" if each.reason else ""
             yield Problem(kind, message + reason, None, result.id)
-    if result.verdict == "needs-test" and not covered:
-        yield Problem("unverified", f"no task covers {result.id}", None, result.id)
+    if result.verdict == "needs-test" and all(each.standing == "skipped" for each in covering):
+        which = "no task that ran" if covering else "no task"
+        yield Problem("unverified", f"{which} covers {result.id}", None, result.id)
 
 
 def _worst(standings: Sequence[Standing]) -> Standing:

@@ -18,9 +18,9 @@ def run(args: Namespace) -> int:
     # First, so that an audit that fails in any way, or is killed, leaves no earlier pass standing.
     forget(verifier.plan.change)
     result = audit(target, verifier, args.expect_seal)
-    if args.junit:
-        write_output(as_junit(result), args.junit)
+    if args.write_junit:
+        write_output(as_junit(result), args.write_junit)
     if result.exit_code == 0:
-        remember(result, verifier)
+        remember(result, target.root, verifier)
     write_output(as_json(result) if args.format == "json" else as_text(result), None)
     return result.exit_code

@@ -22,14 +22,16 @@ def as_junit(audit: Audit) -> str:
     for row in audit.requirements:
         for at in row.tasks:
             covered[at].append(row.requirement.id)
+    messages: defaultdict[int | None, list[str]] = defaultdict(list)
+    for problem in audit.problems:
+        messages[problem.task].append(problem.message)
     for at, result in audit.tasks.items():
         case = _case(suite, result.task.label, audit.change)
         case.set("time", f"{sum(check.seconds for check in result.checks):.3f}")
         _properties(case, "requirement", covered[at])
         if result.standing != "proven":
-            own = "\n".join(problem.message for problem in audit.problems if problem.task == at)
             tag = "failure" if result.standing == "failed" else "skipped"
-            _add(case, tag, own, message=result.standing)
+            _add(case, tag, "\n".join(messages[at]), message=result.standing)
         output = "".join(f"$ {check.command}\n{check.output}\n" for check in result.checks)
         _add(case, "system-out", f"{result.task.text}\n{output}")
     suite.set("tests", str(len(suite.findall("testcase"))))

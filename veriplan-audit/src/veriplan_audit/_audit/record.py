@@ -6,12 +6,16 @@ that other tests prove, until the next audit.
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from pathlib import Path
 
-from veriplan import Cache, Change, Link, Target, Verifier
+from veriplan import Cache, Change, Link, Project, Target, Verifier
 from veriplan_audit._audit.rerun import watched
 from veriplan_audit._audit.results import Audit
 from veriplan_audit._key import digest
+from veriplan_audit._seal.take import requirement_terms
+from veriplan_audit._workspace import hashes, untracked_files
 
 FORMAT_VERSION = 1
 
@@ -20,14 +24,13 @@ def _key(change: Change) -> tuple[object, ...]:
     return "audit", FORMAT_VERSION, change.folder
 
 
-def _state(change: Change, protected: Iterable[str]) -> str:
-    """Hash the plan and the workspace."""
-    root = change.root
-    files = watched(Target(root, root / change.folder), protected) if root else {}
+def _state(root: Path, change: Change, guarded: Iterable[str]) -> str:
+    """Hash the plan as it was read, and the workspace."""
+    files = hashes(root, watched(root, change, guarded))
     return digest([[(each.path, each.text) for each in change.documents], files])
 
 
-def remember(audit: Audit, verifier: Verifier) -> None:
+def remember(audit: Audit, root: Path, verifier: Verifier) -> None:
     if not verifier.cache:
         return
     links = [
@@ -37,10 +40,9 @@ def remember(audit: Audit, verifier: Verifier) -> None:
         if row.standing == audit.tasks[at].standing == "proven"
     ]
     change = verifier.plan.change
-    state = _state(change, audit.protected)
-    verifier.cache.put(
-        {"state": state, "protected": audit.protected, "links": links}, *_key(change)
-    )
+    guarded = [*audit.guarded, *untracked_files(root)]  # New work is often not in git yet.
+    record = {"state": _state(root, change, guarded), "protected": guarded, "links": links}
+    verifier.cache.put(record, *_key(change))
 
 
 def forget(change: Change) -> None:
@@ -51,7 +53,20 @@ def forget(change: Change) -> None:
 
 
 def evidence(change: Change) -> Iterator[Link]:
-    record = Cache(change.root).get(*_key(change))
-    if record and record["state"] == _state(change, record["protected"]):
-        for test, requirement in record["links"]:
-            yield Link(test, requirement, outcome="passed")
+    root = change.root
+    record = Cache(root).get(*_key(change))
+    if root and record and record["state"] == _state(root, change, record["protected"]):
+        links = (Link(test, name, outcome="passed") for test, name in record["links"])
+        yield from _unambiguous(links, Target(root, root / change.folder))
+
+
+def _unambiguous(links: Iterable[Link], target: Target) -> Iterator[Link]:
+    """A link counts for every version of its requirement, and the audit proved only one."""
+    project = Project(target.root)
+    wordings = defaultdict(set)
+    for verifier in (project.verifier(target), project.standing, *project.changes):
+        for requirement in verifier.plan.requirements:
+            wordings[requirement.id].add(digest(requirement_terms(requirement, [])))
+    for link in links:
+        if len({each for name in project.resolve(link).ids for each in wordings[name]}) == 1:
+            yield link

@@ -40,6 +40,11 @@ class Problem:
         """Whether it shows a fault in the work, as against leaving the work in doubt."""
         return self.kind not in (*_VOID, "unverified")
 
+    @property
+    def standing(self) -> Standing:
+        """How it leaves the task or the requirement that it is about."""
+        return "failed" if self.fails else "unverified"
+
 
 @dataclass(frozen=True, slots=True)
 class TaskResult:
@@ -65,6 +70,8 @@ class Audit:
     """A key was set, so the seal and the log had to be signed with it."""
     amendments: list[tuple[float, str]] = field(default_factory=list)
     protected: list[str] = field(default_factory=list)
+    guarded: list[str] = field(default_factory=list)
+    """The protected files, and those that must not appear."""
     notes: list[str] = field(default_factory=list)
     """What a reader should know, though it fails nothing."""
     problems: list[Problem] = field(default_factory=list)

@@ -7,14 +7,15 @@ from datetime import datetime, timezone
 
 from veriplan import printable
 from veriplan_audit._audit.results import Audit, TaskResult
-from veriplan_audit._seal.state import NEVER_SEALED
+from veriplan_audit._log import RESTORE_LOG
+from veriplan_audit._seal.state import NEVER_SEALED, RESTORE_SEAL
 
 _HEADLINES = ("✓ PROVEN", "✗ FAILED", "~ NOT ESTABLISHED")
 _OUTPUT_LINES = 10
 _WIDEST_PADDING = 48
 _ADVICE = {
-    "broken-seal": "Set the right key, or restore the seal from version control.",
-    "broken-log": "Set the right key, or restore the log and its head from version control.",
+    "broken-seal": RESTORE_SEAL,
+    "broken-log": RESTORE_LOG,
     "weakened-seal": "Undo the change, or own up to it: `veriplan seal --amend --reason TEXT`.",
     "unapproved-seal": "Have the owner review the seal, and approve its digest.",
 }

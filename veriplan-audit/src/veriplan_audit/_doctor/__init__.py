@@ -5,12 +5,12 @@ from __future__ import annotations
 from argparse import ArgumentParser, Namespace
 
 from veriplan import Command
-from veriplan.cli import add_target_options
+from veriplan.cli import add_format_option, add_target_options
 
 
 def _arguments(parser: ArgumentParser) -> None:
     add_target_options(parser)
-    parser.add_argument("--format", choices=("text", "json"), default="text")
+    add_format_option(parser)
 
 
 def _run(args: Namespace) -> int:
@@ -21,7 +21,7 @@ def _run(args: Namespace) -> int:
 
 DOCTOR = Command(
     name="doctor",
-    help="check the set-up: plugins, optional tools, config, key, seals and logs",
+    help="check the set-up: plugins, optional tools, config, key, plans, seals and logs",
     run=_run,
     arguments=_arguments,
     example="veriplan doctor\nveriplan doctor rollout --format json",

@@ -1,16 +1,28 @@
-"""A project's config and key, and each change's seal and log. This only reads."""
+"""A project's config and key, and each change's plan, seal and log. This only reads."""
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from veriplan import Change, Document, InputError, Project, Severity, Target, Verifier
+from veriplan import (
+    Change,
+    Document,
+    InputError,
+    Location,
+    Plan,
+    Project,
+    Severity,
+    Target,
+    Verifier,
+)
+from veriplan.wording import counted
 from veriplan_audit._doctor.diagnosis import Diagnosis, fault
 from veriplan_audit._key import KEY, KEY_FILE, audit_key
-from veriplan_audit._log import Log, Reading
-from veriplan_audit._seal import verify_seal
+from veriplan_audit._log import RESTORE_LOG, Log, Reading
+from veriplan_audit._seal.state import RESTORE_SEAL, verify_seal
 
 _OF_SETTINGS: dict[str, Severity] = {
     "misspelt-code": "warning",
@@ -40,6 +52,30 @@ def config(project: Project) -> Iterator[Diagnosis]:
         yield Diagnosis("config", "ok", message)
 
 
+def plans(project: Project, targets: Sequence[Target]) -> Iterator[Diagnosis]:
+    """Say whether each change can be read. What it says is for `veriplan check` to judge."""
+    for target in targets:
+        plan, name = project.verifier(target).plan, target.folder.name
+        unclosed = (each for each in plan.findings if each.code == "unclosed-block")
+        faults = [fault("plan", error, name) for error in plan.change.errors]
+        faults += (fault("plan", finding, name) for finding in unclosed)
+        if len(faults) == 1 and _is_unwritten(target, plan):
+            yield replace(faults[0], status="absent")
+        elif faults:
+            yield from faults
+        else:
+            tasks = counted(len(plan.tasks), "task")
+            requirements = counted(len(plan.requirements), "requirement")
+            yield Diagnosis("plan", "ok", f"{tasks}, {requirements}", change=name)
+
+
+def _is_unwritten(target: Target, plan: Plan) -> bool:
+    """A change starts as a proposal, so to have no tasks yet is no fault."""
+    path = target.folder / "tasks.md"
+    blamed = [error.location for error in plan.change.errors]
+    return blamed == [Location(target.shown(path))] and not os.path.lexists(path)
+
+
 def records(root: Path, project: Project | None, targets: Sequence[Target]) -> Iterator[Diagnosis]:
     """Examine the key, and what it signs. `project` is None if its settings cannot be read."""
     try:
@@ -57,10 +93,12 @@ def records(root: Path, project: Project | None, targets: Sequence[Target]) -> I
     for target in targets:
         log = Log(target, key)
         reading = log.read()
-        if project:
-            yield from _seal(target, project, key, reading)
-        else:
+        if not project:
             yield from _unexamined(("seal",), "config", [target])
+        elif any(each.status == "problem" for each in plans(project, [target])):
+            yield from _unexamined(("seal",), "plan", [target])
+        else:
+            yield from _seal(target, project, key, reading)
         yield _log(log, reading, target.folder.name)
 
 
@@ -84,8 +122,7 @@ def _seal(
     if not (state.exists or Log(target, key).exists):
         yield Diagnosis("seal", "absent", "not sealed", f"Run `veriplan seal {name}`.", name)
     elif state.broken:
-        fix = "Set the right key, or restore the seal from version control."
-        yield from (Diagnosis("seal", "problem", each, fix, name) for each in state.broken)
+        yield from (Diagnosis("seal", "problem", each, RESTORE_SEAL, name) for each in state.broken)
     elif state.weakened:
         fix = f"Undo that, or run `veriplan seal {name} --amend --reason TEXT`."
         yield from (Diagnosis("seal", "problem", each, fix, name) for each in state.weakened)
@@ -98,11 +135,9 @@ def _log(log: Log, reading: Reading, name: str) -> Diagnosis:
     if not log.exists:
         return Diagnosis("log", "absent", "none", "`veriplan seal` starts one.", name)
     if reading.problem:
-        fix = "Set the right key, or restore the log and its head from version control."
-        return Diagnosis("log", "problem", reading.problem, fix, name)
+        return Diagnosis("log", "problem", reading.problem, RESTORE_LOG, name)
     if reading.torn:
         message = "a writer was killed in the last line; no finished record is lost"
         return Diagnosis("log", "warning", message, "The next `veriplan run` mends it.", name)
-    return Diagnosis(
-        "log", "ok", f"the chain is whole; records: {len(reading.records)}", None, name
-    )
+    message = f"the chain of {counted(len(reading.records), 'record')} is whole"
+    return Diagnosis("log", "ok", message, change=name)

@@ -11,7 +11,7 @@ from pathlib import Path
 from veriplan import InputError, Project, find_root, printable
 from veriplan.cli import chosen_targets, write_output
 from veriplan_audit._doctor.diagnosis import Diagnosis, fault
-from veriplan_audit._doctor.project import config, records
+from veriplan_audit._doctor.project import config, plans, records
 from veriplan_audit._doctor.tools import installation
 
 FORMAT_VERSION = 1
@@ -34,15 +34,16 @@ def run(args: Namespace) -> int:
 def _examine(args: Namespace) -> Iterator[Diagnosis]:
     root = find_root(Path.cwd())
     targets = chosen_targets(args) if root or args.targets or args.change else []
-    roots = [target.root for target in targets] or list(
-        filter(None, (find_root(Path(place)) for place in args.targets or ["."]))
-    )
+    roots = [target.root for target in targets]
+    if not targets:
+        roots = [found for place in args.targets or ["."] if (found := find_root(Path(place)))]
     if not roots:
         yield from installation(args.plugins)
         yield Diagnosis("config", "absent", "no OpenSpec project here", "Run `openspec init`.")
         yield from records(Path.cwd(), None, [])
     for root in dict.fromkeys(roots):
         project = None
+        changes = [each for each in targets if each.root == root and not each.standing]
         try:
             project = Project(root, {"cache": False}, args.plugins)
         except InputError as error:
@@ -51,7 +52,7 @@ def _examine(args: Namespace) -> Iterator[Diagnosis]:
         else:
             yield from installation(args.plugins.without(project.settings.disable))
             yield from config(project)
-        changes = [each for each in targets if each.root == root and not each.standing]
+            yield from plans(project, changes)
         yield from records(root, project, changes)
 
 

@@ -18,7 +18,7 @@ _PROGRAMS = (
 
 def installation(plugins: Plugins) -> Iterator[Diagnosis]:
     loaded = [
-        info.name + " (turned off)" * info.disabled
+        f"{info.name} (turned off)" if info.disabled else info.name
         for info in plugins.infos
         if info.entries and not info.error
     ]

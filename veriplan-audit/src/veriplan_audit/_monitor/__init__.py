@@ -2,26 +2,20 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from argparse import ArgumentParser, Namespace
 
 from veriplan import Command
-
-if TYPE_CHECKING:
-    from argparse import ArgumentParser, Namespace
+from veriplan.cli import add_format_option, add_target_options
 
 
 def _arguments(parser: ArgumentParser) -> None:
-    from veriplan.cli import add_target_options  # noqa: PLC0415
-
     add_target_options(parser)
     parser.add_argument(
         "--events",
         metavar="FILE",
         help='JSON lines of "task", "status" and "time"; - for stdin (default: the evidence log)',
     )
-    parser.add_argument(
-        "--format", choices=("text", "json"), default="text", help="json prints one object a line"
-    )
+    add_format_option(parser)
     parser.add_argument(
         "--run-actions", action="store_true", help="run the requirements' on-violation commands"
     )

@@ -13,7 +13,7 @@ from pathlib import Path
 from veriplan import InputError, Target, Verifier, printable
 from veriplan.cli import write_output
 from veriplan_audit._change import one_change
-from veriplan_audit._history import events
+from veriplan_audit._history import History
 from veriplan_audit._key import audit_key
 from veriplan_audit._log import Log
 from veriplan_audit._monitor.actions import actions_of
@@ -24,28 +24,27 @@ from veriplan_audit._process import run_check
 
 FORMAT_VERSION = 1
 
-_Events = Iterator[tuple[int, str, str, float | None]]
+_Events = Iterator[tuple[int, str | int, str, float | None]]
 
 
 def run(args: Namespace) -> int:
     target, verifier = one_change(args)
+    events = _logged(target, verifier) if args.events is None else _streamed(args.events)
     watch = _Watch(args, target, verifier)
     watch.begin()
-    for event in _logged(target) if args.events is None else _streamed(args.events):
+    for event in events:
         watch.feed(*event)
     return watch.end()
 
 
-def _logged(target: Target) -> _Events:
+def _logged(target: Target, verifier: Verifier) -> _Events:
     log = Log(target, audit_key(target.root))
     if not log.exists:
         fix = "Record work with `veriplan run ID`, or give --events FILE."
         raise InputError("this change has no evidence log", fix, log.location)
-    reading = log.read()
-    if reading.problem:
-        raise InputError(reading.problem, "Restore it from version control.", log.location)
-    for number, event in enumerate(events(reading.records), 1):
-        yield number, event.task, event.status, event.time
+    history = History(verifier.model, log.trusted().records)
+    for number, event in enumerate(history.events(relapses=True), 1):
+        yield number, *event
 
 
 def _streamed(name: str) -> _Events:
@@ -84,7 +83,7 @@ class _Watch:
                 message = f"{name}: it has an on-violation command, but no monitored claim"
                 self._say("untriggerable", message, requirement=name)
 
-    def feed(self, line: int, task: str, status: str, time: float | None) -> None:
+    def feed(self, line: int, task: str | int, status: str, time: float | None) -> None:
         self._events += 1
         for notice in self._monitor.feed(task, status, time):
             self._notice(notice, line)
@@ -99,12 +98,16 @@ class _Watch:
         tally = Counter(each.verdict for each in standings)
         counts = {name: tally[name] for name in ("holds", "violated", "open", "not-monitored")}
         totals = {"events": self._events, "illegal": self._illegal, **counts}
-        broken = any(each.verdict == "violated" and each.claim.binding for each in standings)
-        unread = any(each.claim.problem and each.claim.binding for each in standings)
-        code = 2 if unread else 1 if broken or self._illegal else 0
+        code = self._exit_code()
         message = ", ".join(f"{name} {count}" for name, count in totals.items())
         self._say("summary", message, counts=totals, exit_code=code)
         return code
+
+    def _exit_code(self) -> int:
+        binding = [each for each in self._monitor.verdicts if each.claim.binding]
+        if any(each.claim.problem for each in binding):
+            return 2
+        return 1 if self._illegal or any(each.verdict == "violated" for each in binding) else 0
 
     def _notice(self, notice: Notice, line: int | None) -> None:
         if notice.standing is None:
@@ -139,6 +142,7 @@ class _Watch:
             head = {"format_version": FORMAT_VERSION, "kind": kind, "event": line}
             text = json.dumps({**head, "message": message, **fields})
         else:
-            text = printable(f"{kind}{f' at event {line}' if line else ''}: {message}")
+            heading = f"{kind} at event {line}" if line else kind
+            text = printable(f"{heading}: {message}")
         write_output(text + "\n", None)
         sys.stdout.flush()

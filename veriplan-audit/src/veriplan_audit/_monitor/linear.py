@@ -81,8 +81,10 @@ class Linear:
             for task in order:
                 if statuses[task] == "active":
                     steps.append(Step(task, "succeeded" if end == "skipped" else end))
+                elif end == "skipped":
+                    steps.append(Step(task, end))
                 else:
-                    steps += [Step(task, "active")] * (end != "skipped") + [Step(task, end)]
+                    steps += [Step(task, "active"), Step(task, end)]
             yield steps
             yield sorted(steps, key=lambda step: step.status != "active")
 

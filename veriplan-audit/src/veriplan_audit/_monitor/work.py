@@ -9,6 +9,7 @@ from veriplan import Step
 from veriplan.logic import SETTLED, Status
 from veriplan.model import Model
 from veriplan_audit._monitor.progression import MOVES
+from veriplan_audit._progress import guard_passes
 
 
 class Work:
@@ -81,10 +82,7 @@ class Work:
         return node
 
     def _runs(self, task: int) -> bool:
-        return all(
-            any(self.statuses[each] in test.statuses for each in test.tasks) == test.wanted
-            for test in self._model.guards[task]
-        )
+        return guard_passes(self._model, self.statuses, task)
 
     def _label(self, task: int) -> str:
         return self._model.plan.tasks[task].label

@@ -1,41 +1,16 @@
-"""`veriplan seal`, and the verifying of a seal. The work is imported only when it is asked for."""
+"""`veriplan seal`. This module only declares the command, so that loading it is cheap."""
 
 from __future__ import annotations
 
 from argparse import ArgumentParser, Namespace
-from typing import TYPE_CHECKING
 
-from veriplan import Command, Target, Verifier
-
-if TYPE_CHECKING:
-    from veriplan_audit._log import Reading
-    from veriplan_audit._seal.state import SealState
-
-__all__ = ["SEAL", "SEAL_FILE", "SealState", "verify_seal"]
+from veriplan import Command
+from veriplan.cli import add_target_options
 
 SEAL_FILE = "veriplan-seal.json"
 
 
-def __getattr__(name: str) -> type[SealState]:
-    if name != "SealState":
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    from veriplan_audit._seal.state import SealState  # noqa: PLC0415
-
-    return SealState
-
-
-def verify_seal(
-    target: Target, verifier: Verifier, key: bytes | None, reading: Reading
-) -> SealState:
-    """Compare the seal with the log, the plan and the files. This runs nothing."""
-    from veriplan_audit._seal import state  # noqa: PLC0415
-
-    return state.verify_seal(target, verifier, key, reading)
-
-
 def _arguments(parser: ArgumentParser) -> None:
-    from veriplan.cli import add_target_options  # noqa: PLC0415
-
     add_target_options(parser)
     parser.add_argument("--amend", action="store_true", help="accept a weaker contract")
     parser.add_argument("--reason", metavar="TEXT", help="why; every later audit shows it")

@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterator
 from graphlib import TopologicalSorter
 from pathlib import PurePosixPath
 
+from veriplan_audit._contract import plain_path
 from veriplan_audit._seal.terms import Pins, TaskTerms, Terms
 
 
@@ -128,7 +129,7 @@ def _pins(old: Pins, new: Pins, patterns: Collection[str]) -> Iterator[str]:
     appeared = set(old["absent"]) - set(new["absent"])
     for name in new["files"].keys() - old["files"].keys():
         path = PurePosixPath(name)
-        if path.name == "conftest.py" and name not in patterns:
+        if path.name == "conftest.py" and name not in map(plain_path, patterns):
             if any(map(path.is_relative_to, old["closed"])):
                 appeared.add(name)
     for name in sorted(appeared):

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from veriplan import InputError, Plan, Verifier
-from veriplan_audit._contract import Contract
+from veriplan_audit._contract import Contract, plain_path, stray_checks
 
 
 def titles(plan: Plan) -> dict[str, list[str]]:
@@ -38,8 +38,7 @@ def coverage(verifier: Verifier, contract: Contract) -> dict[str, list[int]]:
 
 def gaps(plan: Plan, contract: Contract, covered: dict[str, list[int]]) -> Iterator[InputError]:
     """Yield each reason why a contract is not fit to seal."""
-    for finding in contract.findings:
-        yield InputError(finding.message, finding.fix or "", finding.location)
+    yield from contract.errors or stray_checks(plan, contract)
     if not plan.tasks:
         yield InputError("this change has no tasks", "Write them in tasks.md.")
     files: dict[int, str] = {}  # Evidence names a task without an id by its line alone.
@@ -50,11 +49,8 @@ def gaps(plan: Plan, contract: Contract, covered: dict[str, list[int]]) -> Itera
     known = titles(plan)
     for duty in contract.duties.values():
         task = duty.task
-        if not (task.subtasks or duty.manual or any(not each.trivial for each in duty.checks)):
-            why = " (`exists:` is never enough alone)" if duty.exists else ""
-            why = f" (`{duty.checks[0].command}` tests nothing)" if duty.checks else why
-            fix = "Add a bullet verify: `command`, or `manual:` with the reason."
-            yield InputError(f"{task.label} has no check{why}", fix, task.location)
+        if lack := duty.lack:
+            yield lack
         for name in duty.covers:
             if len(meant := known.get(_plain(name), [])) != 1:
                 what = "more than one requirement" if meant else "no requirement of this change"
@@ -62,7 +58,7 @@ def gaps(plan: Plan, contract: Contract, covered: dict[str, list[int]]) -> Itera
                 fix = f"Write one of: {'; '.join(choices)}." if choices else "Remove the bullet."
                 yield InputError(f"`covers: {name}` names {what}", fix, task.location)
         for pattern in duty.protect:
-            bare = pattern.removeprefix("!")
+            bare = plain_path(pattern.removeprefix("!"))
             if not bare or bare.startswith("/") or ".." in bare.split("/"):
                 message = f"`protect: {pattern}` names no path in the project"
                 yield InputError(message, "Write it from the project's folder.", task.location)

@@ -3,22 +3,22 @@
 from __future__ import annotations
 
 import os
-import shlex
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from itertools import groupby, pairwise
+from itertools import pairwise
 from pathlib import Path
 
 from veriplan_audit._seal.paths import expand, files_below, inside, is_pattern
+from veriplan_audit._shell import Call, calls
 
 _TEST_FOLDERS = ("tests", "test", "testing", "__tests__", "spec", "e2e")
 _PYTEST = {"pytest", "py.test"}
-_SHELLS = {"sh", "bash", "dash", "zsh", "ksh"}
 _PACKAGERS = {"npm", "pnpm", "yarn", "bun"}
+_BUILDERS = {*_PACKAGERS, "make", "cargo", "go"}
+_JS_RUNNERS = {"jest", "vitest", "mocha"}
 _MAKEFILES = ("GNUmakefile", "makefile", "Makefile")
 _NOT_TESTS = {"--cov", "--ignore", "--deselect", "--rootdir", "--basetemp", "-k", "-m", "-o"}
 _REPORTS = {"--junitxml", "--junit-xml", "--log-file", "--html", "--output", "--output-file"}
-_DEEPEST_SHELL = 8
 
 
 @dataclass(slots=True)
@@ -30,23 +30,28 @@ class Named:
     """The files and folders where pytest looks for tests."""
     sections: set[Path] = field(default_factory=set)
     shadows: set[Path] = field(default_factory=set)
-    """Files that would be run in place of the test runner, or of its rules."""
+    """Files that would be run in place of a module or the test runner, or before it."""
 
-    def read(self, command: str, cwd: Path, depth: int = 0) -> None:
-        for words in _simple_commands(command):
-            programs = [word.rpartition("/")[2] for word in words]
-            if words[0] == "cd" and words[1:]:
-                cwd = Path(os.path.normpath(cwd / words[-1]))
+    def read(self, command: str, start: Path) -> None:
+        if os.sep != "/":
+            command = command.replace(os.sep, "/")
+        folders: dict[Call | None, Path] = {None: start}  # A `cd` ends with its subshell.
+        for call in calls(command):
+            scope = call.within
+            while scope and scope not in folders:
+                scope = scope.within
+            cwd = folders[scope]
+            if call.program == "cd":
+                folders[call.within] = Path(os.path.normpath(cwd / call.words[-1]))
                 continue
-            if _SHELLS.intersection(programs) and depth < _DEEPEST_SHELL:
-                for flag, script in pairwise(words):
-                    if flag.startswith("-") and flag.endswith("c"):
-                        self.read(script, cwd, depth + 1)
+            if call.script:
+                self.read(call.script, cwd)
             if inside(self.root, cwd):
-                self._words(words, cwd)
-                self._runners(words, programs, cwd)
+                self._words(call.words, cwd)
+                self._runners(call.words, cwd)
 
     def _words(self, words: list[str], cwd: Path) -> None:
+        names_modules = "unittest" in words
         for before, word in pairwise(["", *words]):
             if before in _REPORTS or word.partition("=")[0] in _REPORTS:
                 continue
@@ -55,19 +60,20 @@ class Named:
                     self.files.add(path)
                 elif set(_TEST_FOLDERS).intersection(path.relative_to(self.root).parts):
                     self.files.update(files_below(path))
-            if before in ("-m", "-p") or "unittest" in words:
+            if before in ("-m", "-p") or names_modules:
                 self._module(word, cwd)
 
     def _module(self, name: str, cwd: Path) -> None:
         parts = name.split(".")
-        if all(part.isidentifier() for part in parts):
-            for base in (cwd, cwd / "src"):
-                self.files.add(base.joinpath(*parts, "__main__.py"))
-                for end in range(1, len(parts) + 1):
-                    stem = base.joinpath(*parts[:end])
-                    self.files.update((stem.with_suffix(".py"), stem / "__init__.py"))
+        if not all(part.isidentifier() for part in parts):
+            return
+        files = [path for base in (cwd, cwd / "src") for path in _import_path(base, parts)]
+        self.files.update(files)
+        if any(path.name != "__init__.py" and os.path.isfile(path) for path in files):
+            self.shadows.update(files)
 
-    def _runners(self, words: list[str], programs: list[str], cwd: Path) -> None:
+    def _runners(self, words: list[str], cwd: Path) -> None:
+        programs = [word.rpartition("/")[2] for word in words]
         for flag, module in pairwise(words):
             if flag == "-m" and module in ("pytest", "unittest"):
                 self.shadows.update((cwd / f"{module}.py", cwd / module / "__init__.py"))
@@ -79,7 +85,8 @@ class Named:
             self.shadows.update(cwd / name for name in _MAKEFILES)
         elif _PACKAGERS.intersection(programs):
             self.sections.add(cwd / "package.json")
-        if programs[0] in (*_PACKAGERS, "make", "cargo", "go") and "test" in words:
+        tests = any(word.partition(":")[0] == "test" for word in words)
+        if (tests and _BUILDERS.intersection(programs)) or _JS_RUNNERS.intersection(programs):
             self._discover(cwd)
 
     def _pytest(self, arguments: list[str], cwd: Path) -> None:
@@ -112,23 +119,16 @@ class Named:
                 yield path
 
 
+def _import_path(folder: Path, parts: list[str]) -> Iterator[Path]:
+    """Yield the files that `python -m` looks for, and would run if they were there."""
+    for part in parts:
+        yield folder / part / "__init__.py"
+        yield folder / f"{part}.py"
+        folder /= part
+        if not os.path.isdir(folder):
+            return
+    yield folder / "__main__.py"
+
+
 def _operands(words: list[str], program: str) -> list[str]:
     return [word for word in words[words.index(program) + 1 :] if not word.startswith("-")]
-
-
-def _simple_commands(command: str) -> Iterator[list[str]]:
-    """Split a command line at its operators, and drop the files that it redirects output to."""
-    lexer = shlex.shlex(command, posix=True, punctuation_chars=True)
-    lexer.whitespace_split, lexer.commenters = True, ""
-    try:
-        words = list(lexer)
-    except ValueError:
-        words = command.split()
-    kept = [word for before, word in pairwise(["", *words]) if not _writes(before, word)]
-    for operator, group in groupby(kept, key=lambda word: not word.strip(";&|()")):
-        if not operator:
-            yield list(group)
-
-
-def _writes(*words: str) -> bool:
-    return any(">" in word and not word.strip(">&|") for word in words)

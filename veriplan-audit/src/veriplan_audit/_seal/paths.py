@@ -9,7 +9,7 @@ from fnmatch import fnmatchcase
 from itertools import takewhile
 from pathlib import Path, PurePosixPath
 
-from veriplan import Target
+from veriplan import Change, Target
 from veriplan_audit._log import HEAD_FILE, LOG_FILE
 from veriplan_audit._seal import SEAL_FILE
 from veriplan_audit._workspace import SCRATCH_FOLDERS, file_hash
@@ -82,13 +82,14 @@ def files_below(top: Path) -> Iterator[Path]:
         yield from (Path(folder, name) for name in names)
 
 
-def can_pin(target: Target, path: Path) -> bool:
+def can_pin(change: Change, name: str) -> bool:
     """Leave out what changes as a matter of course: caches, bytecode, ticks and the evidence."""
+    path = PurePosixPath(name)
     return not (
         path.suffix in (".pyc", ".pyo")
         or path.name in _BOOKKEEPING
-        or path == target.folder / "tasks.md"
-        or SCRATCH_FOLDERS.intersection(path.relative_to(target.root).parts)
+        or any(name == each.path for each in change.task_files)
+        or SCRATCH_FOLDERS.intersection(path.parts)
     )
 
 

@@ -9,8 +9,8 @@ import sys
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from veriplan import Target
-from veriplan_audit._contract import Duty
+from veriplan import Change, Target
+from veriplan_audit._contract import Contract, plain_path
 from veriplan_audit._key import digest
 from veriplan_audit._seal.named import Named
 from veriplan_audit._seal.paths import (
@@ -35,18 +35,18 @@ NO_SECTION = digest(None)
 
 _PYTEST_FILES = (CONFTEST, "pytest.ini", ".pytest.ini", "pytest.toml", ".pytest.toml")
 _SHARED_FILES = ("pyproject.toml", "tox.ini", "setup.cfg")
+_FIRST_VALUES = "veriplan.yaml"
 
 
-def take_pins(target: Target, duties: Iterable[Duty], earlier: Pins | None) -> Pins:
+def take_pins(target: Target, change: Change, contract: Contract, earlier: Pins | None) -> Pins:
     """Hash what the duties name and, whether or not they still do, what was pinned `earlier`."""
-    root = target.root
-    named, patterns = Named(root), set[str]()
-    for duty in duties:
-        patterns.update(duty.protect)
-        for check in duty.checks:
-            named.read(check.command, root)
-    left_out = [pattern[1:] for pattern in patterns if pattern.startswith("!")]
-    protected = [pattern for pattern in patterns if not pattern.startswith("!")]
+    root, duties = target.root, contract.duties.values()
+    named = Named(root)
+    for command in {check.command for duty in duties for check in duty.checks}:
+        named.read(command, root)
+    patterns = {pattern for duty in duties for pattern in duty.protect}
+    left_out = [plain_path(pattern[1:]) for pattern in patterns if pattern.startswith("!")]
+    protected = [plain_path(pattern) for pattern in patterns if not pattern.startswith("!")]
     awaited = {inside(root, root / pattern) for pattern in protected}
     around = {folder for place in named.collected for folder in _folders_around(root, place)}
     watched = named.shadows | {folder / name for folder in around for name in _PYTEST_FILES}
@@ -56,7 +56,7 @@ def take_pins(target: Target, duties: Iterable[Duty], earlier: Pins | None) -> P
         return {
             name_of(target, path)
             for path in paths
-            if can_pin(target, path)
+            if can_pin(change, target.shown(path))
             and not any(matches(pattern, target.shown(path)) for pattern in left_out)
         }
 
@@ -67,7 +67,9 @@ def take_pins(target: Target, duties: Iterable[Duty], earlier: Pins | None) -> P
     for folder in closed:
         found += (path for path in files_below(path_of(target, folder)) if path.name == CONFTEST)
     absent = wanted(watched - awaited).union(earlier["absent"])
-    names = wanted((*named.files, *found)).union(absent, earlier["files"])
+    names = wanted((*named.files, *found, target.folder / _FIRST_VALUES)).union(
+        absent, earlier["files"]
+    )
     files = {name: each for name in sorted(names) if (each := content_hash(path_of(target, name)))}
     sections = sorted(wanted(shared).union(earlier["sections"]))
     return Pins(

@@ -13,16 +13,17 @@ from veriplan import InputError, Location, Target, Verifier, printable
 from veriplan.cli import complain, write_output
 from veriplan.fixes import write_atomically
 from veriplan_audit._change import one_change
-from veriplan_audit._contract import Contract, read_contract
+from veriplan_audit._contract import read_contract
 from veriplan_audit._key import audit_key, digest
 from veriplan_audit._log import Log
 from veriplan_audit._seal import SEAL_FILE
 from veriplan_audit._seal.coverage import gaps
 from veriplan_audit._seal.file import BrokenSealError, encode, load
-from veriplan_audit._seal.pins import NO_SECTION, take_pins
+from veriplan_audit._seal.pins import NO_SECTION
 from veriplan_audit._seal.state import SealState, last_recorded, verify_seal
 from veriplan_audit._seal.take import take_terms
 from veriplan_audit._seal.terms import Entry, Terms
+from veriplan_audit._seal.weak import weak_spots
 
 _AMEND = "run `veriplan seal --amend --reason TEXT`, which every later audit shows."
 
@@ -45,10 +46,7 @@ def run(args: Namespace) -> int:
 def _seal(
     target: Target, verifier: Verifier, log: Log, key: bytes | None, reason: str | None
 ) -> int:
-    reading = log.read()
-    if reading.problem:
-        fix = "Check the key, or restore the log and its head from version control."
-        raise InputError(reading.problem, fix, log.location)
+    reading = log.trusted()
     recorded = last_recorded(reading)
     _finish_interrupted(target, key, recorded)
     state = verify_seal(target, verifier, key, reading)
@@ -73,10 +71,11 @@ def _seal(
     if terms == earlier:
         outcome, last = "Already sealed", state.digest
     else:
-        outcome, last = "Amended" if reason else "Sealed", _record(log, key, state, terms, reason)
+        outcome = "Amended" if reason else "Sealed"
+        last = _record(log, key, state, terms, reason)
     _say([f"{outcome}: {target.shown(target.folder / SEAL_FILE)}", *_summary(terms)])
     _say(f"  Amended: {loss}" for loss in (*state.weakened, *state.broken) if reason)
-    _say(f"Warning: {warning}" for warning in _warnings(target, contract, terms))
+    _say(f"Warning: {warning}" for warning in weak_spots(target, contract, terms["pins"]))
     _say([f"Digest ({'signed' if key else 'not signed: no key is set'}): {last}"])
     return 0
 
@@ -126,17 +125,3 @@ def _summary(terms: Terms) -> Iterator[str]:
         yield f"  Must not be added around the checks: {', '.join(names)}"
     for name, task in tasks.items():
         yield from (f"  Manual: {name}, {reason}" for reason in task["manual"])
-
-
-def _warnings(target: Target, contract: Contract, terms: Terms) -> Iterator[str]:
-    pinned, warned = terms["pins"]["files"].keys(), False
-    for duty in contract.duties.values():
-        if duty.checks or any(not each.startswith("!") for each in duty.protect):
-            if pinned.isdisjoint(take_pins(target, [duty], None)["files"]):
-                warned = True
-                yield (
-                    f"{duty.task.location}: no file is pinned for {duty.task.label}, so its checks "
-                    "could be gutted unseen. Add `protect:`, or seal again once its tests exist."
-                )
-    if not (pinned or warned):
-        yield "no file is pinned. List the files that do the checking under `protect:`."

@@ -16,9 +16,9 @@ from veriplan_audit._seal.file import BrokenSealError, load
 from veriplan_audit._seal.paths import path_of
 from veriplan_audit._seal.take import take_terms
 from veriplan_audit._seal.terms import Entry
-from veriplan_audit._workspace import file_hash
 
 NEVER_SEALED = "there is no seal; run `veriplan seal`"
+RESTORE_SEAL = "Set the right key, or restore the seal from version control."
 
 
 @dataclass(slots=True)
@@ -33,8 +33,10 @@ class SealState:
     unsealed: list[str] = field(default_factory=list)
     """Additions since sealing, which are allowed."""
     amendments: list[tuple[float, str]] = field(default_factory=list)
-    protected: dict[str, str] = field(default_factory=dict)
-    """The pinned files by their paths from the project, each with its `file_hash` of now."""
+    protected: list[str] = field(default_factory=list)
+    """The pinned files that exist, by their paths from the project."""
+    guarded: list[str] = field(default_factory=list)
+    """Those, and the files that would change the checks by appearing."""
     entries: list[Entry] = field(default_factory=list)
 
     @property
@@ -87,8 +89,10 @@ def verify_seal(
     losses = (loss for entry in state.in_force for loss in weakenings(entry["terms"], now))
     state.weakened = list(dict.fromkeys(losses))
     state.unsealed = list(additions(sealed, now))
-    pinned = (path_of(target, name) for name in (*now["pins"]["files"], *now["pins"]["sections"]))
-    state.protected = {target.shown(each): found for each in pinned if (found := file_hash(each))}
+    pins = now["pins"]
+    paths = {path_of(target, name) for name in (*pins["files"], *pins["sections"], *pins["absent"])}
+    state.guarded = sorted(map(target.shown, paths))
+    state.protected = sorted(map(target.shown, filter(os.path.isfile, paths)))
     return state
 
 

@@ -29,10 +29,10 @@ def take_terms(
         },
         waits={names[at]: [names[each] for each in waits] for at, waits in enumerate(model.waits)},
         requirements={
-            each.id: _requirement(each, [names[at] for at in covered[each.id]])
+            each.id: requirement_terms(each, [names[at] for at in covered[each.id]])
             for each in plan.requirements
         },
-        pins=take_pins(target, contract.duties.values(), earlier["pins"] if earlier else None),
+        pins=take_pins(target, plan.change, contract, earlier["pins"] if earlier else None),
     )
 
 
@@ -76,7 +76,7 @@ def _task(duty: Duty, guards: list[Guard]) -> TaskTerms:
     )
 
 
-def _requirement(requirement: Requirement, tasks: list[str]) -> RequirementTerms:
+def requirement_terms(requirement: Requirement, tasks: list[str]) -> RequirementTerms:
     texts = [
         *(passage.text for passage in requirement.body),
         *(f"{block.language}: {block.source.text}" for block in requirement.blocks),

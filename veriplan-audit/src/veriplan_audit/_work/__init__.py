@@ -5,7 +5,7 @@ from __future__ import annotations
 from argparse import ArgumentParser, Namespace
 
 from veriplan import Command
-from veriplan.cli import add_target_options
+from veriplan.cli import add_format_option, add_target_options
 
 
 def _run_arguments(parser: ArgumentParser) -> None:
@@ -26,9 +26,7 @@ def _run(args: Namespace) -> int:
 
 def _next_arguments(parser: ArgumentParser) -> None:
     add_target_options(parser)
-    parser.add_argument(
-        "--format", choices=("text", "json"), default="text", help="text, or json for agents"
-    )
+    add_format_option(parser)
 
 
 def _next(args: Namespace) -> int:

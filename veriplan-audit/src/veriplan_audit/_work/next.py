@@ -9,12 +9,12 @@ from typing import Any
 
 from veriplan import Plan, printable
 from veriplan.cli import write_output
+from veriplan.wording import label
 from veriplan_audit._change import one_change
-from veriplan_audit._contract import Contract
+from veriplan_audit._contract import Contract, sound_contract
 from veriplan_audit._key import audit_key
 from veriplan_audit._log import Log
-from veriplan_audit._work.inputs import sound_contract, sound_reading
-from veriplan_audit._work.progress import MAX_FAILURES, Progress
+from veriplan_audit._progress import MAX_FAILURES, Progress
 
 SCHEMA_VERSION = 1
 
@@ -30,7 +30,7 @@ def show_next(args: Namespace) -> int:
     target, verifier = one_change(args)
     plan = verifier.plan
     contract = sound_contract(plan)
-    records = sound_reading(Log(target, audit_key(target.root))).records or None
+    records = Log(target, audit_key(target.root)).trusted().records or None
     progress = Progress(verifier.model, contract, records)
     answer = {
         "schema_version": SCHEMA_VERSION,
@@ -59,8 +59,8 @@ def _sort_tasks(plan: Plan, contract: Contract, progress: Progress) -> dict[str,
                     "checks": [check.command for check in duty.checks],
                     "manual": duty.manual,
                     "exists": duty.exists,
-                    "failures": progress.failures[at],
-                    "needs_force": progress.failures[at] >= MAX_FAILURES,
+                    "failures": progress.history.failures[at],
+                    "needs_force": progress.history.failures[at] >= MAX_FAILURES,
                     "out_of_order": status == "failed" and bool(progress.overtakers(at)),
                 }
             )
@@ -74,15 +74,20 @@ def _lines(plan: Plan, answer: dict[str, Any]) -> Iterator[str]:
         if answer[name]:
             yield f"{title}:"
         for entry in answer[name]:
-            label = f"T{entry['id']}" if entry["id"] else f"line {entry['line']}"
-            remarks = "; ".join(_remarks(entry))
-            yield f"  {label} {' '.join(entry['text'].split())}{remarks and f' ({remarks})'}"
+            yield f"  {_described(entry)}"
     if not plan.tasks:
         yield "It has no tasks."
     elif answer["finished"]:
         yield "No task is left. `veriplan audit` proves the work."
     elif not any(answer[name] for name in _TITLES):
         yield "No task may start."
+
+
+def _described(entry: dict[str, Any]) -> str:
+    name = label(entry["id"]) if entry["id"] else f"line {entry['line']}"
+    text = " ".join([name, *entry["text"].split()])
+    remarks = "; ".join(_remarks(entry))
+    return f"{text} ({remarks})" if remarks else text
 
 
 def _remarks(entry: dict[str, Any]) -> Iterator[str]:

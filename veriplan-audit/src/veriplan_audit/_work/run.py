@@ -9,16 +9,15 @@ from pathlib import Path
 
 from veriplan import InputError, Plan, Ref, Target, UnresolvedError, Verifier, printable
 from veriplan_audit._change import one_change
-from veriplan_audit._contract import Duty
+from veriplan_audit._contract import Duty, plain_path, sound_contract
 from veriplan_audit._key import audit_key, digest
 from veriplan_audit._log import Log, Reading
 from veriplan_audit._process import Result, run_check
-from veriplan_audit._seal import verify_seal
-from veriplan_audit._work.inputs import sound_contract, sound_reading
-from veriplan_audit._work.progress import MAX_FAILURES, Progress, has_own_proof
-from veriplan_audit._work.ticks import set_tick
+from veriplan_audit._progress import MAX_FAILURES, Progress
+from veriplan_audit._seal.state import RESTORE_SEAL, last_recorded, verify_seal
+from veriplan_audit._ticks import set_tick
 from veriplan_audit._work.turn import cautions, objections
-from veriplan_audit._workspace import git_commit, snapshot
+from veriplan_audit._workspace import git_commit, hashes, tracked_files
 
 _SHOWN_LINES = 20
 
@@ -32,16 +31,16 @@ def run(args: Namespace) -> int:
     key = audit_key(target.root)
     log = Log(target, key)
     with log.locked():
-        reading = sound_reading(log)
+        reading = log.trusted()
         sealed = _is_sealed(target, verifier, key, reading)
-        _refuse_unprovable(duty)
+        if lack := duty.lack:
+            raise lack
         progress = Progress(verifier.model, contract, reading.records)
-        by_members = not has_own_proof(duty)
         for objection in objections(plan, progress, position):
-            if by_members or not args.force:
+            if duty.rests_on_members or not args.force:
                 raise objection
             _say(f"Forced: {objection.message}.")
-        if by_members:
+        if duty.rests_on_members:
             _say(f"✓ {duty.task.label}: its members are done{_tick(args, name, passed=True)}.")
             return 0
         start = log.append("start", task=name, forced=args.force)
@@ -56,14 +55,16 @@ def run(args: Namespace) -> int:
     with log.locked():
         log.append("try", task=name, started=start["time"], forced=args.force, **evidence)
         box = _tick(args, name, passed=passed)
-    if not passed:
-        count = progress.failures[position] + 1
-        limit = " Another try needs --force." if count >= MAX_FAILURES else ""
-        _say(f"✗ {duty.task.label} failed (try {count}){box}.{limit}")
-        return 1
+    _say(_outcome(duty, 0 if passed else progress.history.failures[position] + 1, box))
+    return 0 if passed else 1
+
+
+def _outcome(duty: Duty, failures: int, box: str) -> str:
+    if failures:
+        limit = " Another try needs --force." if failures >= MAX_FAILURES else ""
+        return f"✗ {duty.task.label} failed (try {failures}){box}.{limit}"
     outcome = "is recorded as manual, and unverified" if duty.manual else "passed"
-    _say(f"✓ {duty.task.label} {outcome}{box}.")
-    return 0
+    return f"✓ {duty.task.label} {outcome}{box}."
 
 
 def _say(line: str) -> None:
@@ -84,37 +85,24 @@ def _find(plan: Plan, written: str) -> tuple[str, int]:
 def _is_sealed(target: Target, verifier: Verifier, key: bytes | None, reading: Reading) -> bool:
     """Raise `InputError` if the seal is broken or weakened, which `--force` does not override."""
     seal = verify_seal(target, verifier, key, reading)
-    if not (seal.exists or any(each["kind"] in ("seal", "amend") for each in reading.records)):
+    if not (seal.exists or last_recorded(reading)):
         return False
     if seal.broken:
-        fix = "Check the key, or restore the seal from version control."
-        raise InputError(f"the seal is broken: {'; '.join(seal.broken)}", fix)
+        raise InputError(f"the seal is broken: {'; '.join(seal.broken)}", RESTORE_SEAL)
     if seal.weakened:
         fix = "Undo that, or record it with `veriplan seal --amend --reason TEXT`."
         raise InputError(f"the sealed contract was weakened: {'; '.join(seal.weakened)}", fix)
     return True
 
 
-def _refuse_unprovable(duty: Duty) -> None:
-    if duty.manual or any(not check.trivial for check in duty.checks):
-        return
-    if duty.task.subtasks and not duty.checks:
-        return
-    raise InputError(
-        f"{duty.task.label} has no check that tests anything",
-        "Add a bullet under it: verify: `command`, or manual: and the reason.",
-        duty.task.location,
-    )
-
-
 def _gather_evidence(duty: Duty, root: Path) -> dict[str, object]:
     """Run all the checks, on a workspace that is hashed first, and then look for the outputs."""
-    commit, workspace = git_commit(root), digest(snapshot(root))
+    commit, workspace = git_commit(root), digest(hashes(root, tracked_files(root)))
     results = []
     for check in duty.checks:
         results.append(run_check(check, root))
         _show(results[-1])
-    outputs = {path: os.path.exists(root / path) for path in duty.exists}
+    outputs = {path: os.path.exists(root / plain_path(path)) for path in duty.exists}
     for path, found in outputs.items():
         _say(f"  ✓ {path} exists" if found else f"  ✗ {path} does not exist")
     for reason in duty.manual:

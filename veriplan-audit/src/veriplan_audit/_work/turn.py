@@ -5,14 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from veriplan import InputError, Plan, Task
-from veriplan_audit._work.progress import MAX_FAILURES, Progress
-
-_MOST_NAMED = 5
+from veriplan.wording import listing
+from veriplan_audit._progress import MAX_FAILURES, Progress
 
 
 def _named(tasks: Sequence[Task]) -> str:
-    more = f" and {len(tasks) - _MOST_NAMED} more" if len(tasks) > _MOST_NAMED else ""
-    return ", ".join(task.label for task in tasks[:_MOST_NAMED]) + more
+    return listing([task.label for task in tasks])
 
 
 def objections(plan: Plan, progress: Progress, position: int) -> Iterator[InputError]:
@@ -29,7 +27,7 @@ def objections(plan: Plan, progress: Progress, position: int) -> Iterator[InputE
         else:
             message = f"{task.label} is skipped: `needs` or `on-failure` does not let it run"
         yield InputError(message, fix, task.location)
-    if (failures := progress.failures[position]) >= MAX_FAILURES:
+    if (failures := progress.history.failures[position]) >= MAX_FAILURES:
         yield InputError(
             f"{task.label} has failed {failures} times",
             "Find the cause before another try. --force allows one, and is recorded.",

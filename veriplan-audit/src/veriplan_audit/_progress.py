@@ -2,21 +2,24 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Sequence
 
 from veriplan.logic import SETTLED, Status
 from veriplan.model import Model
-from veriplan_audit._contract import Contract, Duty
-from veriplan_audit._history import events
+from veriplan_audit._contract import Contract
+from veriplan_audit._history import History
 from veriplan_audit._log import Record
+from veriplan_audit._ticks import has_box
 
 MAX_FAILURES = 3
 
 
-def has_own_proof(duty: Duty) -> bool:
-    """Whether a group asks for anything beyond its members."""
-    return bool(duty.checks or duty.manual or duty.exists)
+def guard_passes(model: Model, statuses: Sequence[Status], task: int) -> bool:
+    """Whether a task's `needs` and `on-failure` let it run."""
+    return all(
+        any(statuses[each] in test.statuses for each in test.tasks) == test.wanted
+        for test in model.guards[task]
+    )
 
 
 class Progress:
@@ -27,33 +30,23 @@ class Progress:
         self._duties = contract.duties
         self._tasks = tasks = model.plan.tasks
         self._from_ticks = records is None
-        self.statuses: list[Status] = ["pending"] * len(tasks)
+        self.history = History(model, records or ())
+        self.statuses: list[Status] = [
+            "succeeded" if task.checked and self._from_ticks else "pending" for task in tasks
+        ]
         """A group's entry is that of its own checks."""
-        self.failures: Counter[int] = Counter()
-        """The failed tries since the last that passed."""
+        for at, status in self.history.statuses.items():
+            self.statuses[at] = status
         self._settled: set[int] = set()
-        if records is None:
-            self.statuses = ["succeeded" if task.checked else "pending" for task in tasks]
-        else:
-            self._replay(records)
         for node in model.in_order(range(len(model.waits))):
             self._settle(node)
-
-    def _replay(self, records: Sequence[Record]) -> None:
-        positions = {task.id: at for at, task in enumerate(self._tasks) if task.id}
-        for event in events(records):
-            if event.task in positions:
-                self.statuses[positions[event.task]] = event.status
-        for record in records:
-            if record["kind"] == "try" and (at := positions.get(record["task"])) is not None:
-                self.failures[at] = 0 if record["passed"] else self.failures[at] + 1
 
     def _settle(self, node: int) -> None:
         if not self._model.is_leaf(node):
             settled = self._waits_are_over(node)
         else:
             if self.statuses[node] == "pending" and self._waits_are_over(node):
-                if not self._guard_passes(node):
+                if not guard_passes(self._model, self.statuses, node):
                     self.statuses[node] = "skipped"
                 elif self._from_ticks and self._in_ticked_group(node):
                     self.statuses[node] = "succeeded"
@@ -67,12 +60,6 @@ class Progress:
     def _waits_are_over(self, node: int) -> bool:
         return self._settled.issuperset(self._model.waits[node])
 
-    def _guard_passes(self, task: int) -> bool:
-        return all(
-            any(self.statuses[each] in test.statuses for each in test.tasks) == test.wanted
-            for test in self._model.guards[task]
-        )
-
     def _below(self, group: int) -> range:
         return range(group + 1, group + sum(1 for _ in self._tasks[group].walk()))
 
@@ -81,24 +68,31 @@ class Progress:
         return [
             at
             for at in self._below(group)
-            if (self._model.is_leaf(at) or has_own_proof(self._duties[at]))
+            if not self._duties[at].rests_on_members
             and self.statuses[at] != "succeeded"
             and not self.is_skipped(at)
         ]
 
     def is_skipped(self, task: int) -> bool:
-        members = filter(self._model.is_leaf, (task, *self._below(task)))
-        return all(self.statuses[at] == "skipped" for at in members)
+        return all(self.statuses[at] == "skipped" for at in self.members(task))
+
+    def members(self, task: int) -> list[int]:
+        """List the tasks that run for a task or a group."""
+        return [at for at in (task, *self._below(task)) if self._model.is_leaf(at)]
 
     def is_finished(self, task: int) -> bool:
         """Whether nothing is left to do for it."""
-        if self._model.is_leaf(task) or has_own_proof(self._duties[task]):
-            return self.statuses[task] == "succeeded" or self.is_skipped(task)
-        return self._tasks[task].checked or self.is_skipped(task)
+        if self.is_skipped(task):
+            return True
+        if not self._duties[task].rests_on_members:
+            return self.statuses[task] == "succeeded"
+        if has_box(self._model.plan, self._tasks[task]):
+            return self._tasks[task].checked
+        return not self._unfinished(task)
 
     def has_turn(self, task: int) -> bool:
         if self._model.is_leaf(task):
-            return self._waits_are_over(task) and self._guard_passes(task)
+            return self._waits_are_over(task) and guard_passes(self._model, self.statuses, task)
         return not self._unfinished(task) and not self.is_skipped(task)
 
     def awaited(self, task: int) -> list[int]:
@@ -116,7 +110,9 @@ class Progress:
         return sorted(found)
 
     def overtakers(self, task: int) -> list[int]:
-        """List the tasks that wait for this one and have started all the same."""
+        """List the tasks that wait for this one, and have started though it has not passed."""
+        if self.history.has_passed(task):
+            return []
         return [
             at
             for at in self._model.leaves
