@@ -30,6 +30,7 @@ def found(tasks, *rules, **settings):
         (["A (reads: x)", "B (writes: x)"], "", "read-before-write", "move T1.2 to just above"),
         (["A (sets: v=2)", "B (requires: v>=2)"], "", "precondition", "add (needs: 1.1) to T1.2"),
         (["Edit `a.py`", "Mend `./a.py`"], "[parallel]", "shared-file", "If either"),
+        (["Edit `a/b.py`", "Mend `a\\b.py`"], "[parallel]", "shared-file", "If either"),
         (["Run tests", "Fix", "run tests.", "Run tests"], "", "repeated-step", "Make it one"),
     ],
 )
@@ -157,6 +158,40 @@ def test_a_bad_note_names_its_line(note):
     [finding] = [each for each in found(plan("A", f"B ({note})")) if each.severity == "blocker"]
     assert (finding.code, finding.location.line) == ("bad-note", 3)
     assert note in finding.message
+
+
+@pytest.mark.parametrize(
+    ("value", "refused"),
+    [
+        ("v≥2", True),
+        ("ready or done", True),
+        ("ready || done", True),
+        ("ready, a review", True),
+        ("v is 2", True),
+        ("a review", False),
+        ("Docker, a ready cluster", False),
+    ],
+)
+def test_a_requires_that_speaks_of_a_variable_is_never_taken_for_words(value, refused):
+    findings = found(plan("A (sets: v=1, ready=false)", f"B (requires: {value})"))
+    assert [each.code for each in findings] == (["bad-note"] if refused else [])
+
+
+def test_past_the_ration_of_traces_a_precondition_is_told_in_brief(monkeypatch):
+    monkeypatch.setattr("veriplan_sim._flow.findings._TRACE_STEPS", 1)
+    tasks = plan("A (sets: v=0)", "B (sets: v=1)", "C (requires: v=1)", "D (requires: v=1)")
+    assert [each.message.partition(": ")[2] for each in found(tasks)] == [
+        "T1.1 sets v=0, then T1.2 fails, then T1.3 starts while `v` is 0",
+        "T1.1 sets v=0, then no other task that sets `v` succeeds, then T1.4 starts while `v` is 0",
+    ]
+
+
+@pytest.mark.parametrize(("needs", "failing"), [("", [42]), ("; needs: 1.30", [])])
+def test_only_a_needed_setter_shields_from_a_distant_wrong_value(needs, failing):
+    good = ["Set (sets: v=1)"] * 19
+    tasks = plan("Set (sets: v=1)", *good, "Spoil (sets: v=0)", *good[1:], "Wait")
+    tasks += f"- [ ] 1.41 Use (requires: v>=1{needs})\n"
+    assert [each.location.line for each in found(tasks) if each.code in DECIDED] == failing
 
 
 @pytest.mark.parametrize(

@@ -57,6 +57,11 @@ def test_only_a_task_on_the_way_needs_a_duration(origin, verdict):
     assert (result.verdict, "T1.1" in result.reason) == (verdict, not origin)
 
 
+def test_a_task_with_two_durations_has_none():
+    tasks = "- [ ] 1.1 Migrate (takes: 1h; takes: 3d)"
+    assert decide(tasks, "T1.1 SHALL complete WITHIN 2 hours.").verdict == "unchecked"
+
+
 def test_many_rollbacks_do_not_multiply():
     phase = "## {0}. Go\n- [ ] {0}.1 A (takes: 1h)\n- [ ] {0}.2 B (on-failure: {0}.1; takes: 2h)\n"
     phase += "- [ ] {0}.3 C (needs: {0}.1; takes: 1h)\n"

@@ -19,7 +19,7 @@ def optimize(project, cli):
         path = project(tasks, *rules) / TASKS
         report = cli("optimize", "--write", "--format", "json").json
         assert cli("optimize", "--format", "json").json["proposals"] == []
-        return path.read_text(), report
+        return path.read_text("utf-8"), report
 
     return run
 
@@ -35,6 +35,10 @@ def optimize(project, cli):
             "- [ ] 1.3 C (after: 1.1, 1.2)\n",
             "## 1. X [concurrent]\n- [ ] 1.1 A\n- [ ] 1.2 B (needs: 1.1)\n"
             "- [ ] 1.3 C (after: 1.2)\n",
+        ),
+        (
+            "- [ ] 1.1 甲\n- [ ] 1.2 乙（after：1.1；reads：表）\n",
+            "- [ ] 1.1 甲\n- [ ] 1.2 乙（reads：表）\n",
         ),
         (LOOSE.replace("writes: b", "after: 1.1; writes: b"), LOOSE),
         (
@@ -107,6 +111,13 @@ def test_write_keeps_encoding_line_ends_and_mode(project, cli, encoding):
     assert cli("optimize", "--write").code == 0
     assert path.read_bytes() == LOOSE.replace("\n", "\r\n").encode(encoding)
     assert path.stat().st_mode & 0o777 == 0o640
+
+
+def test_json_for_two_changes_keeps_its_shape_when_one_is_unreadable(project, cli):
+    project(FREE)
+    project("\0", name="broken")
+    ran = cli("optimize", "--format", "json")
+    assert (ran.code, [each["plan_name"] for each in ran.json["changes"]]) == (2, ["demo"])
 
 
 def random_plan(rng):

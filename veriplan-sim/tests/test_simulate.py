@@ -83,6 +83,22 @@ def test_sampled_odds_match_enumeration(simulate):
     assert covered >= 17
 
 
+def test_a_rollback_that_runs_keeps_a_needed_group_alive(simulate):
+    tasks = """## 1. Try
+- [ ] 1.1 Build
+## 2. Deploy
+- [ ] 2.1 New way (needs: 1.1)
+{}
+## 3. Tell
+- [ ] 3.1 Announce (needs: phase 2)
+"""
+    radii = [
+        simulate(tasks.format(other), "--runs", 1)["tasks"][0]["blast_radius"]
+        for other in ("- [ ] 2.2 Old way (on-failure: 1.1)", "- [ ] 2.2 Docs (needs: 1.1)")
+    ]
+    assert radii == [1, 3]
+
+
 def test_a_sample_with_no_chance_in_it_is_the_plain_run(simulate):
     tasks = PLAN.replace("10m-", "").replace("80%", "100%").replace("95%", "100%")
     plain, found = simulate(tasks), simulate(tasks, "--runs", 50)

@@ -6,8 +6,6 @@ from collections.abc import Iterable, Iterator
 
 from veriplan import Budget, Claim, Command, Finding, Outcome, Plan, Rule, Settings, Trial, hookimpl
 from veriplan.model import Model
-from veriplan_sim._diff import DIFF
-from veriplan_sim._simulate import SIMULATE
 
 
 @hookimpl
@@ -35,7 +33,9 @@ def veriplan_rules() -> Iterable[Rule]:
 
 @hookimpl
 def veriplan_commands() -> Iterator[Command]:
+    from veriplan_sim._diff import DIFF  # noqa: PLC0415
     from veriplan_sim._optimize import OPTIMIZE  # noqa: PLC0415
+    from veriplan_sim._simulate import SIMULATE  # noqa: PLC0415
 
     yield OPTIMIZE
     yield SIMULATE

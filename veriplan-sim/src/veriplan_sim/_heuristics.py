@@ -4,15 +4,17 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import filterfalse
 
 from veriplan import Budget, Finding
 from veriplan.model import GaveUpError, Meter, Model
 
 _LOOP = 3
 _SUFFIXES = (
-    " c cc cfg conf cpp cs css csv go h hpp html ini java js json jsx kt lock md mjs php proto py"
-    " rb rs rst scss sh sql svelte swift tf toml ts tsx txt vue xml yaml yml "
+    "c cc cfg conf cpp cs css csv go h hpp html ini java js json jsx kt lock md mjs php proto py "
+    "rb rs rst scss sh sql svelte swift tf toml ts tsx txt vue xml yaml yml"
 )
+_FILE_ENDINGS = tuple(f".{suffix}" for suffix in _SUFFIXES.split())
 
 
 def repeated_steps(model: Model) -> Iterator[Finding]:
@@ -50,15 +52,14 @@ def repeated_steps(model: Model) -> Iterator[Finding]:
 def shared_files(model: Model, budget: Budget) -> Iterator[Finding]:
     """Two tasks that name one file may both edit it. Each file is reported once."""
     plan = model.plan
-    if not any(phase.concurrent or phase.after is not None for phase in plan.phases) and not any(
-        task.parallel for task in plan.tasks
-    ):
+    marked = any(phase.concurrent or phase.after is not None for phase in plan.phases)
+    if not (marked or any(task.parallel for task in plan.tasks)):
         return
     naming: defaultdict[str, set[int]] = defaultdict(set)
     for task in model.leaves:
         for span in plan.tasks[task].text.split("`")[1:-1:2]:
             if _is_file(span) and task not in model.doubtful:
-                naming[span.removeprefix("./")].add(task)
+                naming[_plain(span)].add(task)
     for name, tasks in naming.items():
         if len(tasks) > 1 and (pair := _together(model, name, tasks, Meter(budget))):
             first, second = (plan.tasks[each] for each in pair)
@@ -74,26 +75,29 @@ def shared_files(model: Model, budget: Budget) -> Iterator[Finding]:
 
 
 def _is_file(span: str) -> bool:
-    _, dot, suffix = span.rpartition(".")
-    return bool(dot) and f" {suffix} " in _SUFFIXES and not any(mark in span for mark in " *(")
+    return span.endswith(_FILE_ENDINGS) and not any(mark in span for mark in " *(")
+
+
+def _plain(path: str) -> str:
+    return path.strip(" `").replace("\\", "/").removeprefix("./")
 
 
 def _together(model: Model, name: str, tasks: set[int], meter: Meter) -> list[int] | None:
     """Find two that can be active together, unless both say what they do with the file."""
     from veriplan_sim._flow.crowd import Crowd  # noqa: PLC0415
-    from veriplan_sim._flow.hazards import possible  # noqa: PLC0415
+    from veriplan_sim._flow.outcomes import possible  # noqa: PLC0415
 
     def declares(task: int) -> bool:
         return any(
-            note.key in ("reads", "writes") and name in note.value
+            note.key in ("reads", "writes") and name in map(_plain, note.value.split(","))
             for each in model.plan.directory.lineage(task)
             for note in model.plan.tasks[each].notes
         )
 
     crowd = Crowd(model, tasks)
     try:
-        for task in crowd.tasks:
-            for other in () if declares(task) else crowd.beside(task):
+        for task in filterfalse(declares, crowd.tasks):
+            for other in crowd.beside(task):
                 if possible(model, meter, (task, other)) is not None:
                     return sorted((task, other))
     except GaveUpError:

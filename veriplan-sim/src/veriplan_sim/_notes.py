@@ -6,26 +6,22 @@ import re
 from dataclasses import dataclass, field
 from difflib import get_close_matches
 from math import prod
+from weakref import WeakKeyDictionary
 
-from veriplan import Finding, InputError, Location, Note, Plan
+from veriplan import Finding, InputError, Location, Note, Plan, Task
 from veriplan.durations import read_span
-from veriplan.state import Condition, change_settings, read_condition
+from veriplan.model import Model
+from veriplan.state import Condition, Variables, read_condition
+from veriplan_sim._tools import read_odds, read_tools
 
-_NUMBER = r"(?:\d{1,9}(?:\.\d{1,9})?|\.\d{1,9})"
 _MOST_HINTS = 50
 """Each compares a name with every tool."""
 _HOW = {
     "takes": "Write a duration or a range, as in (takes: 90m) or (takes: 1d-3d).",
     "success": "Write odds from 0% to 100%, as in (success: 90%).",
-    "requires": "Write conditions, as in (requires: version>=2, mode=live).",
+    "requires": "Write conditions that must all hold, as in (requires: version>=2, mode=live).",
 }
-
-
-def read_odds(text: str) -> float | None:
-    """Read `90%` or `0.9`."""
-    found = re.fullmatch(rf"({_NUMBER}) ?(%?)", text.strip())
-    odds = float(found[1]) / (100 if found[2] else 1) if found else None
-    return odds if odds is not None and odds <= 1 else None
+_SIGN = re.compile(r"[=<>≥≤≠⩾⩽≧≦]|\|\||&&")
 
 
 @dataclass(slots=True)
@@ -41,93 +37,112 @@ class Declared:
     uses: dict[str, Location] = field(default_factory=dict)
     requires: dict[Condition, Location] = field(default_factory=dict)
 
+    def inherited(self) -> Declared:
+        return Declared(
+            reads=dict(self.reads),
+            writes=dict(self.writes),
+            uses=dict(self.uses),
+            requires=dict(self.requires),
+        )
+
 
 class Notes:
-    def __init__(self, plan: Plan) -> None:
+    def __init__(self, plan: Plan, variables: Variables) -> None:
         self.findings: list[Finding] = []
-        self.tools: dict[str, float | None] | None = None
-        """Each listed tool with its odds; None if the change lists none."""
+        self.tasks: list[Declared] = []
+        """By position."""
+        self._variables = variables
         self._hints: dict[str, list[str]] = {}
-        self._tools_read = True
+        self._tools: dict[str, float | None] | None = None
+        """None if the list could not be read."""
         try:
-            self._list_tools(plan)
+            self._tools = read_tools(plan.change)
         except InputError as error:
-            self._tools_read = False
             self.findings.append(
                 Finding("unreadable-input", "blocker", error.message, error.location, error.fix)
             )
-        self.tasks = [Declared() for _ in plan.tasks]
-        """By position."""
-        for position, (task, declared) in enumerate(zip(plan.tasks, self.tasks, strict=True)):
-            for parent in plan.directory.lineage(position)[1:2]:
-                for key in ("reads", "writes", "uses", "requires"):
-                    getattr(declared, key).update(getattr(self.tasks[parent], key))
-            for note in task.notes:
-                if task.subtasks and note.key in ("takes", "success"):
-                    self._refuse(note, "it is on a group", "Give it to each subtask instead.")
-                else:
-                    self._read(note, declared)
-            tools: dict[str, float | None] = self.tools or {}
-            odds = [each for name in declared.uses if (each := tools.get(name)) is not None]
-            if declared.success is None and odds:
-                declared.success = prod(odds)
+        for position, task in enumerate(plan.tasks):
+            groups = plan.directory.lineage(position)[1:]
+            declared = self.tasks[groups[0]].inherited() if groups else Declared()
+            self._read(task, declared)
+            self.tasks.append(declared)
 
-    def _refuse(self, note: Note, why: str, fix: str) -> None:
-        self.findings.append(
-            Finding("bad-note", "blocker", f"cannot read {note}: {why}", note.location, fix)
-        )
+    def _read(self, task: Task, declared: Declared) -> None:
+        if note := self._only(task, "takes"):
+            declared.takes = read_span(note.value)
+            if declared.takes is None:
+                self._refuse(note, f"`{note.value}` is not a duration")
+        if note := self._only(task, "success"):
+            declared.success = read_odds(note.value)
+            if declared.success is None:
+                self._refuse(note, f"`{note.value}` is not a probability")
+        for note in task.notes:
+            match note.key:
+                case "reads":
+                    declared.reads |= _names(note)
+                case "writes":
+                    declared.writes |= _names(note)
+                case "uses":
+                    declared.uses |= _names(note)
+                    self._check_tools(note)
+                case "requires":
+                    declared.requires |= dict.fromkeys(self._conditions(note), note.location)
+        if declared.success is None and self._tools:
+            odds = [each for each in map(self._tools.get, declared.uses) if each is not None]
+            declared.success = prod(odds) if odds else None
 
-    def _read(self, note: Note, declared: Declared) -> None:
-        if note.key in ("takes", "success"):
-            value = (read_span if note.key == "takes" else read_odds)(note.value)
-            if getattr(declared, note.key) is not None:
-                self._refuse(note, "the task has one already", "Keep one of the two.")
-            elif value is None:
-                what = "a duration" if note.key == "takes" else "a probability"
-                self._refuse(note, f"`{note.value}` is not {what}", _HOW[note.key])
-            else:
-                setattr(declared, note.key, value)
-        elif note.key == "requires":
-            parts = [read_condition(part) for part in re.split(r",|&&| and ", note.value)]
-            if all(parts):
-                declared.requires.update(dict.fromkeys(filter(None, parts), note.location))
-            elif re.search(r"[=<>]", note.value):  # Without a sign, it is words: "a review".
-                self._refuse(note, "it is not a list of conditions", _HOW[note.key])
-        elif note.key in ("reads", "writes", "uses"):
-            names = [name for part in note.value.split(",") if (name := part.strip(" `"))]
-            getattr(declared, note.key).update(dict.fromkeys(names, note.location))
-            for name in names if note.key == "uses" else ():
-                self._check_tool(name, note)
+    def _only(self, task: Task, key: str) -> Note | None:
+        """Find a note that a task may have once and a group not at all. Of two, neither counts."""
+        notes = [note for note in task.notes if note.key == key]
+        if notes and task.subtasks:
+            self._refuse(notes[0], "it is on a group", "Give it to each subtask instead.")
+        elif len(notes) > 1:
+            self._refuse(notes[1], "the task has one already", "Keep one of the two.")
+        elif notes:
+            return notes[0]
+        return None
 
-    def _check_tool(self, name: str, note: Note) -> None:
-        if self._tools_read and name not in (self.tools or {}):
+    def _conditions(self, note: Note) -> list[Condition]:
+        """Read a `requires`. It may be mere words ("a review"), but not if it names a variable."""
+        parts = re.split(r",|&&| and ", note.value)
+        conditions = [each for each in map(read_condition, parts) if each]
+        if len(conditions) == len(parts):
+            return conditions
+        terms = map(read_condition, re.split(r"[,|&]| (?:and|or|is) ", note.value))
+        names_a_variable = any(each and each.variable in self._variables.kinds for each in terms)
+        if names_a_variable or _SIGN.search(note.value):
+            self._refuse(note, "it is not a list of conditions")
+        return []
+
+    def _check_tools(self, note: Note) -> None:
+        if self._tools is None:
+            return
+        for name in _names(note):
+            if name in self._tools:
+                continue
             if name not in self._hints and len(self._hints) < _MOST_HINTS:
-                self._hints[name] = get_close_matches(name[:200], self.tools or {}, n=1)
-            near = self._hints.get(name)
+                self._hints[name] = get_close_matches(name[:200], self._tools, n=1)
             fix = "List it under `tools:` in the change's veriplan.yaml."
-            fix = f"Did you mean `{near[0]}`? {fix}" if near else fix
+            if near := self._hints.get(name):
+                fix = f"Did you mean `{near[0]}`? {fix}"
             message = f"`{name}` is not among this change's tools"
             self.findings.append(Finding("unknown-tool", "warning", message, note.location, fix))
 
-    def _list_tools(self, plan: Plan) -> None:
-        """Read `- name`, `- name: 90%`, `- {name: x, success: 90%}`, or a mapping of the same."""
-        file = change_settings(plan.change)
-        if (listed := file.values.get("tools")) is None:
-            return
-        self.tools = {}
-        for entry in listed if isinstance(listed, list) else [listed]:
-            if isinstance(entry, dict) and "name" in entry:
-                pairs = {entry["name"]: entry.get("success")}
-            else:
-                pairs = (
-                    entry
-                    if isinstance(entry, dict)
-                    else {entry if isinstance(entry, str) else None: None}
-                )
-            for name, detail in pairs.items():
-                odds = detail.get("success", detail) if isinstance(detail, dict) else detail
-                read = read_odds(str(odds)) if isinstance(odds, str | int | float) else None
-                if not isinstance(name, str) or (odds is not None and read is None):
-                    fix = "Write `- docker`, or `- docker: 95%` with odds from 0% to 100%."
-                    raise InputError("cannot read this tool", fix, file.locate(name or "tools"))
-                self.tools[name] = read
+    def _refuse(self, note: Note, why: str, fix: str | None = None) -> None:
+        message = f"cannot read {note}: {why}"
+        self.findings.append(
+            Finding("bad-note", "blocker", message, note.location, fix or _HOW[note.key])
+        )
+
+
+def _names(note: Note) -> dict[str, Location]:
+    return {name: note.location for part in note.value.split(",") if (name := part.strip(" `"))}
+
+
+_known: WeakKeyDictionary[Model, Notes] = WeakKeyDictionary()
+
+
+def notes_of(model: Model) -> Notes:
+    if model not in _known:
+        _known[model] = Notes(model.plan, model.variables)
+    return _known[model]

@@ -3,20 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from functools import lru_cache
 
 from veriplan import Budget, Form, Outcome, Step
 from veriplan.model import GaveUpError, Meter, Model
 from veriplan_sim._deadlines.longest import Race, Route
-from veriplan_sim._notes import Notes
+from veriplan_sim._wording import duration, named
 
-_UNITS = (("d", 86400), ("h", 3600), ("m", 60))
-_MOST_NAMED = 8
-
-
-@lru_cache(maxsize=2)
-def _spans(model: Model) -> list[tuple[float, float] | None]:
-    return [declared.takes for declared in Notes(model.plan).tasks]
+_WORST_FIRST = ("violated", "unchecked", "holds")
+_LONGEST_PATH = 8
 
 
 def decide_deadline(model: Model, form: Form[str], budget: Budget) -> Outcome:
@@ -25,11 +19,12 @@ def decide_deadline(model: Model, form: Form[str], budget: Budget) -> Outcome:
     outcomes = []
     for name in form.left:
         try:
-            race = Race(model, _spans(model), model.members(name), origin, meter)
+            meter.check()
+            race = Race(model, model.members(name), origin, meter)
             outcomes.append(_judge(model, race, form.seconds or 0))
         except GaveUpError as error:
             outcomes.append(Outcome("unchecked", str(error)))
-    return min(outcomes, key=lambda each: ("violated", "unchecked", "holds").index(each.verdict))
+    return min(outcomes, key=lambda each: _WORST_FIRST.index(each.verdict))
 
 
 def _judge(model: Model, race: Race, limit: float) -> Outcome:
@@ -37,48 +32,34 @@ def _judge(model: Model, race: Race, limit: float) -> Outcome:
         return _untimed(model, untimed)
     route = race.longest()
     if route is None:
-        return Outcome(
-            "unchecked", "no run has all of its tasks in it, so there is nothing to time"
-        )
+        reason = "no run has all of its tasks in it, so there is nothing to time"
+        return Outcome("unchecked", reason)
+    bound = duration(max(route.bound, 0))
     if round(route.bound, 6) <= limit:
-        return Outcome(
-            "holds", f"it takes at most {_time(max(route.bound, 0))}: {_path(model, race, route)}"
-        )
+        return Outcome("holds", f"it takes at most {bound}: {_path(model, race, route)}")
     if not route.from_origin and (untimed := race.untimed_before_origin()):
         return _untimed(model, untimed)
     seconds = race.measure(route)
     if round(seconds, 6) <= limit:
-        span = f"between {_time(max(seconds, 0))} and {_time(route.bound)}"
+        span = f"between {duration(max(seconds, 0))} and {bound}"
         return Outcome("unchecked", f"the worst case lies {span}, as two paths race")
-    failing = _listing([model.plan.tasks[task].label for task in sorted(route.failures)], ", ")
-    text = f"it can take {_time(seconds)}, {_time(seconds - limit)} too long"
-    text += f", along {_path(model, race, route)}"
+    reason = f"it can take {duration(seconds)}, {duration(seconds - limit)} too long"
+    reason += f", along {_path(model, race, route)}"
+    if route.failures:
+        reason += f", on the failure of {named(model.plan, route.failures)}"
     ends = model.outcomes(race.finish, route.failures)
     steps = tuple(Step(task, ends[task]) for task in model.in_order(race.finish))
-    return Outcome(
-        "violated", text + f", on the failure of {failing}" * bool(failing), steps, route.failures
-    )
+    return Outcome("violated", reason, steps, route.failures)
 
 
 def _untimed(model: Model, tasks: Sequence[int]) -> Outcome:
-    names = _listing([model.plan.tasks[task].label for task in tasks], ", ")
+    names = named(model.plan, tasks)
     return Outcome("unchecked", f"no duration is given for {names}; add a note such as (takes: 2h)")
 
 
 def _path(model: Model, race: Race, route: Route) -> str:
-    steps = [f"{model.plan.tasks[task].label} ({_time(race.most(task))})" for task in route.tasks]
-    return _listing(steps, " → ") or "it is over first"
-
-
-def _listing(items: list[str], joint: str) -> str:
-    if len(items) > _MOST_NAMED:
-        items[_MOST_NAMED - 2 : -1] = [f"{len(items) - _MOST_NAMED + 1:,} more"]
-    return joint.join(items)
-
-
-def _time(seconds: float) -> str:
-    parts = []
-    for unit, size in _UNITS:
-        count, seconds = divmod(round(seconds, 6), size)
-        parts += [f"{count:.0f}{unit}"] if count else []
-    return " ".join(parts + [f"{seconds:g}s"] * bool(seconds or not parts))
+    steps = [f"{model.plan.tasks[at].label} ({duration(race.most(at))})" for at in route.tasks]
+    if len(steps) > _LONGEST_PATH:
+        middle = slice(_LONGEST_PATH - 2, -1)
+        steps[middle] = [f"{len(steps[middle]):,} more"]
+    return " → ".join(steps) or "it is over first"

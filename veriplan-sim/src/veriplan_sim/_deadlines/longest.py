@@ -7,23 +7,22 @@ longest path counts only tasks that can run together. Tasks tied by `needs` and 
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from veriplan.logic import MEANING
 from veriplan.model import Meter, Model, Test, endings
+from veriplan_sim._notes import notes_of
 
-_Span = tuple[float, float] | None
 
-
-class _Label(NamedTuple):
+class _Path(NamedTuple):
     """A path: its length, the last task that it counted, and the path before that."""
 
     seconds: float
     node: int | None
-    before: _Label | None = None
+    before: _Path | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,15 +56,11 @@ class Race:
     """From the end of the `origin` tasks, or the start of the plan, to the end of `finish`."""
 
     def __init__(
-        self,
-        model: Model,
-        spans: Sequence[_Span],
-        finish: tuple[int, ...],
-        origin: tuple[int, ...],
-        meter: Meter,
+        self, model: Model, finish: tuple[int, ...], origin: tuple[int, ...], meter: Meter
     ) -> None:
         self.finish = finish
-        self._model, self._spans, self._origin, self._meter = model, spans, origin, meter
+        self._model, self._origin, self._meter = model, origin, meter
+        self._notes = notes_of(model).tasks
         self._given = [Test(tasks, MEANING["done"], True) for tasks in (finish, origin) if tasks]
         self._behind = self._leading_to(origin)
         self._ahead = [node for node in self._leading_to(finish) if node not in self._behind]
@@ -80,22 +75,22 @@ class Race:
             stack += fresh
         return dict.fromkeys(self._model.in_order(found))
 
-    def _span(self, node: int) -> tuple[float, float]:
-        return (self._spans[node] if self._model.is_leaf(node) else None) or (0, 0)
+    def _takes(self, node: int) -> tuple[float, float] | None:
+        return self._notes[node].takes if self._model.is_leaf(node) else (0, 0)
+
+    def least(self, node: int) -> float:
+        return min(self._takes(node) or (0,))
 
     def most(self, node: int) -> float:
-        return self._span(node)[1]
+        return max(self._takes(node) or (0,))
 
     def _failures(self, running: frozenset[int]) -> frozenset[int] | None:
         """Find failures under which these tasks run, and both ends too; None if there are none."""
+        if not self._knot:
+            return frozenset()
         if running not in self._possible:
             tests = [*self._given, Test(tuple(sorted(running)), MEANING["skipped"], False)]
-            found = (
-                endings(self._model, (), tests, self._meter)
-                if self._knot
-                else {(): frozenset[int]()}
-            )
-            self._possible[running] = found.get(())
+            self._possible[running] = endings(self._model, (), tests, self._meter).get(())
         return self._possible[running]
 
     def untimed(self) -> list[int]:
@@ -110,7 +105,7 @@ class Race:
         return self._without_span(self._behind)
 
     def _without_span(self, nodes: Iterable[int]) -> list[int]:
-        return [node for node in nodes if self._model.is_leaf(node) and not self._spans[node]]
+        return [node for node in nodes if self._takes(node) is None]
 
     @cached_property
     def _lead(self) -> dict[int | None, float]:
@@ -120,7 +115,7 @@ class Race:
             sure = self._model.is_leaf(node) and (
                 not self._model.guards[node] or (node,) == self._origin
             )
-            seconds = lead[node] + self._span(node)[0] * sure
+            seconds = lead[node] + (self.least(node) if sure else 0)
             for each in self._model.waits[node] or (None,):
                 lead[each] = max(lead[each], seconds)
         return lead
@@ -130,39 +125,43 @@ class Race:
         if self._failures(frozenset()) is None:
             return None
         last = {self._knot[node]: at for at, node in enumerate(self._ahead) if node in self._knot}
-        paths: dict[int | None, dict[frozenset[int], _Label]] = {
-            node: {frozenset(): _Label(-lead, node)} for node, lead in self._lead.items()
+        paths: dict[int | None, dict[frozenset[int], _Path]] = {
+            node: {frozenset(): _Path(-lead, node)} for node, lead in self._lead.items()
         }
         for at, node in enumerate(self._ahead):
             here = paths[node] = {}
             for each in self._model.waits[node] or (None,):
-                for counted, label in paths[each].items():
+                for counted, path in paths[each].items():
                     self._meter.check(len(here))
-                    for tasks, longer in self._through(node, counted, label):
+                    for tasks, longer in self._through(node, counted, path):
                         still = frozenset(task for task in tasks if last[self._knot[task]] > at)
                         if still not in here or longer.seconds > here[still].seconds:
                             here[still] = longer
-        ends = (label for task in self.finish for label in paths[task].values())
-        return self._route(max(ends, key=lambda label: label.seconds))
+        ends = (path for task in self.finish for path in paths[task].values())
+        return self._route(max(ends, key=lambda path: path.seconds))
 
     def _through(
-        self, node: int, counted: frozenset[int], label: _Label
-    ) -> list[tuple[frozenset[int], _Label]]:
-        longer = _Label(label.seconds + self.most(node), node, label) if self.most(node) else label
-        if node not in self._knot or longer is label:
+        self, node: int, counted: frozenset[int], path: _Path
+    ) -> list[tuple[frozenset[int], _Path]]:
+        """List the ways to take a path past a node: without its time, or with it if it can run."""
+        if not self.most(node):
+            return [(counted, path)]
+        longer = _Path(path.seconds + self.most(node), node, path)
+        if node not in self._knot:
             return [(counted, longer)]
         mates = frozenset(task for task in (*counted, node) if self._knot[task] == self._knot[node])
-        runs = self._failures(mates) is not None
-        return [(counted, label), *[(counted | {node}, longer)] * runs]
+        if self._failures(mates) is None:
+            return [(counted, path)]
+        return [(counted, path), (counted | {node}, longer)]
 
-    def _route(self, label: _Label) -> Route:
-        bound, tasks = label.seconds, []
-        while label.before and label.node is not None:
-            tasks.append(label.node)
-            label = label.before
+    def _route(self, path: _Path) -> Route:
+        bound, tasks = path.seconds, []
+        while path.before and path.node is not None:
+            tasks.append(path.node)
+            path = path.before
         failures = self._failures(frozenset(tasks)) or frozenset()
-        exact = not self._origin or (label.node,) == self._origin
-        return Route(bound, tuple(reversed(tasks)), failures, label.node, exact)
+        exact = not self._origin or (path.node,) == self._origin
+        return Route(bound, tuple(reversed(tasks)), failures, path.node, exact)
 
     def measure(self, route: Route) -> float:
         """Time one real run: slow along the route and on the way to it, and quick elsewhere."""
@@ -172,7 +171,7 @@ class Race:
         over: dict[int, float] = {}
         for node in nodes:
             start = max((over[each] for each in self._model.waits[node]), default=0)
-            over[node] = start + self._span(node)[node in slow] * (ends.get(node) != "skipped")
-        return max(map(over.__getitem__, self.finish)) - max(
-            map(over.__getitem__, self._origin), default=0
-        )
+            seconds = self.most(node) if node in slow else self.least(node)
+            over[node] = start if ends.get(node) == "skipped" else start + seconds
+        begun = max((over[task] for task in self._origin), default=0)
+        return max(over[task] for task in self.finish) - begun

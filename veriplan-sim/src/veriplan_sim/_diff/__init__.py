@@ -5,6 +5,7 @@ from __future__ import annotations
 from argparse import ArgumentParser, Namespace
 
 from veriplan import Command
+from veriplan.cli import add_format_option
 
 
 def _arguments(parser: ArgumentParser) -> None:
@@ -16,7 +17,7 @@ def _arguments(parser: ArgumentParser) -> None:
         help="OLD and NEW: each a change, a project with one change, or a tasks file",
     )
     add("--against", metavar="GIT_REF", help="compare one plan with itself at this commit")
-    add("--format", choices=("text", "json"), default="text")
+    add_format_option(parser)
 
 
 def _run(args: Namespace) -> int:

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import json
-import sys
 from argparse import Namespace
 
 from veriplan import InputError
+from veriplan.cli import write_output
 from veriplan_sim._diff.compare import compare
 from veriplan_sim._diff.report import as_data, as_text
 from veriplan_sim._diff.sources import Source
@@ -24,7 +24,6 @@ def run(args: Namespace) -> int:
             "Write `veriplan diff OLD NEW`, or `veriplan diff [TARGET] --against GIT_REF`.",
         )
     result = compare(old, new)
-    sys.stdout.write(
-        json.dumps(as_data(result)) + "\n" if args.format == "json" else as_text(result)
-    )
+    output = json.dumps(as_data(result)) + "\n" if args.format == "json" else as_text(result)
+    write_output(output, None)
     return {True: 0, False: 1, None: 2}[result.equivalent]

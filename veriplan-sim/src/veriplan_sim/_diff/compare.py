@@ -18,7 +18,7 @@ from veriplan_sim._diff.outcomes import telling_failures
 from veriplan_sim._diff.state import same_final_values, telling_assignment
 from veriplan_sim._diff.version import Key, Version
 from veriplan_sim._diff.witness import Script, Witness, witness
-from veriplan_sim._notes import Notes
+from veriplan_sim._faults import faults
 
 MOST_ORDERS = 1000
 """Two wide phases have the square of their width in pairs."""
@@ -52,7 +52,7 @@ class Comparison:
 
 def compare(old: Verifier, new: Verifier) -> Comparison:
     result = Comparison(Version("old", old.model), Version("new", new.model))
-    result.problems = [*_faults(result.old, old), *_faults(result.new, new)]
+    result.problems = [*_problems(result.old, old), *_problems(result.new, new)]
     if result.problems:
         return result
     result.tasks_added = [key for key in result.new.at if key not in result.old.at]
@@ -98,27 +98,11 @@ def _decide(result: Comparison, budget: Budget) -> None:
     result.same_final_states = result.equivalent or same_final_values(old, new, Meter(budget))
 
 
-def _faults(version: Version, verifier: Verifier) -> Iterator[Problem]:
-    """Find what leaves a version's runs unknown. No setting turns these off."""
-    side, model, plan = version.side, version.model, version.model.plan
-    for error in plan.change.errors:
-        yield Problem(error.message, side, error.location, error.fix)
-    findings = (*plan.findings, *version.variables.findings, *Notes(plan).findings)
-    for finding in dict.fromkeys(findings):
-        if finding.severity == "blocker":
-            yield Problem(finding.message, side, finding.location, finding.fix)
-    for link in model.broken:
-        yield Problem(link.error.message, side, link.location, link.error.fix)
-    if model.cyclic_waits:
-        cycles = [each for each in verifier.findings if each.code == "cycle"]
-        yield from [Problem(each.message, side, each.location, each.fix) for each in cycles] or [
-            Problem("its tasks wait for each other in a cycle", side)
-        ]
+def _problems(version: Version, verifier: Verifier) -> Iterator[Problem]:
+    for fault in faults(verifier):
+        yield Problem(fault.message, version.side, fault.location, fault.fix)
     for position, key in version.keys.items():
         if version.at[key] != position:
-            task = version.task(key)
             message = f"{key} is the id of two tasks, so neither can be matched"
-            yield Problem(message, side, task.location, "Give one of them a new number.")
-    if not plan.tasks and not plan.change.errors:
-        fix = "Write one `- [ ] 1.1 Task` on each line."
-        yield Problem(f"{plan.name} has no tasks", side, None, fix)
+            fix = "Give one of them a new number."
+            yield Problem(message, version.side, version.task(key).location, fix)

@@ -1,73 +1,99 @@
-"""Reading old files with git's plumbing, which runs no filter, hook or pager."""
+"""Copying old files out with git's plumbing, which runs no filter, hook or pager."""
 
 from __future__ import annotations
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from io import BytesIO
 from pathlib import Path, PurePath
 
 from veriplan import InputError
 from veriplan.git import GitError, ask_git
 
-_LINK = b"120000"
+FAR_TOO_LARGE = 32_000_000
+"""Well past the core's limit on a file, so the content of one this large is never needed."""
+_PLAIN_FILE = b"100"
+"""How the modes of files begin, as against those of links and submodules."""
 
 
-def files_at(folder: Path, ref: str, paths: Sequence[str]) -> dict[str, bytes]:
-    """Read the files of a folder as they were at `ref`; below a subfolder, only each spec.md."""
-    _git(folder, "rev-parse", "--git-dir")
-    commit = _commit(folder, ref)
-    wanted: dict[str, bytes] = {}
-    for entry in _git(folder, "ls-tree", "-r", "-z", commit, "--", *paths).split(b"\0")[:-1]:
-        details, _, raw = entry.partition(b"\t")
-        mode, kind, blob = details.split()
-        path = PurePath(name := os.fsdecode(raw))
-        if ".." in path.parts or path.anchor or "\n" in name:
-            raise InputError(f"{name!r} at `{ref}` is not a usable path", "Give another commit.")
-        if mode == _LINK:
-            wanted[name] = commit.encode() + b":" + _prefix(folder) + raw
-        elif kind != b"blob" or name in paths or path.name.lower() == "spec.md":
-            wanted[name] = blob
-    asked = b"".join(each + b"\n" for each in wanted.values())
-    answers = BytesIO(_git(folder, "cat-file", "--batch", "--follow-symlinks", stdin=asked))
-    files = {}
-    for name in wanted:
-        header = answers.readline().split()
-        if header[1:2] != [b"blob"]:
+class NotHeldError(InputError):
+    """A path is a submodule, or a link to something other than a file of the repository."""
+
+
+class OldFolder:
+    """A folder as it was at a commit."""
+
+    def __init__(self, folder: Path, ref: str) -> None:
+        self._folder, self._ref = folder, ref
+        self._prefix = self._git("rev-parse", "--show-prefix").removesuffix(b"\n")
+        self._commit = self._resolve(self._resolve(ref) + "^{commit}")
+
+    def copy(
+        self, paths: Sequence[str], to: Path, wanted: Callable[[PurePath], bool] = lambda _: True
+    ) -> list[PurePath]:
+        """Copy the `wanted` files at or below `paths`, following links, and list them."""
+        names = dict(self._entries(paths, wanted))
+        headers = self._cat("--batch-check", list(names.values()))
+        blobs = {}
+        for path in names:
+            header = headers.readline().split()
+            if header[1:2] != [b"blob"]:
+                raise NotHeldError(
+                    f"cannot read {path} at `{self._ref}`: it is not a file that this clone holds",
+                    "Check that commit out elsewhere, and use `veriplan diff OLD NEW`.",
+                )
+            (to / path).parent.mkdir(parents=True, exist_ok=True)
+            if int(header[2]) < FAR_TOO_LARGE:
+                blobs[path] = header[0]
+            else:
+                with (to / path).open("wb") as file:
+                    file.truncate(FAR_TOO_LARGE)
+        contents = self._cat("--batch", list(blobs.values()))
+        for path in blobs:
+            size = int(contents.readline().split()[2])
+            (to / path).write_bytes(contents.read(size))
+            contents.readline()
+        return list(names)
+
+    def _entries(
+        self, paths: Sequence[str], wanted: Callable[[PurePath], bool]
+    ) -> Iterator[tuple[PurePath, bytes]]:
+        """Yield each path with git's name for it. A link or a submodule may hide a wanted file."""
+        for entry in self._git("ls-tree", "-r", "-z", self._commit, "--", *paths).split(b"\0")[:-1]:
+            details, _, raw = entry.partition(b"\t")
+            path = PurePath(name := os.fsdecode(raw))
+            if ".." in path.parts or path.anchor or "\n" in name:
+                message = f"{name!r} at `{self._ref}` is not a usable path"
+                raise InputError(message, "Give another commit.")
+            if not details.startswith(_PLAIN_FILE):
+                yield path, self._commit.encode() + b":" + self._prefix + raw
+            elif wanted(path):
+                yield path, details.split()[2]
+
+    def _cat(self, mode: str, names: Sequence[bytes]) -> BytesIO:
+        asked = b"".join(name + b"\n" for name in names)
+        answers = self._git("cat-file", mode, "--follow-symlinks", stdin=asked) if names else b""
+        return BytesIO(answers)
+
+    def _resolve(self, name: str) -> str:
+        """The name goes in on standard input, where it cannot be an option."""
+        asked = os.fsencode(f"{name}\n")
+        answer = self._git("cat-file", "--batch-check=%(objectname)", stdin=asked).split()
+        if len(answer) != 1 or not name.strip():
             raise InputError(
-                f"cannot read {name} at `{ref}`: it is not a file that this clone holds",
-                "Check that commit out elsewhere, and use `veriplan diff OLD NEW`.",
-            )
-        files[name] = answers.read(int(header[2]) + 1)[:-1]
-    return files
-
-
-def _prefix(folder: Path) -> bytes:
-    return _git(folder, "rev-parse", "--show-prefix").removesuffix(b"\n")
-
-
-def _commit(folder: Path, ref: str) -> str:
-    """Resolve a ref. It goes in on standard input, where it cannot be an option."""
-    found = ref
-    for suffix in ("", "^{commit}"):
-        asked = os.fsencode(f"{found}{suffix}\n")
-        answer = _git(folder, "cat-file", "--batch-check=%(objectname)", stdin=asked).split()
-        if len(answer) != 1 or not ref.strip():
-            raise InputError(
-                f"`{ref}` is not a commit of this repository",
+                f"`{self._ref}` is not a commit of this repository",
                 "Give a branch, a tag or a commit. In a shallow clone, fetch it first.",
             )
-        found = answer[0].decode()
-    return found
+        return answer[0].decode()
 
-
-def _git(folder: Path, *arguments: str, stdin: bytes = b"") -> bytes:
-    try:
-        return ask_git(folder, *arguments, stdin=stdin)
-    except GitError as error:
-        if error.missing:
-            raise InputError("--against needs git", "Install it, or put it on the PATH.") from error
-        raise InputError(
-            f"git cannot read the history of {folder}: {error}",
-            "Without that history, use `veriplan diff OLD NEW`.",
-        ) from error
+    def _git(self, *arguments: str, stdin: bytes = b"") -> bytes:
+        try:
+            return ask_git(self._folder, *arguments, stdin=stdin)
+        except GitError as error:
+            if error.missing:
+                fix = "Install it, or put it on the PATH."
+                raise InputError("--against needs git", fix) from error
+            raise InputError(
+                f"git cannot read the history of {self._folder}: {error}",
+                "Without that history, use `veriplan diff OLD NEW`.",
+            ) from error

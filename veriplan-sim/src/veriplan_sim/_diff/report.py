@@ -28,8 +28,10 @@ _ASSUMPTIONS = (
 
 def as_data(result: Comparison) -> dict[str, object]:
     def tasks(version: Version, keys: list[Key]) -> list[dict[str, object]]:
-        found = map(version.task, keys)
-        return [{"id": each.id, "text": each.text, "line": each.location.line} for each in found]
+        return [
+            {"id": it.id, "text": it.text, "file": it.location.file, "line": it.location.line}
+            for it in map(version.task, keys)
+        ]
 
     def orders(pairs: list[tuple[Key, Key]]) -> list[dict[str, str]]:
         return [{"before": _name(first), "after": _name(second)} for first, second in pairs]

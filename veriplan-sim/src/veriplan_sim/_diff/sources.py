@@ -1,23 +1,18 @@
-"""Finding one version of a plan, on disk or in git."""
+"""Finding one version of a plan, on disk or in git.
+
+An old version is copied to a scratch folder and goes through the core's reader, so encodings,
+limits and custom schemas are the same everywhere.
+"""
 
 from __future__ import annotations
 
-import shutil
 from dataclasses import dataclass, replace
-from pathlib import Path
+from pathlib import Path, PurePath
 from tempfile import TemporaryDirectory
 
-from veriplan import (
-    Change,
-    InputError,
-    Plugins,
-    Project,
-    Target,
-    Verifier,
-    find_root,
-    find_targets,
-)
-from veriplan_sim._diff.git import files_at
+from veriplan import Change, InputError, Plugins, Project, Target, Verifier, find_root, find_targets
+from veriplan.wording import listing
+from veriplan_sim._diff.git import FAR_TOO_LARGE, NotHeldError, OldFolder
 
 _TASKS = "tasks.md"
 _MODELLED = (_TASKS, "veriplan.yaml", ".openspec.yaml")
@@ -35,20 +30,13 @@ class Source:
         if given and (path := Path(given)).is_file():
             folder = path.resolve().parent
             root = find_root(folder)
-            in_changes = root and folder.is_relative_to(root / "openspec/changes")
-            if path.name == _TASKS and not (root and folder.parent == root / "openspec/changes"):
+            changes = root and root / "openspec/changes"
+            if path.name == _TASKS and folder.parent != changes:
                 return cls(Target(root or folder, folder))
-            if path.name not in _OF_A_CHANGE or not (in_changes or (folder / _TASKS).exists()):
+            in_a_change = changes in folder.parents or (folder / _TASKS).exists()
+            if not (in_a_change and path.name in _OF_A_CHANGE):
                 return cls(Target(root or folder, folder), path)
-        found = find_targets([] if given is None else [given], Path.cwd())
-        found = [each for each in found if not each.standing]
-        if len(found) != 1:
-            names = ", ".join(each.folder.name for each in found)
-            raise InputError(
-                f"{given or 'this project'} has {len(found) or 'no'} changes, and diff needs one",
-                f"Name one of {names}." if found else "Give a change's folder or a tasks file.",
-            )
-        return cls(found[0])
+        return cls(_only_change(given))
 
     def verifier(self, plugins: Plugins, ref: str | None = None) -> Verifier:
         """Both sides are judged without linked tests, whose results belong to one version only."""
@@ -56,49 +44,86 @@ class Source:
         return Verifier(self._read(ref), settings, plugins)
 
     def _read(self, ref: str | None) -> Change:
-        if ref is None and self.bare is None:
-            return self.target.read()
-        # A copy goes through the core's reader, so encodings and limits are the same everywhere.
-        with TemporaryDirectory() as scratch:
-            root = Path(scratch)
-            copy = Target(root, root / self.target.folder.relative_to(self.target.root))
-            if copy.folder == root:
-                copy = Target(root / self.target.folder.name, root / self.target.folder.name)
-            copy.folder.mkdir(parents=True, exist_ok=True)
-            if ref is not None:
-                for name, data in self._files_at(ref).items():
-                    (copy.folder / name).parent.mkdir(parents=True, exist_ok=True)
-                    (copy.folder / name).write_bytes(data)
-            elif self.bare:
-                shutil.copyfile(self.bare, copy.folder / _TASKS)
-            change = replace(copy.read(), root=None)
-        return _renamed(change, self.bare.as_posix()) if self.bare else change
-
-    def _files_at(self, ref: str) -> dict[str, bytes]:
-        folder = self.target.folder
-        tracked = () if self.bare else self.target.read().task_files
-        if any(each.path != self.target.shown(folder / _TASKS) for each in tracked):
-            raise InputError(
-                f"diff reads only tasks.md from git, and `{folder.name}` has other task files",
-                "Check the commit out beside this one, and use `veriplan diff OLD NEW`.",
-            )
-        main = self.bare.resolve().name if self.bare else _TASKS
-        files = files_at(folder, ref, [main] if self.bare else [*_MODELLED, "specs"])
-        if main not in files:
-            what = self.bare or f"the change `{folder.name}`"
-            raise InputError(
-                f"{what} has no tasks.md at `{ref}`"
-                if files
-                else f"{what} does not exist at `{ref}`",
-                "Give a commit that has it. If it was moved, use `veriplan diff OLD NEW`.",
-            )
-        return {_TASKS: files[main]} if self.bare else files
+        if self.bare:
+            return _read_alone(self.bare, ref)
+        return self.target.read() if ref is None else _read_old(self.target, ref)
 
 
-def _renamed(change: Change, path: str) -> Change:
+def _only_change(given: str | None) -> Target:
+    targets = find_targets([] if given is None else [given], Path.cwd())
+    found = [each for each in targets if not each.standing]
+    if len(found) != 1:
+        names = listing([each.folder.name for each in found], "or")
+        raise InputError(
+            f"{given or 'this project'} has {len(found) or 'no'} changes, and diff needs one",
+            f"Name one of {names}." if found else "Give a change's folder or a tasks file.",
+        )
+    return found[0]
+
+
+def _read_old(target: Target, ref: str) -> Change:
+    old = OldFolder(target.folder, ref)
+    with TemporaryDirectory() as scratch:
+        root = Path(scratch, target.root.name)
+        copy = Target(root, root / target.folder.relative_to(target.root))
+        _copy_schemas(target.root / "openspec", ref, root / "openspec")
+        if (root / "openspec/schemas").exists():  # Any file of the change may hold tasks.
+            copied = old.copy(["."], copy.folder)
+        else:
+            copied = old.copy([*_MODELLED, "specs"], copy.folder, _is_modelled)
+        if not copied:
+            raise _absent(f"the change `{target.folder.name}`", ref)
+        return replace(copy.read(), root=None)
+
+
+def _is_modelled(path: PurePath) -> bool:
+    return path.name.lower() == "spec.md" or str(path) in _MODELLED
+
+
+def _copy_schemas(openspec: Path, ref: str, to: Path) -> None:
+    """Copy the files that say which files of a change hold its tasks."""
+    if not openspec.is_dir():
+        return
+    old = OldFolder(openspec, ref)
+    try:
+        old.copy(["schemas"], to, lambda path: path.name == "schema.yaml")
+    except NotHeldError:  # The schemas are another repository's, so today's must do.
+        for path in openspec.glob("schemas/*/schema.yaml"):
+            _copy_file(path, to / path.relative_to(openspec))
+    if (to / "schemas").exists():
+        old.copy(["config.yaml", "config.yml"], to)
+
+
+def _read_alone(path: Path, ref: str | None) -> Change:
+    with TemporaryDirectory() as scratch:
+        folder, real = Path(scratch), path.resolve()
+        if ref is None:
+            _copy_file(path, folder / _TASKS)
+        elif OldFolder(real.parent, ref).copy([real.name], folder):
+            (folder / real.name).rename(folder / _TASKS)
+        else:
+            raise _absent(str(path), ref)
+        change = Target(folder, folder).read()
+    shown = path.as_posix()
     errors = tuple(
-        InputError(each.message, each.fix, each.location and replace(each.location, file=path))
+        InputError(each.message, each.fix, each.location and replace(each.location, file=shown))
         for each in change.errors
     )
-    tasks = change.tasks and replace(change.tasks, path=path)
-    return replace(change, name=path, tasks=tasks, errors=errors)
+    tasks = change.tasks and replace(change.tasks, path=shown)
+    return Change(shown, "", tasks=tasks, errors=errors)
+
+
+def _copy_file(path: Path, to: Path) -> None:
+    try:
+        with path.open("rb") as file:
+            data = file.read(FAR_TOO_LARGE)
+    except OSError as error:
+        fix = "Give yourself permission to read it."
+        raise InputError(f"cannot read {path}: {error.strerror}", fix) from error
+    to.parent.mkdir(parents=True, exist_ok=True)
+    to.write_bytes(data)
+
+
+def _absent(what: str, ref: str) -> InputError:
+    fix = "Give a commit that has it. If it was moved, use `veriplan diff OLD NEW`."
+    return InputError(f"{what} does not exist at `{ref}`", fix)

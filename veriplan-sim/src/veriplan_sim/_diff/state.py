@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import pairwise
+from itertools import chain, pairwise
+from typing import NamedTuple
 
 from veriplan.logic import MEANING
 from veriplan.model import Meter, Test, endings
@@ -15,6 +16,17 @@ from veriplan_sim._diff.witness import Script
 _Values = frozenset[tuple[str, Typed]]
 
 
+class _Setup(NamedTuple):
+    """How a variable comes to hold its value, just before a task sets it."""
+
+    early: Sequence[Key] = ()
+    """The setters to settle first."""
+    last: Sequence[Key] = ()
+    """The one that wrote last, if any did."""
+    idle: Sequence[Key] = ()
+    """Those that must not write."""
+
+
 def telling_assignment(one: Version, other: Version, meter: Meter) -> Script | None:
     """Find a run in which a `sets` of `one` has an effect that `other` lacks."""
     for name, setters in one.setters.items():
@@ -22,7 +34,7 @@ def telling_assignment(one: Version, other: Version, meter: Meter) -> Script | N
             theirs = other.setters.get(name, {}).get(key)
             if theirs == value:
                 continue
-            cases = [([], [], [])] if theirs else _ways_to_differ(one, name, key)
+            cases = [_Setup()] if theirs else _ways_to_differ(one, name, key)
             for early, last, idle in cases:
                 tests = [
                     *(Test((one.at[each],), MEANING["succeeded"], True) for each in (*last, key)),
@@ -34,21 +46,16 @@ def telling_assignment(one: Version, other: Version, meter: Meter) -> Script | N
     return None
 
 
-def _ways_to_differ(
-    one: Version, name: str, key: Key
-) -> Iterator[tuple[list[Key], list[Key], list[Key]]]:
-    """List how a variable can hold another value just before a task sets it.
-
-    Each way is the setters to settle early, the one that wrote last, and those that must not write.
-    """
+def _ways_to_differ(one: Version, name: str, key: Key) -> Iterator[_Setup]:
+    """List how a variable can hold another value just before a task sets it."""
     setters = one.setters[name]
     before = [each for each in setters if one.precedes(each, key)]
     if one.first.get(name) != setters[key]:
-        yield [], [], before
+        yield _Setup(idle=before)
     for last, value in setters.items():
         if value != setters[key] and not one.precedes(key, last):
             early = [each for each in before if each != last and not one.precedes(last, each)]
-            yield early, [last], [each for each in before if one.precedes(last, each)]
+            yield _Setup(early, [last], [each for each in before if one.precedes(last, each)])
 
 
 def same_final_values(old: Version, new: Version, meter: Meter) -> bool:
@@ -56,7 +63,7 @@ def same_final_values(old: Version, new: Version, meter: Meter) -> bool:
     names = sorted({*old.first, *old.setters, *new.first, *new.setters})
     # Races can depend on each other through the order, so they are compared together.
     racing = [name for name in names if _races(old, name) or _races(new, name)]
-    groups = [*([name] for name in names if name not in racing), racing]
+    groups = [*([name] for name in sorted({*names} - {*racing})), racing]
     return all(_same_for(old, new, group, meter) for group in groups)
 
 
@@ -73,12 +80,12 @@ def _same_for(old: Version, new: Version, names: Sequence[str], meter: Meter) ->
             key for side in (old, new) for name in names for key in side.setters.get(name, ())
         )
     )
-    if all(
+    set_alike = all(
         (old.first.get(name), old.setters.get(name)) == (new.first.get(name), new.setters.get(name))
         for name in names
-    ) and not any(
-        any(orders_only_in(one, other, meter, keys)) for one, other in ((old, new), (new, old))
-    ):
+    )
+    reordered = chain(orders_only_in(old, new, meter, keys), orders_only_in(new, old, meter, keys))
+    if set_alike and not any(reordered):
         return True
     return all(
         _finals(old, names, writers, meter) == _finals(new, names, writers, meter)

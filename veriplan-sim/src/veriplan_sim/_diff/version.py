@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 from veriplan import Task
 from veriplan.model import Model
-from veriplan.state import Value, Variables
+from veriplan.state import Value
+from veriplan.wording import label
 
 Typed = tuple[type, Value]
 """A value with its type, since Python holds that `True == 1`."""
@@ -22,7 +23,7 @@ class Key(NamedTuple):
 
     def __str__(self) -> str:
         if self.id:
-            return f"T{self.id}" if self.id[0].isdigit() else self.id
+            return label(self.id)
         return f'"{self.text}"' + (f" #{self.repeat + 1}" if self.repeat else "")
 
 
@@ -34,15 +35,17 @@ class Version:
         seen: Counter[str] = Counter()
         for position in model.leaves:
             task = model.plan.tasks[position]
-            text = " ".join(task.text.split())
-            self.keys[position] = Key(task.id) if task.id else Key(None, text, seen[text])
-            seen[text] += not task.id
+            if task.id:
+                self.keys[position] = Key(task.id)
+            else:
+                text = " ".join(task.text.split())
+                self.keys[position] = Key(None, text, seen[text])
+                seen[text] += 1
         self.at = {key: position for position, key in self.keys.items()}
-        self.variables = Variables(model.plan)
-        self.first = {name: _typed(value) for name, value in self.variables.first.items()}
+        self.first = {name: _typed(value) for name, value in model.variables.first.items()}
         self.setters: dict[str, dict[Key, Typed]] = {}
         self.sets: dict[Key, dict[str, Typed]] = {}
-        for name, values in self.variables.setters.items():
+        for name, values in model.variables.setters.items():
             self.setters[name] = {self.keys[at]: _typed(value) for at, value in values.items()}
             for key, value in self.setters[name].items():
                 self.sets.setdefault(key, {})[name] = value

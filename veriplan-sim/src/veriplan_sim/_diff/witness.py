@@ -42,7 +42,8 @@ def witness(one: Version, other: Version, script: Script) -> Witness:
             ours.update(one.sets.get(key, {}))
             theirs.update(other.sets.get(key, {}))
             names = [*one.sets.get(key, ()), *other.sets.get(key, ())]
-            reason = (wrong := _mismatch(ours, theirs, names)) and f"after {key} {wrong}"
+            if wrong := _mismatch(ours, theirs, names):
+                reason = f"after {key} {wrong}"
         if reason:
             return Witness(one, tuple(run.steps), number, reason)
     raise GaveUpError("a run that should tell the plans apart did not; please report this")

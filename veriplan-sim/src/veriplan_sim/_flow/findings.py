@@ -3,58 +3,62 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterator
-from heapq import nsmallest
 
 from veriplan import Budget, Finding, Step, Trial
 from veriplan.model import Model, Run
 from veriplan.state import Condition, Value
-from veriplan_sim._flow.hazards import Flow, Hazard
+from veriplan_sim._flow.flow import Flow
+from veriplan_sim._flow.hazard import Hazard
 from veriplan_sim._flow.remedies import Remedies
+from veriplan_sim._notes import notes_of
+from veriplan_sim._wording import named
 
 _TRACE_STEPS = 100_000
-_MOST_NAMED = 3
+"""Each trace is as long as the plan, so thousands of them would take quadratic time."""
 
 
 def data_flow(model: Model, budget: Budget, trial: Trial) -> Iterator[Finding]:
+    yield from notes_of(model).findings
     flow = Flow(model, budget)
-    yield from flow.notes.findings
     if not (hazards := list(flow.hazards())):
         return
     remedies, steps_left = Remedies(flow, hazards, trial), _TRACE_STEPS
     for hazard in hazards:
-        claim = isinstance(hazard.subject, Condition)
         if hazard.doubt:
-            what = f"`{hazard.subject}`" if claim else f"the use of `{hazard.subject}`"
-            fix = "Mend that first. If (requires: ...) is only a remark, drop its colon."
-            yield Finding(
-                hazard.code,
-                "warning",
-                f"cannot check {what} for {_named(model, [hazard.task])}: {hazard.doubt}",
-                hazard.location,
-                fix if claim else "Mend that first.",
-                verdict="unchecked" if claim else None,
-            )
+            yield _undecided(model, hazard)
             continue
-        trace = _trace(flow, hazard) if steps_left > 0 else ()
-        steps_left -= len(trace) + len(hazard.failures)
+        shown, trace = _play(flow, hazard) if steps_left > 0 else (hazard, ())
+        steps_left -= len(trace)
         yield Finding(
             hazard.code,
             "warning",
-            _message(flow, hazard),
+            _message(flow, shown),
             hazard.location,
             remedies.fix(hazard),
-            verdict="violated" if claim else None,
+            verdict="violated" if isinstance(hazard.subject, Condition) else None,
             trace=trace,
         )
 
 
-def _trace(flow: Flow, hazard: Hazard) -> tuple[Step, ...]:
-    """Play the whole plan up to the start of the task."""
-    model, other = flow.model, hazard.other
+def _undecided(model: Model, hazard: Hazard) -> Finding:
+    rest = f"`{hazard.subject}` for {model.plan.tasks[hazard.task].label}: {hazard.doubt}"
+    if not isinstance(hazard.subject, Condition):
+        message = f"cannot check the use of {rest}"
+        return Finding(hazard.code, "warning", message, hazard.location, "Mend that first.")
+    message = f"cannot check {rest}"
+    fix = "Mend that first. If (requires: ...) is only a remark, drop its colon."
+    return Finding(hazard.code, "warning", message, hazard.location, fix, verdict="unchecked")
+
+
+def _play(flow: Flow, hazard: Hazard) -> tuple[Hazard, tuple[Step, ...]]:
+    """Spell a hazard out, and play the whole plan up to the start of its task."""
+    model, subject, other = flow.model, hazard.subject, hazard.other
+    if isinstance(subject, Condition):
+        hazard = flow.preconditions.spell_out(hazard, subject.variable)
     run = Run(model, hazard.failures)
-    if other is not None and isinstance(hazard.subject, Condition):
+    if other is not None and isinstance(subject, Condition):
         # Every setter that can end before the one with the wrong value does so.
-        setters = flow.setters(hazard.subject.variable).before(hazard.task)
+        setters = flow.preconditions.setters(subject.variable).before(hazard.task)
         early = [each for each in setters if each != other and not model.precedes(other, each)]
         outcomes = model.outcomes(early, hazard.failures)
         for each in reversed(early):
@@ -63,51 +67,65 @@ def _trace(flow: Flow, hazard: Hazard) -> tuple[Step, ...]:
     elif other is not None:
         run.take(Step(other, "active"))
     run.take(Step(hazard.task, "active"))
-    return tuple(run.steps)
+    return hazard, tuple(run.steps)
 
 
 def _message(flow: Flow, hazard: Hazard) -> str:
-    model, subject, other = flow.model, hazard.subject, hazard.other
-    task = _named(model, [hazard.task])
-    steps = [_clause(model, hazard.failures, "fails", "fail")]
-    if isinstance(subject, Condition):
-        name = subject.variable
-        value = flow.variables.first.get(name)
-        if other is not None:
-            value = flow.variables.setters[name][other]
-            steps.insert(0, f"{_named(model, [other])} sets {name}={_shown(value)}")
-        skipped = [each for each in hazard.missed if each not in hazard.failures]
-        steps.append(_clause(model, skipped, "is skipped", "are skipped"))
-        steps.append(f"{task} starts while `{name}` is {_shown(value)}")
-        head = f"{task} requires `{subject}`, which can be false"
-    elif other is not None:
-        verbs = [
-            "writes" if at in flow.writers[subject] else "reads" for at in (hazard.task, other)
-        ]
-        rival = _named(model, [other])
-        steps.append(f"{rival} starts, then {task} starts")
-        head = f"{task} {verbs[0]} `{subject}` while {rival} {verbs[1]} it"
+    if isinstance(hazard.subject, Condition):
+        head, steps = _false_condition(flow.model, hazard, hazard.subject)
+    elif hazard.other is not None:
+        head, steps = _clash(flow, hazard, hazard.subject, hazard.other)
     else:
-        steps.append(_clause(model, hazard.missed, "is skipped", "are skipped"))
-        writers = (at for at in flow.writers[subject] if at != hazard.task)
-        ahead = "" if hazard.missed else f" before {_named(model, [next(writers)])} writes it"
-        steps.append(f"{task} starts{ahead}")
-        head = f"{task} can read `{subject}` when no task has written it"
-    return f"{head}: {', then '.join(filter(None, steps))}"
+        head, steps = _early_read(flow, hazard, hazard.subject)
+    return f"{head}: {', then '.join(steps)}"
+
+
+def _false_condition(model: Model, hazard: Hazard, condition: Condition) -> tuple[str, list[str]]:
+    tasks, name = model.plan.tasks, condition.variable
+    task, value = tasks[hazard.task].label, model.variables.first.get(name)
+    steps = list(_mishaps(model, hazard))
+    if hazard.other is not None:
+        value = model.variables.setters[name][hazard.other]
+        steps.insert(0, f"{tasks[hazard.other].label} sets {name}={_shown(value)}")
+    if hazard.missed is None:
+        steps.append(f"no other task that sets `{name}` succeeds")
+    steps.append(f"{task} starts while `{name}` is {_shown(value)}")
+    return f"{task} requires `{condition}`, which can be false", steps
+
+
+def _clash(flow: Flow, hazard: Hazard, name: str, other: int) -> tuple[str, list[str]]:
+    def verb(at: int) -> str:
+        return "writes" if at in flow.writers[name] else "reads"
+
+    task, rival = (flow.model.plan.tasks[at].label for at in (hazard.task, other))
+    head = f"{task} {verb(hazard.task)} `{name}` while {rival} {verb(other)} it"
+    return head, [*_mishaps(flow.model, hazard), f"{rival} starts", f"{task} starts"]
+
+
+def _early_read(flow: Flow, hazard: Hazard, name: str) -> tuple[str, list[str]]:
+    tasks = flow.model.plan.tasks
+    task = tasks[hazard.task].label
+    start = f"{task} starts"
+    if not hazard.missed:
+        late = next(at for at in flow.writers[name] if at != hazard.task)
+        start += f" before {tasks[late].label} writes it"
+    head = f"{task} can read `{name}` when no task has written it"
+    return head, [*_mishaps(flow.model, hazard), start]
+
+
+def _mishaps(model: Model, hazard: Hazard) -> Iterator[str]:
+    """Say which tasks fail, and which writers are skipped."""
+
+    def clause(tasks: Collection[int], one: str, many: str) -> str:
+        return f"{named(model.plan, tasks)} {one if len(tasks) == 1 else many}"
+
+    if hazard.failures:
+        yield clause(hazard.failures, "fails", "fail")
+    if skipped := set(hazard.missed or ()) - hazard.failures:
+        yield clause(skipped, "is skipped", "are skipped")
 
 
 def _shown(value: Value | None) -> str:
     if isinstance(value, bool):
         return str(value).lower()
     return "unset" if value is None else str(value)
-
-
-def _clause(model: Model, tasks: Collection[int], one: str, many: str) -> str:
-    return f"{_named(model, tasks)} {one if len(tasks) == 1 else many}" if tasks else ""
-
-
-def _named(model: Model, tasks: Collection[int]) -> str:
-    names = [model.plan.tasks[each].label for each in nsmallest(_MOST_NAMED, tasks)]
-    if len(tasks) > _MOST_NAMED:
-        names.append(f"{len(tasks) - _MOST_NAMED:,} more")
-    return " and ".join(filter(None, (", ".join(names[:-1]), names[-1])))

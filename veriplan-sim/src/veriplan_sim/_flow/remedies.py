@@ -9,32 +9,36 @@ from veriplan import Trial
 from veriplan.fixes import AddNote, Edit, MarkConcurrent, Move
 from veriplan.model import GaveUpError, Meter, Model
 from veriplan.state import Condition
-from veriplan_sim._flow.hazards import Flow, Hazard, possible
+from veriplan_sim._flow.flow import Flow
+from veriplan_sim._flow.hazard import Hazard
+from veriplan_sim._flow.outcomes import possible
 
 _WORK = 5_000
 """Tasks to check again, over all trials. The first trial is made however large the plan."""
 _MOST_NAMED = 6
+_NEAREST = 3
+_UNTRIED = "No fix was tried, as there are too many to check. Mend the others first."
 
 
 class Remedies:
     def __init__(self, flow: Flow, hazards: Sequence[Hazard], trial: Trial) -> None:
         self._flow, self._trial, self._work_left = flow, trial, _WORK
         self._tasks = flow.model.plan.tasks
-        self._cost = len(self._tasks) + sum(len(each.missed) for each in hazards) // 10
+        self._cost = len(self._tasks) + sum(len(each.missed or ()) for each in hazards) // 10
         self._known = {_identity(flow.model, each) for each in hazards}
         self._positions = {task.location: at for at, task in enumerate(self._tasks)}
 
     def fix(self, hazard: Hazard) -> str:
         """Name a checked edit, or say that there is none."""
-        untried = "No fix was tried, as there are too many to check. Mend the others first."
         if self._work_left <= 0:
-            return untried
+            return _UNTRIED
         for edits in self._candidates(hazard):
             if self._work_left <= 0:
-                return untried
+                return _UNTRIED
             self._work_left -= self._cost
             if (after := self._trial(edits)) and self._mends(hazard, edits, after):
                 return ", and ".join(map(str, edits))
+        self._work_left -= self._cost // 10  # Looking for edits has a cost too.
         return "No simple edit mends this and breaks nothing. Reorder the tasks, or correct a note."
 
     def _note(self, task: int, key: str, others: Sequence[int]) -> list[Edit]:
@@ -59,32 +63,34 @@ class Remedies:
             yield [MarkConcurrent(phase, concurrent=False)]
 
     def _supplies(self, hazard: Hazard) -> Iterator[list[Edit]]:
+        """Hold back the tasks that spoil a value, or have the task wait for one that gives it."""
         task, subject, model = hazard.task, hazard.subject, self._flow.model
         delays: list[Edit] = []
         if isinstance(subject, Condition):
-            values = self._flow.variables.setters.get(subject.variable, {})
-            sources, keys = [at for at in values if subject.met_by(values[at])], ["needs"]
-            beside = self._flow.setters(subject.variable).beside(task)
-            spoilers = (at for at in beside if not subject.met_by(values[at]))
-            for other in islice(spoilers, _MOST_NAMED):
-                delays += self._note(other, "after", [task])
+            setters = self._flow.preconditions.setters(subject.variable)
+            sources = {at for at in setters.tasks if not setters.spoils(at, subject)}
+            keys = ["needs"]
+            for spoiler in islice(setters.spoilers_beside(task, subject), _MOST_NAMED):
+                delays += self._note(spoiler, "after", [task])
         else:
-            sources, keys = list(self._flow.writers[subject]), ["after", "needs"]
+            sources, keys = set(self._flow.writers[subject]), ["after", "needs"]
         yield delays
-        nearest = sorted(set(sources) - {task}, key=lambda at: (at > task, abs(at - task)))
-        for source in nearest[:3]:
+        nearest = sorted(sources - {task}, key=lambda at: (at > task, abs(at - task)))
+        for source in nearest[:_NEAREST]:
+            needs = self._note(task, "needs", [source])
             if not model.precedes(task, source):
-                for key in keys:
-                    yield self._note(task, key, [source])
-                yield delays and [*self._note(task, "needs", [source]), *delays]
-            elif model.plan.directory.phase(task) is model.plan.directory.phase(source):
+                yield from (self._note(task, key, [source]) for key in keys)
+                if delays:
+                    yield [*needs, *delays]
+            elif self._are_siblings(task, source):
                 move = Move(self._tasks[source], self._tasks[task])
-                if (
-                    model.plan.directory.lineage(task)[1:]
-                    == model.plan.directory.lineage(source)[1:]
-                ):
-                    yield [move]
-                    yield [move, *self._note(task, "needs", [source])]
+                yield [move]
+                yield [move, *needs]
+
+    def _are_siblings(self, one: int, other: int) -> bool:
+        directory = self._flow.model.plan.directory
+        same_groups = directory.lineage(one)[1:] == directory.lineage(other)[1:]
+        return same_groups and directory.phase(one) is directory.phase(other)
 
     def _mends(self, hazard: Hazard, edits: Sequence[Edit], after: Model) -> bool:
         """Whether the hazard is gone, none is new, and the tasks concerned can still run."""

@@ -5,14 +5,13 @@ from __future__ import annotations
 from argparse import ArgumentParser, Namespace
 
 from veriplan import Command
+from veriplan.cli import add_format_option, add_target_options
 
 
 def _arguments(parser: ArgumentParser) -> None:
-    from veriplan.cli import add_target_options  # noqa: PLC0415
-
     add_target_options(parser)
-    parser.add_argument("--write", action="store_true", help="make the edits in tasks.md")
-    parser.add_argument("--format", choices=("text", "json"), default="text", help="default: text")
+    parser.add_argument("--write", action="store_true", help="make the edits in the task files")
+    add_format_option(parser)
 
 
 def _run(args: Namespace) -> int:

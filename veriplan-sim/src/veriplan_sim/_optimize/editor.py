@@ -1,59 +1,122 @@
-"""From moves to edits of `tasks.md`, and to words."""
+"""From moves to edits of the task files. Whether they came out right is for the second check."""
 
 from __future__ import annotations
 
 import re
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 
-from veriplan import Document, Location, Note, Phase, Plan, Ref, Task
+from veriplan import Document, Location, Note, Phase, Plan, Task
 from veriplan.fixes import TextEdit
 from veriplan_sim._optimize.moves import Concurrent, Drop, Move, Parallel, Rewire
+from veriplan_sim._optimize.spelling import in_note, marker, targets_of
 
 _ID = re.compile(r"[*_`]{0,3}(?:task )?t?\d[\w.]{0,40}[*_`:.)]{0,4}(?=\s)", re.IGNORECASE)
 _AFTER = re.compile(r"(?<=[\[;,]) ?after ?:(?:(?!, ?(?:conc|par))[^\];\\]){0,500}", re.IGNORECASE)
 _EMPTY_BULLET = re.compile(r"[ \t]*(?:[-*+]|\d{1,9}[.)])?")
+_NARROW = str.maketrans("（）［］【】；：，、", "()[][];:,,")
+
+_Target = tuple[Location, int]
+"""A note's place, and the index of one of its targets."""
 
 
-def _name(name: str) -> str:
-    return name if "." in name or " " in name else f"T{name}"
+def edits_for(
+    plan: Plan, moves: Sequence[Move], added: Mapping[int, list[str]]
+) -> dict[str, list[TextEdit]]:
+    """Give the edits, by file, that make the moves and write out the `added` waits."""
+    editors = {each.path: _Editor(each) for each in plan.change.task_files}
+
+    def editor(item: Task | Phase) -> _Editor:
+        return editors[item.location.file]
+
+    dropped: defaultdict[int, set[_Target]] = defaultdict(set)
+    for move in moves:
+        match move:
+            case Drop(at, note, index):
+                dropped[at].add((note.location, index))
+            case Parallel(tasks):
+                for at in tasks:
+                    editor(plan.tasks[at]).mark_parallel(plan.tasks[at])
+            case Concurrent(at):
+                editor(plan.phases[at]).mark_heading(plan.phases[at], "concurrent")
+            case Rewire(at):
+                editor(plan.phases[at]).mark_heading(plan.phases[at], marker(move))
+    for at in sorted({*dropped, *added}):
+        names = [in_note(each) for each in added.get(at, ())]
+        editor(plan.tasks[at]).change_waits(plan.tasks[at], dropped[at], names)
+    return {path: each.edits for path, each in editors.items() if each.edits}
 
 
-def _written(note: Note) -> list[str]:
-    """List a note's targets, as the author spelt them where that is plain."""
-    items = [each.strip() for each in note.value.split(",")]
-    if len(items) == len(note.targets) and not re.search(r"phases|[*&]|and", note.value.lower()):
-        return items
-    return [_spell(ref) for ref in note.targets]
+class _Editor:
+    """Gathers the edits of one file."""
 
-
-def _spell(ref: Ref) -> str:
-    return "-".join(_name(each) for each in (ref.first, ref.last) if each)
-
-
-def describe(plan: Plan, move: Move) -> str:
-    match move:
-        case Drop(task, note, index):
-            return f"remove (after: {_written(note)[index]}) from {plan.tasks[task].label}"
-        case Parallel(tasks):
-            return f"add [P] to {', '.join(plan.tasks[at].label for at in tasks)}"
-        case Concurrent(phase):
-            return f"add [concurrent] to {plan.phases[phase].name}"
-        case Rewire(phase, after):
-            return f"give {plan.phases[phase].name} [after: {', '.join(after) or 'none'}]"
-
-
-def describe_added(plan: Plan, added: Mapping[int, list[str]]) -> Iterator[str]:
-    for task, names in added.items():
-        note = f"(after: {', '.join(map(_name, names))})"
-        yield f"keep an order with {note} on {plan.tasks[task].label}"
-
-
-class Editor:
-    def __init__(self, plan: Plan, document: Document) -> None:
-        self._plan, self._path, self._text = plan, document.path, document.text
+    def __init__(self, document: Document) -> None:
+        self.edits: list[TextEdit] = []
+        self._path, self._written = document.path, document.text
+        self._text = document.text.translate(_NARROW)
+        """For finding things, with full-width punctuation as ASCII."""
         self._starts = [0, *(found.end() for found in re.finditer("\n", self._text))]
+
+    def mark_parallel(self, task: Task) -> None:
+        if task.source and not task.parallel:
+            found = _ID.match(task.source.text) if task.id else None
+            place = task.source.locate(found.end() if found else 0)
+            self.edits.append(TextEdit(place, place, " [P]" if found else "[P] "))
+
+    def mark_heading(self, phase: Phase, text: str) -> None:
+        start = self._offset(phase.location)
+        line = self._text[start : self._line_end(start)].rstrip()
+        if text.startswith("after") and (found := _AFTER.search(line)):
+            self._replace(start + found.start(), start + found.end(), text)
+            return
+        if line.rstrip("#").endswith(" "):  # The heading is closed: `## Title ##`.
+            line = line.rstrip("#").rstrip()
+        self._replace(start + len(line), start + len(line), f" [{text}]")
+
+    def change_waits(self, task: Task, dropped: Collection[_Target], names: list[str]) -> None:
+        """Write again each pair of parentheses that gains or loses a target."""
+        if not task.notes and task.source:
+            place = task.source.locate(len(task.source.text))
+            self.edits.append(TextEdit(place, place, f" (after: {', '.join(names)})"))
+            return
+        host = next((note for note in task.notes if note.key == "after"), task.notes[-1])
+        for start, end, parts in self._parentheses(task):
+            new: list[str] = []
+            for note, text in parts:
+                new += _reworded(note, text, dropped, names if note is host else [])
+            if not new:
+                self._erase(start, end + 1)
+            elif new != [text for _, text in parts]:
+                lines = (" ".join(map(str.strip, each.split("\n"))) for each in new)
+                self._replace(start + 1, end, "; ".join(lines))
+
+    def _parentheses(self, task: Task) -> Iterator[tuple[int, int, list[tuple[Note, str]]]]:
+        """Yield where each pair opens and closes, and its notes with their text as written."""
+        groups: defaultdict[int, list[Note]] = defaultdict(list)
+        for note in task.notes:
+            groups[self._text.rfind("(", 0, self._offset(note.location))].append(note)
+        for start, notes in groups.items():
+            end = self._text.find(")", start)
+            pieces = re.split("[;\uff1b]", self._written[start + 1 : end])
+            texts = [each.strip() for each in pieces if each.strip()]
+            if 0 <= start < end and len(texts) == len(notes):
+                yield start, end, list(zip(notes, texts, strict=True))
+
+    def _erase(self, start: int, end: int) -> None:
+        """Remove parentheses with their emphasis, and their line if nothing else is on it."""
+        text = self._text
+        while text[start - 1] in "*_" and text[end : end + 1] == text[start - 1]:
+            start, end = start - 1, end + 1
+        first, last = self._starts[self._place(start).line - 1], self._line_end(end)
+        lead = text[first:start].rstrip()
+        if _EMPTY_BULLET.fullmatch(lead) and not text[end:last].strip():
+            self._replace(first - 1, last, "")
+        else:
+            self._replace(first + len(lead) if lead else start, end, "")
+
+    def _replace(self, start: int, end: int, text: str) -> None:
+        self.edits.append(TextEdit(self._place(start), self._place(end), text))
 
     def _offset(self, place: Location) -> int:
         return self._starts[place.line - 1] + place.column - 1
@@ -62,90 +125,18 @@ class Editor:
         line = bisect_right(self._starts, offset)
         return Location(self._path, line, offset - self._starts[line - 1] + 1)
 
-    def _edit(self, start: int, end: int, text: str) -> TextEdit:
-        return TextEdit(self._place(start), self._place(end), text)
-
     def _line_end(self, offset: int) -> int:
         end = self._text.find("\n", offset)
         return len(self._text) if end < 0 else end
 
-    def edits(self, moves: Sequence[Move], added: Mapping[int, list[str]]) -> Iterator[TextEdit]:
-        plan = self._plan
-        dropped: defaultdict[int, set[tuple[Location, int]]] = defaultdict(set)
-        for move in moves:
-            match move:
-                case Drop(task, note, index):
-                    dropped[task].add((note.location, index))
-                case Parallel(tasks):
-                    for at in tasks:
-                        yield from self._parallel(plan.tasks[at])
-                case Concurrent(phase):
-                    yield self._mark(plan.phases[phase], "concurrent")
-                case Rewire(phase, after):
-                    yield self._mark(plan.phases[phase], f"after: {', '.join(after) or 'none'}")
-        for at in sorted({*dropped, *added}):
-            names = [_name(each) for each in added.get(at, ())]
-            yield from self._notes(plan.tasks[at], dropped[at], names)
 
-    def _parallel(self, task: Task) -> Iterator[TextEdit]:
-        if task.source and not task.parallel:
-            found = _ID.match(task.source.text) if task.id else None
-            place = task.source.locate(found.end() if found else 0)
-            yield TextEdit(place, place, " [P]" if found else "[P] ")
-
-    def _mark(self, phase: Phase, marker: str) -> TextEdit:
-        start = self._offset(phase.location)
-        line = self._text[start : self._line_end(start)].rstrip()
-        if marker.startswith("after") and (found := _AFTER.search(line)):
-            return self._edit(start + found.start(), start + found.end(), marker)
-        if line.rstrip("#").endswith(" "):
-            line = line.rstrip("#").rstrip()
-        return self._edit(start + len(line), start + len(line), f" [{marker}]")
-
-    def _notes(
-        self, task: Task, dropped: set[tuple[Location, int]], names: list[str]
-    ) -> Iterator[TextEdit]:
-        """Write again each pair of parentheses that gains or loses a target."""
-        if not task.notes and task.source:
-            place = task.source.locate(len(task.source.text))
-            yield TextEdit(place, place, f" (after: {', '.join(names)})")
-            return
-        host = next((note for note in task.notes if note.key == "after"), task.notes[-1])
-        groups: defaultdict[int, list[Note]] = defaultdict(list)
-        for note in task.notes:
-            groups[self._text.rfind("(", 0, self._offset(note.location))].append(note)
-        for start, notes in groups.items():
-            end = self._text.find(")", start)
-            old = [each.strip() for each in self._text[start + 1 : end].split(";") if each.strip()]
-            if start < 0 or end < 0 or len(old) != len(notes):
-                continue
-            new = []
-            for note, part in zip(notes, old, strict=True):
-                extra = names if note is host else []
-                written = _written(note) if note.key == "after" else []
-                left = [
-                    each for at, each in enumerate(written) if (note.location, at) not in dropped
-                ]
-                if note.key != "after" or left + extra == written:
-                    new.append(part)
-                if left + extra not in (written, []):
-                    key = (
-                        "depends on" if written and part.lower().startswith("depends") else "after:"
-                    )
-                    new.append(f"{key} {', '.join(left + extra)}")
-            if not new:
-                yield self._erase(start, end + 1)
-            elif new != old:
-                parts = (" ".join(map(str.strip, each.split("\n"))) for each in new)
-                yield self._edit(start + 1, end, "; ".join(parts))
-
-    def _erase(self, start: int, end: int) -> TextEdit:
-        """Remove parentheses with their emphasis, and their line if nothing else is on it."""
-        text = self._text
-        while text[start - 1] in "*_" and text[end : end + 1] == text[start - 1]:
-            start, end = start - 1, end + 1
-        first, last = self._starts[self._place(start).line - 1], self._line_end(end)
-        lead = text[first:start].rstrip()
-        if _EMPTY_BULLET.fullmatch(lead) and not text[end:last].strip():
-            return self._edit(first - 1, last, "")
-        return self._edit(first + len(lead) if lead else start, end, "")
+def _reworded(note: Note, text: str, dropped: Collection[_Target], names: list[str]) -> list[str]:
+    """Give the notes that take this one's place, once it loses some targets and gains `names`."""
+    if note.key != "after":
+        return [text, f"after: {', '.join(names)}"] if names else [text]
+    targets = targets_of(note)
+    kept = [each for at, each in enumerate(targets) if (note.location, at) not in dropped]
+    if kept + names == targets:
+        return [text]
+    key = "depends on" if text.lower().startswith("depends") else "after:"
+    return [f"{key} {', '.join(kept + names)}"] if kept or names else []

@@ -69,8 +69,9 @@ def implied(version: Version) -> Iterator[Move]:
     kept: defaultdict[int, int] = defaultdict(int)
     for task, group in groupby(targets, lambda drop: drop.task):
         drops = list(group)
-        sets = [named(model, drop.note.targets[drop.index]) for drop in drops]
-        gives = [union(before[at] | 1 << at for at in each) for each in sets]
+        awaited = [named(model, drop.note.targets[drop.index]) for drop in drops]
+        gives = [union(before[at] | 1 << at for at in each) for each in awaited]
+        # What the task waits for with none of its targets, then with the first, and so on.
         earlier = [common(map(reach, leaves_of(model, task)))]
         earlier[0] |= union(kept[at] for at in model.plan.directory.lineage(task))
         for each in gives:
@@ -103,7 +104,8 @@ def _runs(version: Version, tasks: Sequence[int]) -> Iterator[tuple[int, ...]]:
     held = 0
     for at in tasks:
         if at in version.data and not version.required[at] & held:
-            run, held = [*run, at], held | 1 << at
+            run.append(at)
+            held |= 1 << at
         elif len(run) > 1:
             yield tuple(run)
             run, held = [], 0
@@ -117,16 +119,22 @@ def neighbours(version: Version, *, only_if_enough: bool) -> Iterator[Move]:
     """Mark neighbours `[P]`; with `only_if_enough`, where `[concurrent]` would be no better."""
     for _, tasks in _sequences(version):
         runs = list(_runs(version, tasks))
-        with_it = {at: each for run in runs for each in [mask(run)] for at in run}
-        inside = mask(tasks)
-        enough = len(runs[0] if runs else ()) < len(tasks) and not any(
-            version.before[at] & inside & ~version.required[at] & ~with_it.get(at, 0)
-            for at in tasks
-        )
-        if enough or not only_if_enough:
+        if not only_if_enough or _are_enough(version, tasks, runs):
             for run in runs:
                 if not all(version.plan.tasks[at].parallel for at in run):
                     yield Parallel(run)
+
+
+def _are_enough(version: Version, tasks: list[int], runs: list[tuple[int, ...]]) -> bool:
+    """Whether `[P]` on these runs ends each needless wait in a phase, and is not on all of it."""
+    if runs and len(runs[0]) == len(tasks):
+        return False
+    freed: dict[int, int] = {}
+    for run in runs:
+        freed |= dict.fromkeys(run, mask(run))
+    inside = mask(tasks)
+    needless = {at: version.before[at] & inside & ~version.required[at] for at in tasks}
+    return not any(waits & ~freed.get(at, 0) for at, waits in needless.items())
 
 
 def phases(version: Version) -> Iterator[Move]:
@@ -155,7 +163,8 @@ def headings(version: Version) -> Iterator[Move]:
         whole = [each for each in whole if _nameable(plan, plan.phases[each].name)]
         wanted = union(masks[each] for each in whole)
         if frees or (wanted & ~gate and not gate & ~wanted):
-            moved |= masks[index] if frees else 0
+            if frees:
+                moved |= masks[index]
             yield Rewire(index, tuple(plan.phases[each].id for each in whole))
 
 

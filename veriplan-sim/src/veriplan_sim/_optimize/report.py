@@ -6,9 +6,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 
 from veriplan import printable
+from veriplan.wording import counted
 from veriplan_sim._optimize.schedule import Schedule, schedule
 from veriplan_sim._optimize.search import Search
+from veriplan_sim._wording import duration
 
+SCHEMA_VERSION = 1
 _MOST = 20
 _ASSUMED = "the notes name all the data that their tasks touch; any number of tasks can run at once"
 
@@ -20,7 +23,7 @@ def _silent(search: Search) -> int:
 def as_data(search: Search, diff: str, *, written: bool) -> dict[str, object]:
     ordered = not search.first.model.doubtful
     return {
-        "schema_version": 1,
+        "schema_version": SCHEMA_VERSION,
         "plan_name": search.first.plan.name,
         "proposals": [
             {"kind": "implied" if each.same_runs else "needless", "steps": each.steps}
@@ -39,31 +42,26 @@ def as_data(search: Search, diff: str, *, written: bool) -> dict[str, object]:
 
 
 def _some(items: Sequence[str]) -> list[str]:
-    return [*items[:_MOST], *([f"and {len(items) - _MOST:,} more"] if items[_MOST:] else [])]
+    if len(items) <= _MOST:
+        return list(items)
+    return [*items[:_MOST], f"and {len(items) - _MOST:,} more"]
 
 
 def _section(title: str, items: Sequence[str]) -> list[str]:
     return [f"  {title}", *(f"    {item}" for item in _some(items))] if items else []
 
 
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
 def _path(times: Schedule) -> str:
-    length = _count(len(times.critical_path), "task")
-    if (left := times.duration_s) is not None:
-        parts = []
-        for unit, size in (("d", 86400), ("h", 3600), ("m", 60)):
-            number, left = divmod(left, size)
-            parts += [f"{number:.0f}{unit}"] if number else []
-        length = " ".join([*parts, f"{left:g}s"] if left or not parts else parts)
+    if times.duration_s is None:
+        length = counted(len(times.critical_path), "task")
+    else:
+        length = duration(times.duration_s)
     return f"{length} ({' → '.join(_some(times.critical_path))})"
 
 
 def _lines(search: Search) -> Iterator[str]:
     count = len(search.proposals)
-    found = _count(count, "proposal") if count else "nothing to propose"
+    found = counted(count, "proposal") if count else "nothing to propose"
     yield f"Plan: {search.first.plan.name} — {found}"
     for each in search.proposals:
         title = (
@@ -73,11 +71,12 @@ def _lines(search: Search) -> Iterator[str]:
     yield from _section("No wait was loosened, because:", search.first.doubts)
     yield from _section("Left alone:", [f"{step}: {why}" for step, why in search.refused.items()])
     if silent := _silent(search):
-        yield f"  Kept in order, with no data flow declared: {_count(silent, 'task')}"
+        yield f"  Kept in order, with no data flow declared: {counted(silent, 'task')}"
     if search.first.model.doubtful or not search.first.model.leaves:
         return
     old, new = schedule(search.first), schedule(search.last)
-    for when, times in ((" before", old), (" after", new)) if count else (("", old),):
+    schedules = {" before": old, " after": new} if count else {"": old}
+    for when, times in schedules.items():
         waves = [f"{at}: {', '.join(_some(wave))}" for at, wave in enumerate(times.waves, 1)]
         yield from _section(f"Waves{when}:", waves)
         yield f"  Critical path{when}: {_path(times)}"

@@ -9,22 +9,21 @@ from functools import cached_property
 from posixpath import normpath
 
 from veriplan import Claim, Verifier
-from veriplan.state import Variables
-from veriplan_sim._notes import Notes
+from veriplan_sim._notes import notes_of
 from veriplan_sim._optimize.order import closure, latest, mask, union
 
 _HIDING = ("misspelt-note", "indented-block", "duplicate-task-id", "misspelt-requirement")
-_FILE = re.compile(r"`([^`\s]{1,200})`")
+_CODE_WORD = re.compile(r"`([^`\s]{1,200})`")
 
 
 class Version:
     """One text of the plan, with a verifier of its own."""
 
     def __init__(self, verifier: Verifier) -> None:
-        self.verifier, self.plan, self.model = verifier, verifier.plan, verifier.model
+        self.plan, self.model = verifier.plan, verifier.model
         self.report = verifier.report()
         self.results = [each for item in self.report.requirements for each in item.claims]
-        self.notes = Notes(self.plan)
+        self.notes = notes_of(self.model)
         self.before = closure(self.model)
 
     @cached_property
@@ -52,7 +51,7 @@ class Version:
             notes = self.notes.tasks[task]
             for name in (*notes.reads, *notes.writes, *(each.variable for each in notes.requires)):
                 found[task].add(name)
-        for name, setters in Variables(self.plan).setters.items():
+        for name, setters in self.model.variables.setters.items():
             for task in setters:
                 found[task].add(name)
         return dict(found)
@@ -62,9 +61,8 @@ class Version:
         names = {}
         users: defaultdict[str, int] = defaultdict(int)
         for task, declared in self.data.items():
-            files = [
-                each for each in _FILE.findall(self.plan.tasks[task].text) if {*each} & {*"./"}
-            ]
+            spans = _CODE_WORD.findall(self.plan.tasks[task].text)
+            files = [each for each in spans if "." in each or "/" in each or "\\" in each]
             names[task] = {
                 normpath(each.casefold().replace("\\", "/")) for each in (*declared, *files)
             }
@@ -95,9 +93,10 @@ class Version:
         silent = ~mask(self.data)
         required: dict[int, int] = {}
         for task, before in self.before.items():
+            kept = before
             if task in self.data:
-                before &= silent | tied[task] | mask(self.model.inputs(task))  # noqa: PLW2901
-            required[task] = before | union(required[each] for each in latest(before, required))
+                kept &= silent | tied[task] | mask(self.model.inputs(task))
+            required[task] = kept | union(required[each] for each in latest(kept, required))
         return required
 
     @cached_property

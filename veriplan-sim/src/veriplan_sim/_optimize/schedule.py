@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from veriplan_sim._optimize.order import latest
 from veriplan_sim._optimize.safety import Version
+from veriplan_sim._wording import distinct_names
 
 
 @dataclass(frozen=True, slots=True)
@@ -19,7 +20,7 @@ class Schedule:
 
 def schedule(version: Version) -> Schedule:
     leaves = version.model.leaves
-    names = [task.id or f"line {task.location.line}" for task in version.plan.tasks]
+    names = distinct_names(version.plan)
     takes = {at: span[1] for at in leaves if (span := version.notes.tasks[at].takes)}
     timed = len(takes) == len(leaves)
     depth: dict[int, int] = {}

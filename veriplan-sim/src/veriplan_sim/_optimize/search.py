@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
 from veriplan import Change, Verifier
 from veriplan.fixes import TextEdit, apply_edits
 from veriplan_sim._optimize import moves
-from veriplan_sim._optimize.editor import Editor, describe, describe_added
+from veriplan_sim._optimize.editor import edits_for
 from veriplan_sim._optimize.safety import Version
+from veriplan_sim._optimize.spelling import describe, describe_added
 
 _LOOSENERS: tuple[Callable[[Version], Iterable[moves.Move]], ...] = (
     moves.needless_notes,
@@ -27,7 +28,8 @@ class Proposal:
 
     same_runs: bool
     steps: tuple[str, ...]
-    edits: tuple[TextEdit, ...]
+    edits: Mapping[str, Sequence[TextEdit]]
+    """By file."""
 
 
 class Search:
@@ -65,16 +67,15 @@ class Search:
     def _take(self, batch: Sequence[moves.Move], *, same_runs: bool) -> str | None:
         """Make the moves and return None, or say why not: "" if they gain nothing."""
         old, change = self.last, self.last.plan.change
+        if not change.task_files:
+            return "only a plan in Markdown can be edited"
         added = {} if same_runs else moves.waits_to_add(old, batch)
         if added is None:
             return "a task that must be waited for has no id"
-        if change.tasks is None:
-            return ""
-        edits = tuple(Editor(old.plan, change.tasks).edits(batch, added))
-        document = replace(change.tasks, text=apply_edits(change.tasks.text, edits))
-        if document == change.tasks:
+        edits = edits_for(old.plan, batch, added)
+        if (edited := _edited(change, edits)) == change:
             return "its text cannot be edited safely"
-        new = Version(self._verify(replace(change, tasks=document)))
+        new = Version(self._verify(edited))
         for earlier in dict.fromkeys((old, self.first)):
             exact = same_runs and (earlier is old or bool(earlier.doubts))
             if objection := earlier.objection(new, same_runs=exact):
@@ -85,3 +86,11 @@ class Search:
         self.proposals.append(Proposal(same_runs, steps, edits))
         self.last = new
         return None
+
+
+def _edited(change: Change, edits: Mapping[str, Sequence[TextEdit]]) -> Change:
+    first, *rest = (
+        replace(each, text=apply_edits(each.text, edits[each.path])) if each.path in edits else each
+        for each in change.task_files
+    )
+    return replace(change, tasks=first, more_tasks=tuple(rest))

@@ -62,7 +62,7 @@ class Batch:
         lucky: Callable[[int], Flags],
         takes: Callable[[float, float], Seconds | float],
     ) -> None:
-        self._variables = inputs.variables
+        self._variables = inputs.model.variables
         self._model = inputs.model
         self.outcomes = Outcomes(inputs.model, inputs.tasks, size, lucky)
         self.finish: dict[int, Seconds] = {}

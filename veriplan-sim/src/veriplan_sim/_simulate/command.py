@@ -7,15 +7,16 @@ from argparse import Namespace
 from dataclasses import replace
 
 from veriplan import InputError
-from veriplan.cli import chosen_verifiers, write_output
-from veriplan_sim._notes import read_odds
-from veriplan_sim._simulate.data import fields
+from veriplan.cli import chosen_targets, chosen_verifiers, write_output
+from veriplan.wording import listing
+from veriplan_sim._simulate.data import as_data
 from veriplan_sim._simulate.gantt import gantt
 from veriplan_sim._simulate.goal import DEFAULT_GOAL, read_goal
 from veriplan_sim._simulate.inputs import Inputs, read_inputs, tasks_named, with_history
 from veriplan_sim._simulate.sample import sample
 from veriplan_sim._simulate.single import Single, play
-from veriplan_sim._simulate.text import text
+from veriplan_sim._simulate.text import as_text
+from veriplan_sim._tools import read_odds
 
 _MOST_RUNS = 10_000_000
 _SUFFIXES = {".json": "json", ".mmd": "mermaid", ".mermaid": "mermaid"}
@@ -28,11 +29,11 @@ def run(args: Namespace) -> int:
     goal, wording = read_goal(inputs, args.goal), args.goal or DEFAULT_GOAL
     result = sample(inputs, goal, args.runs, args.seed or 0) if args.runs else play(inputs, goal)
     if form == "json":
-        output = json.dumps(fields(inputs, result, wording), ensure_ascii=False) + "\n"
+        output = json.dumps(as_data(inputs, result, wording), ensure_ascii=False) + "\n"
     elif form == "mermaid" and isinstance(result, Single):
         output = gantt(inputs, result)
     else:
-        output = text(inputs, result, wording)
+        output = as_text(inputs, result, wording)
     write_output(output, args.output)
     return 0
 
@@ -54,14 +55,15 @@ def _chosen_inputs(args: Namespace) -> Inputs:
     if odds is None:
         message = f"--success: `{args.success}` is not a probability"
         raise InputError(message, "Write odds from 0% to 100%, as in --success 90%.")
-    found = list(chosen_verifiers(args))
+    found = chosen_targets(args)
     if len(found) != 1:
-        some = ", ".join(each.plan.name for each in found[:10])
-        fix = f"Name one, such as: {some}." if found else "Name a change's folder."
+        some = listing([each.folder.name for each in found], "or")
+        fix = f"Name one of {some}." if found else "Name a change's folder."
         raise InputError(f"simulate takes one change, and found {len(found)}", fix)
-    inputs = read_inputs(found[0])
+    verifier = next(chosen_verifiers(args))
+    inputs = read_inputs(verifier)
     if args.history:
-        inputs = with_history(inputs, args.plugins.without(found[0].settings.disable))
+        inputs = with_history(inputs, args.plugins.without(verifier.settings.disable))
     names = [part.strip().lower().removeprefix("t") for ids in args.fail for part in ids.split(",")]
     failing = {at for name in names if name for at in tasks_named(inputs.model, name, "--fail")}
     return replace(inputs, default_odds=odds, failing=failing)

@@ -6,12 +6,12 @@ import re
 from datetime import datetime, timedelta, timezone
 
 from veriplan import InputError, printable
-from veriplan_sim._simulate.data import assumed, unverified
+from veriplan_sim._simulate.caveats import assumed, unverified
 from veriplan_sim._simulate.inputs import Inputs
-from veriplan_sim._simulate.single import Single
+from veriplan_sim._simulate.single import Single, Slot
+from veriplan_sim._wording import DAY
 
-_DAY = 86400
-_YEAR = 365 * _DAY
+_YEAR = 365 * DAY
 _ORIGIN = datetime(2001, 1, 1, tzinfo=timezone.utc)
 """Mermaid draws only dates. From this one, the axis reads as day 1 of year 1."""
 
@@ -25,23 +25,31 @@ def gantt(inputs: Inputs, run: Single) -> str:
     if run.duration > 99 * _YEAR:
         raise InputError("a chart cannot show more than 99 years", "Use --format text or json.")
     plan, critical, phase = inputs.model.plan, set(run.critical_path), None
-    axes = ((_DAY, "%H:%M:%S"), (_YEAR, "day %-j %H:%M"), (100 * _YEAR, "year %-y day %-j"))
+    axes = ((DAY, "%H:%M:%S"), (_YEAR, "day %-j %H:%M"), (100 * _YEAR, "year %-y day %-j"))
     lines = [
         f"title Plan {_escaped(plan.name)}",
         "dateFormat YYYY-MM-DD HH:mm:ss.SSS",
         f"axisFormat {next(axis for limit, axis in axes if run.duration < limit)}",
         "todayMarker off",
-        *(f"%% Assumed: {line}" for line in assumed(inputs, run)),
+        *(f"%% Assumed: {printable(line)}" for line in assumed(inputs, run)),
         *(f"%% Not verified: {line}" for line in unverified(run)),
     ]
     for task, slot in run.slots.items():
         if plan.directory.phase(task) is not phase:
             phase = plan.directory.phase(task)
             lines.append(f"section {_escaped(f'Phase {phase.id} {phase.title}')}")
-        outcome = "" if slot.status == "succeeded" else f" ({slot.status})"
-        title = _escaped(f"{inputs.label(task)} {plan.tasks[task].text}{outcome}")
-        tags = {"crit": task in critical, "done": outcome, "milestone": slot.start == slot.finish}
-        start = f"{_ORIGIN + timedelta(seconds=slot.start):%Y-%m-%d %H:%M:%S.%f}"[:-3]
-        length = f"{round((slot.finish - slot.start) * 1000)}ms"
-        lines.append(f"{title} :{', '.join((*filter(tags.get, tags), f'n{task}', start, length))}")
+        lines.append(_bar(inputs, task, slot, critical=task in critical))
     return "gantt\n" + "".join(f"    {line}\n" for line in lines)
+
+
+def _bar(inputs: Inputs, task: int, slot: Slot, *, critical: bool) -> str:
+    title = f"{inputs.label(task)} {inputs.model.plan.tasks[task].text}"
+    tags = ["crit"] if critical else []
+    if slot.status != "succeeded":
+        title += f" ({slot.status})"
+        tags.append("done")  # Mermaid draws these in grey.
+    if slot.start == slot.finish:
+        tags.append("milestone")
+    start = f"{_ORIGIN + timedelta(seconds=slot.start):%Y-%m-%d %H:%M:%S.%f}"[:-3]
+    length = f"{round((slot.finish - slot.start) * 1000)}ms"
+    return f"{_escaped(title)} :{', '.join((*tags, f'n{task}', start, length))}"

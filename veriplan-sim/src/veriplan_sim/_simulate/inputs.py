@@ -2,21 +2,21 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 from veriplan import Attempt, Finding, InputError, Plugins, Ref, UnresolvedError, Verifier
 from veriplan.model import Model
-from veriplan.state import Variables
-from veriplan_sim._notes import Notes
+from veriplan.wording import label
+from veriplan_sim._faults import faults
+from veriplan_sim._notes import notes_of
+from veriplan_sim._wording import distinct_names
 
 
 @dataclass(frozen=True)
 class Inputs:
     model: Model
-    variables: Variables
     odds: Mapping[int, float]
     """By position, for the tasks whose odds are known."""
     takes: Mapping[int, tuple[float, float]]
@@ -41,39 +41,22 @@ class Inputs:
 
     @cached_property
     def ids(self) -> dict[int, str]:
-        """A distinct key for each task: its id, or its line where the id is missing or doubled."""
-        tasks = self.model.plan.tasks
-        uses = Counter(task.id for task in tasks)
-        return {
-            at: task.id if task.id and uses[task.id] == 1 else f"line {task.location.line}"
-            for at, task in enumerate(tasks)
-            if not task.subtasks
-        }
+        """A distinct key for each task that takes steps, in file order."""
+        names = distinct_names(self.model.plan)
+        return {task: names[task] for task in self.model.leaves}
 
     def label(self, task: int) -> str:
         key = self.ids[task]
-        return f"T{key}" if key == self.model.plan.tasks[task].id else key
+        return label(key) if key == self.model.plan.tasks[task].id else key
 
 
 def read_inputs(verifier: Verifier) -> Inputs:
     """Read a plan's notes, or raise `InputError` for the first thing that stops a simulation."""
-    plan, model = verifier.plan, verifier.model
-    if plan.change.errors:
-        raise plan.change.errors[0]
-    for link in model.broken:
-        raise InputError(link.error.message, link.error.fix, link.location)
-    notes, variables = Notes(plan), Variables(plan)
-    cycles = [f for f in verifier.findings if f.code == "cycle"] if model.cyclic_waits else []
-    faults = (*plan.findings, *notes.findings, *variables.findings)
-    for fault in (*cycles, *(each for each in faults if each.severity == "blocker")):
-        raise InputError(fault.message, fault.fix or "", fault.location)
-    if model.cyclic_waits:
-        raise InputError(f"{plan.name} has a cycle of waits", "`veriplan check` shows it.")
-    if not model.leaves:
-        raise InputError(f"{plan.name} has no tasks", "List them in tasks.md: `- [ ] 1.1 Title`.")
+    if fault := next(faults(verifier), None):
+        raise fault
+    model, notes = verifier.model, notes_of(verifier.model)
     return Inputs(
         model,
-        variables,
         odds={at: each.success for at, each in enumerate(notes.tasks) if each.success is not None},
         takes={at: each.takes for at, each in enumerate(notes.tasks) if each.takes},
     )
@@ -82,14 +65,14 @@ def read_inputs(verifier: Verifier) -> Inputs:
 def with_history(inputs: Inputs, plugins: Plugins) -> Inputs:
     """Give each tried task the share of its tries that passed, and their range of times."""
     change = inputs.model.plan.change
-    faults: list[Finding] = []
+    problems: list[Finding] = []
     positions = {name: at for at, name in inputs.ids.items()}
     tries: dict[int, list[Attempt]] = {}
-    for _, attempt in plugins.gather("veriplan_history", Attempt, faults, change=change):
+    for _, attempt in plugins.gather("veriplan_history", Attempt, problems, change=change):
         if attempt.task in positions:
             tries.setdefault(positions[attempt.task], []).append(attempt)
-    for fault in faults:
-        raise InputError(fault.message, fault.fix or "", fault.location)
+    if problems:
+        raise InputError(problems[0].message, problems[0].fix or "", problems[0].location)
     if not tries:
         raise InputError(f"{change.name} has no tries on record", "`veriplan run ID` records one.")
     odds, takes = dict(inputs.odds), dict(inputs.takes)

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from collections import Counter
 from dataclasses import dataclass
-from math import sqrt
+from math import inf, sqrt
 
 import numpy as np
 
 from veriplan.logic import Formula
-from veriplan_sim._simulate.batch import Batch, Flags, Outcomes, Seconds, batch_size
+from veriplan_sim._simulate.batch import Batch, Flags, Seconds, batch_size
+from veriplan_sim._simulate.blast import blast_radii
 from veriplan_sim._simulate.goal import bearing_on, met
 from veriplan_sim._simulate.inputs import Inputs
 
@@ -64,13 +65,19 @@ def sample(inputs: Inputs, goal: Formula, runs: int, seed: int) -> Sample:
         for task in suspects
         if ran[task] > succeeded[task]
     }
-    worst = sorted(gains.items(), key=lambda item: -2 if item[1] is None else -item[1])
-    threats = {task: gain for task, gain in worst if total < runs and (gain is None or gain > 0)}
+    threats = _worst_first(gains) if total < runs else {}
     time, count = (
         np.quantile(each, (0.5, 0.95), method="inverted_cdf").tolist() for each in (durations, work)
     )
-    radii = blast_radii(inputs)
+    radii = blast_radii(inputs.model)
     return Sample(runs, seed, total, ran, succeeded, tuple(time), tuple(count), radii, threats)
+
+
+def _worst_first(gains: dict[int, float | None]) -> dict[int, float | None]:
+    """Keep the tasks that do harm. One that never succeeded has no figure, and comes first."""
+    harm = {task: inf if gain is None else gain for task, gain in gains.items()}
+    ranked = sorted(harm, key=harm.__getitem__, reverse=True)
+    return {task: gains[task] for task in ranked if harm[task] > 0}
 
 
 def _count(flags: Flags) -> int:
@@ -86,19 +93,3 @@ def _draw(inputs: Inputs, random: np.random.Generator, size: int) -> tuple[Batch
 
     luck = {task: lucky(inputs.odds_of(task)) for task in inputs.tasks}
     return Batch(inputs, size, luck.__getitem__, takes), luck
-
-
-def blast_radii(inputs: Inputs) -> Counter[int]:
-    """Count the tasks that run when nothing fails, and are skipped when one task alone does."""
-    model = inputs.model
-    guarded = [task for task in inputs.tasks if model.guards[task]]
-    tests = {test for task in guarded for test in model.guards[task]}
-    causes = sorted({task for test in tests for task in test.tasks})
-    cone = model.in_order({*guarded, *causes})
-    radii, step = Counter[int](), 4 * batch_size(len(cone))
-    for first in range(0, len(causes), step):
-        failing = np.array([-1, *causes[first : first + step]])  # In the first run, none fails.
-        ran = Outcomes(model, cone, len(failing), failing.__ne__).ran
-        lost = sum((~ran[at] for at in guarded if ran[at][0]), np.zeros(len(failing), np.int32))
-        radii.update(dict(zip(failing[1:].tolist(), lost[1:].tolist(), strict=True)))
-    return radii

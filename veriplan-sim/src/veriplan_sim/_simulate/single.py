@@ -8,7 +8,7 @@ import numpy as np
 
 from veriplan.logic import Formula, Status
 from veriplan.state import Value
-from veriplan_sim._simulate.batch import Batch
+from veriplan_sim._simulate.batch import Batch, Outcomes
 from veriplan_sim._simulate.goal import met
 from veriplan_sim._simulate.inputs import Inputs
 
@@ -34,21 +34,27 @@ def play(inputs: Inputs, goal: Formula) -> Single:
     model = inputs.model
     batch = Batch(inputs, 1, lambda at: np.array([at not in inputs.failing]), lambda _, most: most)
     finish = {node: float(end[0]) for node, end in batch.finish.items()}
-    ran, succeeded = batch.outcomes.ran, batch.outcomes.succeeded
     slots = {
         task: Slot(
-            "succeeded" if succeeded[task][0] else "failed" if ran[task][0] else "skipped",
+            _status(batch.outcomes, task),
             max((finish[each] for each in model.waits[task]), default=0.0),
             finish[task],
         )
         for task in model.leaves
     }
     state = {}
-    for variable in sorted(inputs.variables.kinds):
+    for variable in sorted(model.variables.kinds):
         values, chosen = batch.final(variable)
         state[variable] = values[chosen[0]]
-    path = _critical_path(inputs, finish, {task for task in slots if ran[task][0]})
+    ran = {task for task, slot in slots.items() if slot.status != "skipped"}
+    path = _critical_path(inputs, finish, ran)
     return Single(slots, state, float(batch.duration[0]), path, bool(met(goal, batch)[0]))
+
+
+def _status(outcomes: Outcomes, task: int) -> Status:
+    if not outcomes.ran[task][0]:
+        return "skipped"
+    return "succeeded" if outcomes.succeeded[task][0] else "failed"
 
 
 def _critical_path(inputs: Inputs, finish: dict[int, float], ran: set[int]) -> list[int]:
@@ -57,7 +63,8 @@ def _critical_path(inputs: Inputs, finish: dict[int, float], ran: set[int]) -> l
     before: dict[int, int | None] = {}
     for node in inputs.nodes:
         last = before[node] = max(inputs.model.waits[node], key=rank.__getitem__, default=None)
-        rank[node] = finish[node], (node in ran) + (0 if last is None else rank[last][1])
+        length = 0 if last is None else rank[last][1]
+        rank[node] = finish[node], length + 1 if node in ran else length
     path = []
     at: int | None = max(rank, key=rank.__getitem__)
     while at is not None:

@@ -7,41 +7,24 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 
 from veriplan import printable
-from veriplan_sim._simulate.data import assumed, unverified
+from veriplan_sim._simulate.caveats import assumed, unverified
 from veriplan_sim._simulate.inputs import Inputs
 from veriplan_sim._simulate.sample import Sample
 from veriplan_sim._simulate.single import Single
+from veriplan_sim._wording import rough_duration
 
 _BAR = 24
 _MOST_THREATS = 10
 
 
-def text(inputs: Inputs, result: Single | Sample, goal: str) -> str:
-    lines = [
-        *(
-            _single(inputs, result, goal)
-            if isinstance(result, Single)
-            else _odds(inputs, result, goal)
-        ),
-        "\nAssumed:",
-        *(f"  {line}" for line in assumed(inputs, result)),
-        "Not verified:",
-        *(f"  {line}" for line in unverified(result)),
-    ]
-    return "".join(f"{printable(line)}\n" for line in "\n".join(lines).split("\n"))
-
-
-def _time(seconds: float) -> str:
-    """Show the two largest units."""
-    if seconds < 60:
-        return f"{round(seconds, 3):g}s"
-    parts: list[str] = []
-    rest = round(seconds)
-    for unit, size in (("d", 86400), ("h", 3600), ("m", 60), ("s", 1)):
-        count, rest = divmod(rest, size)
-        if count or parts:
-            parts.append(f"{count}{unit}" if count else "")
-    return " ".join(parts[:2]).strip()
+def as_text(inputs: Inputs, result: Single | Sample, goal: str) -> str:
+    if isinstance(result, Single):
+        lines = list(_single(inputs, result, goal))
+    else:
+        lines = list(_odds(inputs, result, goal))
+    lines += "", "Assumed:", *(f"  {line}" for line in assumed(inputs, result))
+    lines += "Not verified:", *(f"  {line}" for line in unverified(result))
+    return "".join(f"{printable(line)}\n" for line in lines)
 
 
 def _percent(odds: float) -> str:
@@ -63,7 +46,7 @@ def _title(inputs: Inputs, task: int) -> str:
 def _single(inputs: Inputs, run: Single, goal: str) -> Iterator[str]:
     yield f"Plan: {inputs.model.plan.name} — one run (decided)"
     yield f"  Goal:          {'met' if run.goal_met else 'missed'}: {goal}"
-    yield f"  Duration:      {_time(run.duration)}"
+    yield f"  Duration:      {rough_duration(run.duration)}"
     yield f"  Critical path: {' → '.join(map(inputs.label, run.critical_path))}"
     if run.state:
         pairs = (f"{k} = {json.dumps(v, ensure_ascii=False)}" for k, v in run.state.items())
@@ -74,7 +57,7 @@ def _single(inputs: Inputs, run: Single, goal: str) -> Iterator[str]:
         slot = run.slots[task]
         left = min(round(slot.start * scale), _BAR - 1)
         bar = "█" * max(1, round(slot.finish * scale) - left) if slot.finish > slot.start else "·"
-        times = _time(slot.start), _time(slot.finish)
+        times = rough_duration(slot.start), rough_duration(slot.finish)
         rows.append((*times, " " * left + bar, slot.status, _title(inputs, task)))
     yield from _table(rows)
 
@@ -84,12 +67,14 @@ def _odds(inputs: Inputs, sample: Sample, goal: str) -> Iterator[str]:
     yield f"Plan: {inputs.model.plan.name} — runs: {runs:,}, seed: {sample.seed} (sampled)"
     yield f"  Goal:      {goal}"
     yield f"  Met in:    {_percent(sample.met / runs)} of runs (95% interval: {low} to {high})"
-    yield f"  Duration:  p50 {_time(sample.duration[0])}, p95 {_time(sample.duration[1])}"
+    usual, long = map(rough_duration, sample.duration)
+    yield f"  Duration:  p50 {usual}, p95 {long}"
     yield f"  Tasks run: p50 {sample.tasks_run[0]:,}, p95 {sample.tasks_run[1]:,}"
+    yield ""
     if not sample.threats:
-        yield "\nIn this sample, no one task's failure lowered the odds of the goal."
+        yield "In this sample, no one task's failure lowered the odds of the goal."
         return
-    yield "\nThreats to the goal, worst first:"
+    yield "Threats to the goal, worst first:"
     rows = [("Fails", "Goal if it cannot", "Blast radius", "Task")]
     for task, gain in islice(sample.threats.items(), _MOST_THREATS):
         fails = _percent((sample.ran[task] - sample.succeeded[task]) / runs)
