@@ -144,3 +144,11 @@ def test_a_read_only_project_still_checks(cli, project, mode, saved):
     root.chmod(0o755)
     assert (ran.code, ran.err) == (0, "")
     assert (root / ".veriplan/results.json").exists() == saved
+
+
+@pytest.mark.parametrize("heading", ["\x1b[1m### Requirement: A", "### \x1b[1;31mRequirement: A"])
+def test_colour_codes_cannot_hide_a_requirement(check, heading):
+    spec = f"{heading}\x1b[0m\nT1.1 SHALL ALWAYS run.\n"
+    hidden, fenced = (check("- [ ] 1.1 Build", spec=each) for each in (spec, f"```\n{spec}```"))
+    assert (hidden.exit_code, fenced.exit_code) == (2, 0)
+    assert "colour code" in hidden.findings[0].message

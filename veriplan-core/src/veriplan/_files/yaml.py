@@ -58,11 +58,11 @@ def load_yaml(document: Document) -> YamlFile:
         mark = getattr(error, "problem_mark", None)
         line = min(mark.line, text.rstrip().count("\n")) + 1 if mark else 1
         problem = getattr(error, "problem", None) or str(error).splitlines()[0]
-        raise InputError(
-            f"this is not valid YAML: {problem}",
-            "Mend the brackets, quotes or indentation at or just above this line.",
-            Location(document.path, line),
-        ) from error
+        fix = "Mend the brackets, quotes or indentation at or just above this line."
+        if re.search(r"^ *\t", document.text, re.MULTILINE):
+            fix += " Indent with spaces alone, not tabs."
+        location = Location(document.path, line)
+        raise InputError(f"this is not valid YAML: {problem}", fix, location) from error
     if not isinstance(values, dict | None):
         fix = "Write one `key: value` on each line."
         raise InputError("this YAML is not a set of keys and values", fix, Location(document.path))

@@ -24,6 +24,7 @@ _BOX_ITEM = r"(?:[-*+]|\d{1,9}[.)])[ \t]*\[.?\][ \t]+\S"
 _PLAN_LINE = re.compile(rf"##|{_BOX_ITEM}")
 _NEW_BLOCK = re.compile(rf"[ \t>]*(?:$|#{{1,6}}[ \t]|{_BOX_ITEM})")
 _INVISIBLE_LEAD = re.compile("^[\ufeff\u200b\u2060]+", re.MULTILINE)
+_COLOURED = re.compile(r"[ \t#]*(?:\x1b\[[0-9;]*m)+[ \t]*(?:[#*+-]|requirement)", re.IGNORECASE)
 _OTHER_SPACE = re.compile(r"[^\S \t\n]")
 
 
@@ -53,6 +54,10 @@ class _Masker:
         index = self._front_matter()
         while index < len(self._lines):
             line = self._lines[index]
+            if _COLOURED.match(line):
+                message = "a terminal's colour code hides the heading or list item on this line"
+                fix = "Save the text without colours."
+                raise InputError(message, fix, Location(self._file, index + 1))
             start = self._containers(index)
             if fence := _FENCE.match(line, start):
                 index = self._fence(index, fence)
