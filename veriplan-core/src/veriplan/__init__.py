@@ -45,6 +45,7 @@ from veriplan._engine.verifier import Verifier
 from veriplan._files.cache import Cache
 from veriplan._files.project import Target, find_root, find_targets
 from veriplan._files.results import StoredResults, stored_results
+from veriplan._report.brevity import merged_findings, unusual_findings
 from veriplan._report.claims import explain, explain_findings
 from veriplan._report.scope import assumptions, headline, unverified
 from veriplan._report.terminal import printable
@@ -114,10 +115,12 @@ __all__ = [
     "find_targets",
     "headline",
     "hookimpl",
+    "merged_findings",
     "printable",
     "render",
     "save_links",
     "stored_results",
+    "unusual_findings",
     "unverified",
     "verifiers",
     "weigh",

@@ -2,26 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
-from dataclasses import replace
+from collections.abc import Iterator
 from functools import cache
 
 from lsprotocol import types
 from lsprotocol.types import DiagnosticSeverity as Level
 
 from veriplan import (
-    USUAL_IN_PLAIN_PLANS,
-    ChangeReport,
     ClaimResult,
     Finding,
     Location,
     Passage,
     RequirementResult,
+    merged_findings,
+    unusual_findings,
 )
 from veriplan_lsp._snapshot import Snapshot, end_of, sentences_of
 
 _LEVELS = {"blocker": Level.Error, "warning": Level.Warning, "info": Level.Information}
-_FEW = 3
 
 
 def diagnostics(snapshot: Snapshot, home: Location) -> dict[str, list[types.Diagnostic]]:
@@ -47,7 +45,7 @@ def diagnostics(snapshot: Snapshot, home: Location) -> dict[str, list[types.Diag
         found.setdefault(link.uri, []).append(diagnostic)
         return diagnostic
 
-    for finding in _merged(_unfolded(report)):
+    for finding in merged_findings(unusual_findings(report)):
         message = "\n".join(filter(None, (finding.message, finding.fix)))
         add(finding.location, finding.requirement, finding.code, _level_of(finding), message)
     for item in report.requirements:
@@ -89,31 +87,3 @@ def _level(item: RequirementResult, result: ClaimResult, *, tests_owed: bool) ->
 
 def _level_of(finding: Finding) -> Level:
     return Level.Error if finding.fails else _LEVELS[finding.severity]
-
-
-def _unfolded(report: ChangeReport) -> list[Finding]:
-    """Leave out what is usual in a plain plan or a standing spec, unless it is rated worse."""
-    covered = [_level_of(each) for each in report.findings if each.code == "plain-plan"]
-    if report.plan.change.standing:
-        covered.append(Level.Information)
-    # The protocol numbers its levels from the worst.
-    return [
-        each
-        for each in report.findings
-        if not (covered and each.code in USUAL_IN_PLAIN_PLANS and _level_of(each) >= min(covered))
-    ]
-
-
-def _merged(findings: Iterable[Finding]) -> Iterator[Finding]:
-    """Let one finding stand for a file of tasks without ids."""
-    bare: dict[str, list[Finding]] = {}
-    for each in findings:
-        if each.code == "missing-task-id" and each.location:
-            bare.setdefault(each.location.file, []).append(each)
-        else:
-            yield each
-    for group in bare.values():
-        if len(group) > _FEW:
-            yield replace(group[0], message=f"{len(group):,} tasks have no id; this is the first")
-        else:
-            yield from group

@@ -1,16 +1,13 @@
-"""What every report of several changes must decide: their order, their names, and what to fold."""
+"""What every report of several changes must decide: their order, and their names."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from itertools import takewhile
 from pathlib import Path
-from typing import get_args
 
-from veriplan import USUAL_IN_PLAIN_PLANS, ChangeReport, Finding, Report, Severity
+from veriplan import ChangeReport, Report
 from veriplan.wording import counted
-
-_SEVERITIES: tuple[Severity, ...] = get_args(Severity)
 
 
 def worst_first(changes: Iterable[ChangeReport]) -> list[ChangeReport]:
@@ -46,18 +43,3 @@ def _distinct_ends(folders: set[Path]) -> dict[Path, str]:
     columns = zip(*(each.parts for each in folders), strict=False)
     shared = len(list(takewhile(lambda names: len(set(names)) == 1, columns)))
     return {each: "/".join(each.parts[shared:]) or each.name for each in folders}
-
-
-def unfolded(change: ChangeReport) -> list[Finding]:
-    """Leave out what is usual in a plain plan or a standing spec, unless it is rated worse."""
-    covered = [each.severity for each in change.findings if each.code == "plain-plan"]
-    if change.plan.change.standing:
-        covered.append("info")
-    if not covered:
-        return list(change.findings)
-    no_worse = _SEVERITIES[min(map(_SEVERITIES.index, covered)) :]
-    return [
-        each
-        for each in change.findings
-        if not (each.code in USUAL_IN_PLAIN_PLANS and each.severity in no_worse)
-    ]

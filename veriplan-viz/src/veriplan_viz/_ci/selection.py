@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
-from veriplan import ChangeReport, Finding, Report, headline
+from veriplan import ChangeReport, Finding, Report, headline, merged_findings, unusual_findings
 from veriplan.wording import counted
 from veriplan_viz._ci.problems import LEVELS, Level, Problem, problems_of
-from veriplan_viz._overview import baseline_note, unfolded, worst_first
+from veriplan_viz._overview import baseline_note, worst_first
 
 _HIDE_MUCH = {"unreadable-input", "plugin-failed"}
 """Each of these hides a whole file or plugin, so none may hide another."""
@@ -33,7 +33,7 @@ def gather(report: Report, *, verbose: bool) -> Selection:
         if not verbose:
             kept = _worth_telling(change)
             folded += len(findings) - len(kept)
-            findings = _merged(kept)
+            findings = merged_findings(kept)
         found += problems_of(change, findings)
     return Selection(_ranked(_once(found)), folded)
 
@@ -80,26 +80,10 @@ def omissions(cut: Sequence[Problem], folded: int) -> str:
 
 def _worth_telling(change: ChangeReport) -> list[Finding]:
     """Advice can wait while `plain-plan` blocks."""
-    findings = unfolded(change)
+    findings = unusual_findings(change)
     if any(each.code == "plain-plan" and each.fails for each in findings):
         return [each for each in findings if each.fails or each.evidence != "heuristic"]
     return findings
-
-
-def _merged(findings: Iterable[Finding]) -> list[Finding]:
-    """Tasks without ids come by the fileful, and one act of numbering mends them all."""
-    merged: list[Finding] = []
-    bare: dict[str, list[Finding]] = {}
-    others = []
-    for each in findings:
-        if each.code == "missing-task-id" and each.location:
-            bare.setdefault(each.location.file, []).append(each)
-        else:
-            others.append(each)
-    for group in bare.values():
-        message = f"{len(group):,} tasks have no id; this is the first"
-        merged += [replace(group[0], message=message)] if len(group) > _FEW else group
-    return merged + others
 
 
 def _once(problems: Iterable[Problem]) -> list[Problem]:

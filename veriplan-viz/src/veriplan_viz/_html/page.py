@@ -9,13 +9,13 @@ from functools import cached_property
 from typing import Generic, TypeVar, get_args
 
 import veriplan
-from veriplan import ChangeReport, ClaimResult, Report, RequirementResult
+from veriplan import ChangeReport, ClaimResult, Report, RequirementResult, unusual_findings
 from veriplan.wording import counted
 from veriplan_viz._html.findings import Group, grouped
 from veriplan_viz._html.picture import Layout, Picture
 from veriplan_viz._html.replay import Replay, replay
 from veriplan_viz._html.source import Line, Sources
-from veriplan_viz._overview import Names, baseline_note, unfolded, worst_first
+from veriplan_viz._overview import Names, baseline_note, worst_first
 
 T = TypeVar("T")
 
@@ -113,7 +113,7 @@ class Page:
         return grouped(
             (change, finding)
             for change in self.changes
-            for finding in (change.findings if self.whole else unfolded(change))
+            for finding in (change.findings if self.whole else unusual_findings(change))
         )
 
     @property
