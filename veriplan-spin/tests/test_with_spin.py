@@ -135,6 +135,28 @@ def test_what_spin_lacks_goes_to_bfs():
     ]
 
 
+def test_one_move_is_one_step_for_x(monkeypatch):
+    """Few builds of SPIN translate X, so its automata are given. The search is the real one."""
+    monkeypatch.setattr(_checker, "has_next", lambda: True)
+    for outline, skips in {"(X p0)": "true;", "(X (X p0))": "true; true;"}.items():
+        _claims._automata[outline] = f"{skips} atomic {{ (p0) -> assert(!(p0)) }}\n"
+    rules = {
+        "X active(T1.1)": "holds",
+        "X done(T1.1)": "violated",
+        "X X done(T1.1)": "holds",
+        "X X succeeded(T1.1)": "violated",
+    }
+    report = verifier(TASKS, *map(block, rules), checker="spin", timeout=30).report()
+    assert answers(report) == [(verdict, "spin") for verdict in rules.values()]
+
+
+def test_another_program_called_spin_is_named(wrap):
+    wrap("spin", "echo 'Error: No such option'; exit 2")
+    (result,) = verifier(TASKS, next(iter(RULES)), checker="spin").report().requirements
+    assert result.verdict == "unchecked"
+    assert "is not the SPIN model checker" in result.claims[0].reason
+
+
 def test_spin_takes_up_what_bfs_gave_up():
     wide = " && ".join(
         f"done(T{name})" for name in ("1.1", "1.2", "1.3", "2.1", "2.2", "2.3", "2.4")

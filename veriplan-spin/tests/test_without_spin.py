@@ -78,5 +78,5 @@ def test_promela_refuses_a_plan_with_no_order(project, cli):
 def test_promela_asks_which_change(project, cli):
     project(TASKS, ORDER, name="one")
     project(TASKS, ORDER, name="two")
-    assert "Name one of one, two." in cli("promela").err
+    assert "Name one: one or two." in cli("promela").err
     assert cli("promela", "two").code == 0

@@ -6,11 +6,11 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from veriplan import Budget, Checker, Claim, Command, Outcome, hookimpl
-from veriplan.cli import add_target_options
+from veriplan.cli import add_output_option, add_target_options
 from veriplan_spin._installation import missing, versions
 
 if TYPE_CHECKING:
-    from argparse import Namespace
+    from argparse import ArgumentParser, Namespace
 
     from veriplan.model import Model
 
@@ -40,9 +40,14 @@ def veriplan_commands() -> Iterator[Command]:
         name="promela",
         help="print a change's whole model and its claims, to run in SPIN by hand",
         run=_promela,
-        arguments=add_target_options,
-        example="veriplan promela add-login > plan.pml",
+        arguments=_promela_options,
+        example="veriplan promela add-login -o plan.pml",
     )
+
+
+def _promela_options(parser: ArgumentParser) -> None:
+    add_target_options(parser)
+    add_output_option(parser)
 
 
 def _promela(args: Namespace) -> int:

@@ -24,7 +24,7 @@ _MOST_AHEAD = 1000
 """How many searches of one conjunct to list before any has been run."""
 _GLANCE = 0.1
 """The share of a claim's time that listing its shapes, or translating them, may take up front."""
-_BATCH = range(24, 121)
+_SMALLEST_BATCH, _LARGEST_BATCH = 24, 120
 """Fewer claims are not worth a compiler of their own. SPIN takes 255 processes and claims."""
 _LONGEST_SHARED = 20_000
 
@@ -90,7 +90,8 @@ def prepare(model: Model, formulas: Sequence[Formula], budget: Budget) -> None:
     for formula in formulas:
         if (key := (formula, budget.seconds)) not in known and _accepts(formula):
             known[key] = job = _listed(model, formula, budget.seconds)
-            jobs += [job] if job.open_shapes() else []
+            if job.open_shapes():
+                jobs.append(job)
     if not jobs:
         return
     # `check` meets any fault again, and gives it as the reason.
@@ -154,7 +155,7 @@ def _translate(problems: dict[Shape, Problem], space: Workspace, job: _Job) -> N
 
 def _batches(problems: dict[Shape, Problem]) -> list[dict[Shape, Problem]]:
     items = list(problems.items())
-    size = min(max(ceil(len(items) / cores()), _BATCH[0]), _BATCH[-1])
+    size = min(max(ceil(len(items) / cores()), _SMALLEST_BATCH), _LARGEST_BATCH)
     return [dict(items[at : at + size]) for at in range(0, len(items), size)]
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass
 from functools import cache
+from shutil import which
 
 from veriplan import Budget
 from veriplan.logic import (
@@ -94,6 +95,11 @@ def _automaton(outline: str, space: Workspace, meter: Meter) -> str:
         raise GaveUpError("the formula is too long for SPIN; split it, or use --checker bfs")
     code, output = space.run("spin", "-f", outline, meter=meter)
     if code or not (found := _NEVER.fullmatch(output)):
+        if "Spin Version" not in space.run("spin", "-V", meter=meter)[1]:
+            raise GaveUpError(
+                f"{which('spin')} is not the SPIN model checker (PyPI and conda have another "
+                "tool of that name); install SPIN, and put it first on the PATH"
+            )
         raise GaveUpError(f"SPIN could not translate the formula: {complaint(code, output)}")
     if len(_automata) >= _MOST_REMEMBERED:
         _automata.clear()

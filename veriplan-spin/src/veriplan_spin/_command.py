@@ -2,21 +2,21 @@
 
 from __future__ import annotations
 
-import sys
 from argparse import Namespace
 
 from veriplan import InputError
-from veriplan.cli import chosen_verifiers
+from veriplan.cli import chosen_verifiers, write_output
+from veriplan.wording import listing
 from veriplan_spin._whole import promela
 
 
 def run(args: Namespace) -> int:
     verifiers = list(chosen_verifiers(args))
     if len(verifiers) != 1:
-        names = ", ".join(each.plan.change.name for each in verifiers)
+        names = listing([each.plan.name for each in verifiers], "or")
         raise InputError(
             f"a Promela model is of one change, and there are {len(verifiers)}",
-            f"Name one of {names}." if names else "Give a change's name or folder.",
+            f"Name one: {names}." if names else "Give a change's name or folder.",
         )
     (verifier,) = verifiers
     plan, model = verifier.plan, verifier.model
@@ -30,5 +30,5 @@ def run(args: Namespace) -> int:
         if finding.severity == "blocker":
             raise InputError(finding.message, finding.fix or advice, finding.location)
     claims = [(each, claim) for each in plan.requirements for claim in verifier.claims(each)]
-    sys.stdout.write(promela(plan.change.name, model, claims))
+    write_output(promela(plan.name, model, claims), args.output)
     return 0

@@ -27,4 +27,5 @@ def missing() -> str | None:
 def versions() -> str:
     """Tell one build of the tools from another by their files, which is quicker than asking."""
     paths = [os.path.realpath(which(tool) or tool) for tool in ("spin", compiler() or "cc")]
-    return repr([(path, (it := os.stat(path)).st_size, it.st_mtime_ns) for path in paths])
+    files = [(path, os.stat(path)) for path in paths]
+    return repr([(path, file.st_size, file.st_mtime_ns) for path, file in files])

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from veriplan import Step
@@ -51,9 +51,8 @@ def machine(shape: Shape, meter: Meter) -> Machine:
         moves += task_moves(task, ready, allowed, slot)
     if registers:
         fallible = shape.fallible()
-        moves = with_registers(
-            (_forgetting(move, fallible, slot) for move in moves), registers, slot
-        )
+        stored = (_forgetting(move, fallible, slot) for move in moves)
+        moves = with_effects(stored, register_effects(registers, slot))
     return Machine(len(shape.waits), tuple(moves), len(registers))
 
 
@@ -65,7 +64,7 @@ def _forgetting(move: Move, fallible: set[int], name: Namer) -> Move:
     return move
 
 
-def with_registers(moves: Iterable[Move], registers: Iterable[Register], name: Namer) -> list[Move]:
+def register_effects(registers: Iterable[Register], name: Namer) -> dict[Step, list[str]]:
     """Let successes write variables, and starts copy them. Every register begins at 0."""
     effects: defaultdict[Step, list[str]] = defaultdict(list)
     for register in registers:
@@ -76,7 +75,11 @@ def with_registers(moves: Iterable[Move], registers: Iterable[Register], name: N
         else:
             copy = f"{name(register)} = {name(register.source)} + 1"
             effects[Step(register.at, "active")].append(copy)
-    return [replace(move, effects=(*move.effects, *effects[move.step])) for move in moves]
+    return dict(effects)
+
+
+def with_effects(moves: Iterable[Move], more: Mapping[Step, Sequence[str]]) -> list[Move]:
+    return [replace(move, effects=(*move.effects, *more.get(move.step, ()))) for move in moves]
 
 
 def task_moves(

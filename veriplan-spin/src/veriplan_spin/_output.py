@@ -35,7 +35,8 @@ def found_run(code: int, output: str, *, cycles: bool) -> bool:
     if errors == ["1"] and _FOUND.search(output):
         return True
     signs = [r"^Full statespace search", r"never claim\s+\+", r"^pan: elapsed time"]
-    signs += [r"acceptance\s+cycles\s+\+"] if cycles else []
+    if cycles:
+        signs.append(r"acceptance\s+cycles\s+\+")
     whole = all(re.search(sign, output, re.MULTILINE) for sign in signs)
     if errors == ["0"] and whole and "Search not completed" not in output:
         return False

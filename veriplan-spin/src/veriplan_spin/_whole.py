@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from veriplan import Claim, Requirement
 from veriplan.logic import Formula, Next, Register, contains, evaluate, registers_in
 from veriplan.model import Model, expand
 from veriplan_spin._claims import linear_parts
-from veriplan_spin._machine import Move, guarded, task_moves, with_registers
+from veriplan_spin._machine import Move, guarded, register_effects, task_moves, with_effects
 from veriplan_spin._syntax import condition, joined, render, temporal
 
 _LONGEST_CONDITION = 120
@@ -51,7 +51,7 @@ class _Claim:
 def promela(name: str, model: Model, claims: Iterable[tuple[Requirement, Claim]]) -> str:
     writer = _Writer(model)
     written = [writer.claim(number, *each) for number, each in enumerate(claims, 1)]
-    tasks = [writer.task(at) for at in model.leaves]  # The claims have named the registers.
+    tasks = list(writer.tasks())  # The claims have named the registers.
     return render(
         "plan.pml.j2",
         name=name,
@@ -77,9 +77,8 @@ class _Writer:
     def legend(self, register: Register) -> str:
         moment = "" if register.at is None else f" at {self._model.plan.tasks[register.at].label}"
         values = ("unset" if each is None else repr(each) for each in register.values)
-        return (
-            f"{register.name}{moment}: {', '.join(f'{n} is {it}' for n, it in enumerate(values))}"
-        )
+        codes = ", ".join(f"{code} is {value}" for code, value in enumerate(values))
+        return f"{register.name}{moment}: {codes}"
 
     def _variable(self, at: int | Register) -> str:
         if isinstance(at, Register):
@@ -100,14 +99,14 @@ class _Writer:
                 self.gates[name] = text
         return self._joins[node]
 
-    def task(self, at: int) -> _Task:
-        model = self._model
-        task, waits = model.plan.tasks[at], ", ".join(model.waits_for[at])
-        ready = [self._settled(node) for node in model.waits[at]]
-        moves = task_moves(at, ready, guarded(model.guards[at]), self._variable)
-        written = with_registers(moves, self.registers, self._variable)
-        summary = f"{task.label} waits for {waits or 'nothing'}"
-        return _Task(self._variable(at), task.text, summary, tuple(written))
+    def tasks(self) -> Iterator[_Task]:
+        model, effects = self._model, register_effects(self.registers, self._variable)
+        for at in model.leaves:
+            task, waits = model.plan.tasks[at], ", ".join(model.waits_for[at])
+            ready = [self._settled(node) for node in model.waits[at]]
+            moves = task_moves(at, ready, guarded(model.guards[at]), self._variable)
+            summary = f"{task.label} waits for {waits or 'nothing'}"
+            yield _Task(self._variable(at), task.text, summary, tuple(with_effects(moves, effects)))
 
     def claim(self, number: int, requirement: Requirement, claim: Claim) -> _Claim:
         source, formula = f"{requirement.id}, {claim.location}", claim.formula
@@ -119,7 +118,7 @@ class _Writer:
             return _Claim(source, claim.text, omitted="SPIN has no CTL but EF p and AG p")
         parts = (
             _Part(
-                f"claim_{number}" + f"_{at}" * (len(split) > 1),
+                f"claim_{number}_{at}" if len(split) > 1 else f"claim_{number}",
                 temporal(expand(self._model, path), self._state),
                 wanted,
             )
