@@ -76,7 +76,7 @@ class _Goal:
         self._meter = meter
         self._nodes = tabulate(formula, space)
         self._known: dict[int, list[int]] = {}
-        self.whole = 1 << len(self._nodes) - 1
+        self.whole = 1 << (len(self._nodes) - 1)
 
     def carry_over(self, owed: int, state: int) -> list[int]:
         """List the ways to honour what is owed in this state, as what each leaves for the next."""

@@ -26,7 +26,7 @@ class Registers:
             else:
                 self._copies[register.at].append((register, register.source))
             size = max(self._classes[register.name].values()) + 1
-            self._fields[register] = self.width, (1 << size) - 1 << self.width
+            self._fields[register] = self.width, ((1 << size) - 1) << self.width
             self.width += size
             self.first |= self._bit(register, register.values[0])
             for task, value in register.writes if register.at is None else ():
@@ -41,7 +41,7 @@ class Registers:
         }
 
     def _bit(self, register: Register, value: object) -> int:
-        return 1 << self._fields[register][0] + self._classes[register.name][value]
+        return 1 << (self._fields[register][0] + self._classes[register.name][value])
 
     def mask(self, leaf: Holds) -> int:
         return sum({self._bit(leaf.register, value) for value in leaf.values})
@@ -49,10 +49,10 @@ class Registers:
     def after_start(self, state: int, task: int) -> int:
         for copy, source in self._copies.get(task, ()):
             (to, cleared), (start, read) = self._fields[copy], self._fields[source]
-            state = state & ~cleared | (state & read) >> start << to
+            state = (state & ~cleared) | ((state & read) >> start << to)
         return state
 
     def after_success(self, state: int, task: int) -> int:
         for cleared, bit in self.writes.get(task, ()):
-            state = state & ~cleared | bit
+            state = (state & ~cleared) | bit
         return state

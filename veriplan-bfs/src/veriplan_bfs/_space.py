@@ -7,6 +7,7 @@ integer larger. The values of variables lie below all of those bits.
 
 from __future__ import annotations
 
+from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
 
 from veriplan import Step
@@ -23,22 +24,26 @@ def space_of(shape: Shape) -> Space:
     return _Valued(shape) if contains(shape.goal, Holds) else _Guarded(shape)
 
 
-class Space:
+class Space(ABC):
     def __init__(self, shape: Shape) -> None:
         self.size = len(shape.waits)
         self.registers = Registers(shape.goal)
         self._low = self.registers.width
         self._tasks = (1 << self.size) - 1
-        self.first = self._tasks << self._low | self.registers.first
+        self.first = (self._tasks << self._low) | self.registers.first
         self.weight = 1 + self.size // 200
         """How many usual states one of these counts as, for its memory."""
         self._waits = shape.waits
 
     def mask(self, task: int, statuses: Iterable[Status]) -> int:
-        return sum(1 << _PLANE[status] * self.size + self._low + task for status in statuses)
+        return sum(1 << (self._start(status) + task) for status in statuses)
 
     def _having(self, state: int, status: Status) -> int:
-        return state >> _PLANE[status] * self.size + self._low & self._tasks
+        return (state >> self._start(status)) & self._tasks
+
+    def _start(self, status: Status) -> int:
+        """Find where the bits of a status begin."""
+        return self._low + _PLANE[status] * self.size
 
     def successors(self, state: int) -> list[int]:
         """List the state after each possible step, successes first."""
@@ -49,10 +54,11 @@ class Space:
             for task, status in self._moves(state, members(active), ready)
         ]
 
+    @abstractmethod
     def _moves(
         self, state: int, active: Iterable[int], ready: Iterable[int]
     ) -> Iterator[tuple[int, Status]]:
-        raise NotImplementedError
+        """Yield each of these tasks with each status that it can take next."""
 
     def step(self, before: int, after: int) -> Step:
         """Name the step between two neighbouring states."""
@@ -150,10 +156,10 @@ class _Valued(_Guarded):
                 found.append(self.registers.after_success(after, task))
                 if task in self._forgotten and found[-1] != after:
                     found.append(after)
+            elif status == "active":
+                found.append(self.registers.after_start(after, task))
             else:
-                found.append(
-                    self.registers.after_start(after, task) if status == "active" else after
-                )
+                found.append(after)
         return found
 
     def step(self, before: int, after: int) -> Step:
