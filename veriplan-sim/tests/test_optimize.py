@@ -92,6 +92,19 @@ def test_the_second_check_catches_an_order_that_no_claim_names(optimize):
     assert "would be violated" in report["refused"][0]["reason"]
 
 
+def test_past_the_ration_of_tries_a_batch_is_refused_whole(optimize, monkeypatch):
+    phase = "## {0}. Go\n- [ ] Make (writes: a{0})\n- [ ] Use (reads: a{0})\n- [ ] C (writes: c)\n"
+    phase += "- [ ] Rest\n"
+    tasks = phase.format(1) + phase.format(2)
+    assert "add [concurrent] to phase 2" in [each["step"] for each in optimize(tasks)[1]["refused"]]
+    monkeypatch.setattr("veriplan_sim._optimize.search._WORK", 1)
+    assert {
+        "step": "add [concurrent] to phase 1, and 1 more",
+        "reason": "too many to try one by one; taken together, "
+        "a task that must be waited for has no id",
+    } in optimize(tasks)[1]["refused"]
+
+
 def test_the_report_shows_the_gain_and_writes_nothing(project, cli):
     path = project(FREE) / TASKS
     out = cli("optimize").out

@@ -45,6 +45,12 @@ def test_a_failure_skips_what_needs_it(simulate):
     assert run["state"] == {"last": None, "version": 1}
 
 
+@pytest.mark.parametrize("ids", ["T2.1-T2.2", "2.1,2.2", "task 2.1, T2.2", "２.１，２.２"])
+def test_failures_are_named_as_in_a_note(simulate, ids):
+    outcomes = simulate(PLAN, "--fail", ids)["outcomes"]
+    assert [name for name, end in outcomes.items() if end == "failed"] == ["2.1", "2.2"]
+
+
 def random_plan(rng):
     lines = ["## 1. Work [concurrent]"]
     odds = [rng.choice((0.3, 0.7, 0.9, 1)) for _ in range(5)]
@@ -160,6 +166,7 @@ def test_memory_does_not_grow_with_runs_times_tasks(simulate):
         ("- [ ] 1.1 A\n```\n- [ ] 1.2 B", (), "tasks.md:2"),
         ("", (), "no tasks"),
         (PLAN, ("--fail", "9.9"), "--fail: T9.9"),
+        (PLAN, ("--fail", "2.2-2.1"), "--fail:"),
         (PLAN, ("--goal", "done(T9.9)"), "--goal: T9.9"),
         (PLAN, ("--goal", "<>done(T1.1)"), "no temporal operator"),
         (PLAN, ("--goal", "verson > 1"), "not a variable"),

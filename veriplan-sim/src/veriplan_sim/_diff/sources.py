@@ -56,7 +56,7 @@ def _only_change(given: str | None) -> Target:
         names = listing([each.folder.name for each in found], "or")
         raise InputError(
             f"{given or 'this project'} has {len(found) or 'no'} changes, and diff needs one",
-            f"Name one of {names}." if found else "Give a change's folder or a tasks file.",
+            f"Name one: {names}." if found else "Give a change's folder or a tasks file.",
         )
     return found[0]
 

@@ -20,6 +20,8 @@ _LOOSENERS: tuple[Callable[[Version], Iterable[moves.Move]], ...] = (
     partial(moves.neighbours, only_if_enough=False),
     moves.headings,
 )
+_WORK = 50_000
+"""Tasks to check again in tries that fail. Without a limit, halving takes quadratic time."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,7 +38,7 @@ class Search:
     """Optimizes one change. It ends only when a whole round finds nothing, as a second run will."""
 
     def __init__(self, change: Change, verify: Callable[[Change], Verifier]) -> None:
-        self._verify = verify
+        self._verify, self._work_left = verify, _WORK
         self.first = self.last = Version(verify(change))
         self.proposals: list[Proposal] = []
         self.refused: dict[str, str] = {}
@@ -59,10 +61,16 @@ class Search:
             part = pending.pop()
             if (objection := self._take(part, same_runs=same_runs)) is None:
                 return  # The text has changed, so the next round finds the others afresh.
-            if half := len(part) // 2:
+            plan, half = self.last.plan, len(part) // 2
+            self._work_left -= len(plan.tasks)
+            if half and self._work_left > 0:
                 pending += part[half:], part[:half]
+            elif half:
+                steps = f"{describe(plan, part[0])}, and {len(part) - 1:,} more"
+                why = objection or "they gain nothing"
+                self.refused[steps] = f"too many to try one by one; taken together, {why}"
             elif objection:
-                self.refused[describe(self.last.plan, part[0])] = objection
+                self.refused[describe(plan, part[0])] = objection
 
     def _take(self, batch: Sequence[moves.Move], *, same_runs: bool) -> str | None:
         """Make the moves and return None, or say why not: "" if they gain nothing."""

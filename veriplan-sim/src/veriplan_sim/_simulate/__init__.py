@@ -11,7 +11,14 @@ from veriplan.cli import add_output_option, add_target_options
 def _arguments(parser: ArgumentParser) -> None:
     add_target_options(parser)
     add = parser.add_argument
-    add("--fail", action="extend", nargs="+", default=[], metavar="ID", help="these tasks fail")
+    add(
+        "--fail",
+        action="extend",
+        nargs="+",
+        default=[],
+        metavar="ID",
+        help="these tasks or ranges fail",
+    )
     add("--history", action="store_true", help="take odds and durations from the evidence log")
     add("--runs", type=int, metavar="N", help="sample this many runs from the odds and durations")
     add("--seed", type=int, metavar="S", help="the seed of the sample (default: 0)")

@@ -3,16 +3,19 @@
 from __future__ import annotations
 
 import json
+import re
 from argparse import Namespace
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from unicodedata import normalize
 
-from veriplan import InputError
+from veriplan import Directory, InputError, Ref, UnresolvedError
 from veriplan.cli import chosen_targets, chosen_verifiers, write_output
 from veriplan.wording import listing
 from veriplan_sim._simulate.data import as_data
 from veriplan_sim._simulate.gantt import gantt
 from veriplan_sim._simulate.goal import DEFAULT_GOAL, read_goal
-from veriplan_sim._simulate.inputs import Inputs, read_inputs, tasks_named, with_history
+from veriplan_sim._simulate.inputs import Inputs, read_inputs, with_history
 from veriplan_sim._simulate.sample import sample
 from veriplan_sim._simulate.single import Single, play
 from veriplan_sim._simulate.text import as_text
@@ -58,12 +61,21 @@ def _chosen_inputs(args: Namespace) -> Inputs:
     found = chosen_targets(args)
     if len(found) != 1:
         some = listing([each.folder.name for each in found], "or")
-        fix = f"Name one of {some}." if found else "Name a change's folder."
+        fix = f"Name one: {some}." if found else "Name a change's folder."
         raise InputError(f"simulate takes one change, and found {len(found)}", fix)
     verifier = next(chosen_verifiers(args))
     inputs = read_inputs(verifier)
     if args.history:
         inputs = with_history(inputs, args.plugins.without(verifier.settings.disable))
-    names = [part.strip().lower().removeprefix("t") for ids in args.fail for part in ids.split(",")]
-    failing = {at for name in names if name for at in tasks_named(inputs.model, name, "--fail")}
+    failing = set(_tasks_named(verifier.plan.directory, args.fail))
     return replace(inputs, default_odds=odds, failing=failing)
+
+
+def _tasks_named(directory: Directory, options: Sequence[str]) -> Iterator[int]:
+    """Find the tasks that run for each task, range, group or phase in `--fail`."""
+    for item in filter(str.strip, normalize("NFKC", ",".join(options)).lower().split(",")):
+        ends = (re.sub(r"^(?:task )?t?", "", end.strip()) for end in item.split("-", 1))
+        try:
+            yield from directory.all_members(directory.resolve(Ref(*ends)))
+        except UnresolvedError as error:
+            raise InputError(f"--fail: {error.message}", error.fix) from error

@@ -6,7 +6,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from veriplan import Attempt, Finding, InputError, Plugins, Ref, UnresolvedError, Verifier
+from veriplan import Attempt, Finding, InputError, Plugins, Verifier
 from veriplan.model import Model
 from veriplan.wording import label
 from veriplan_sim._faults import faults
@@ -80,11 +80,3 @@ def with_history(inputs: Inputs, plugins: Plugins) -> Inputs:
         odds[at] = sum(each.succeeded for each in found) / len(found)
         takes[at] = min(each.seconds for each in found), max(each.seconds for each in found)
     return replace(inputs, odds=odds, takes=takes, recorded=sorted(tries))
-
-
-def tasks_named(model: Model, name: str, flag: str) -> tuple[int, ...]:
-    """Find the tasks that run for a task, group or phase that an option names."""
-    try:
-        return model.plan.directory.all_members(model.plan.directory.resolve(Ref(name)))
-    except UnresolvedError as error:
-        raise InputError(f"{flag}: {error.message}", error.fix) from error
