@@ -7,6 +7,7 @@ from xml.etree import ElementTree as ET
 
 import pytest
 
+import veriplan
 from support import ROOT
 
 TASKS = """\
@@ -212,6 +213,20 @@ def test_a_finished_task_may_be_checked_again_and_mended(work, cli, audit):
     assert "T1.1 broke after later work had started, and was mended" in ran.out
 
 
+def test_no_checker_is_offered_the_cache(work, audit, monkeypatch):
+    offered = []
+
+    class Spy:
+        @veriplan.hookimpl
+        def veriplan_review(self, cache):
+            offered.append(bool(cache))
+
+    work()
+    monkeypatch.setattr("veriplan._cli.main.Plugins", lambda: veriplan.Plugins([Spy()]))
+    audit()
+    assert offered == [False]
+
+
 def test_a_skipped_task_proves_no_requirement(work, audit):
     rollback = (
         "- [ ] 1.3 Undo (on-failure: 1.2)\n  - verify: `test -e undone`\n  - covers: Rule 3\n"
@@ -228,6 +243,7 @@ def test_a_check_may_not_plant_a_file_for_a_later_one(work, audit):
     assert (root / "GNUmakefile").exists()
 
 
+@pytest.mark.slow
 def test_a_check_that_belongs_to_no_task_is_not_passed_over(work, audit):
     tasks = work("1.1", "1.2") / CHANGE / "tasks.md"
     plan = tasks.read_text()

@@ -175,6 +175,20 @@ def test_order_may_be_neither_lost_nor_added(root, cli, old, new, said):
     assert state(root).weakened == [f"T1.2 {said} waits for T1.1"]
 
 
+def test_lost_order_is_counted_across_batches(root, cli, monkeypatch):
+    monkeypatch.setattr("veriplan_audit._seal.compare._BATCH", 1)
+    edit(root, PLAN, None, TASKS + NEW_TASK)
+    cli("seal")
+    edit(root, PLAN, "Build", "Build [concurrent]")
+    assert state(root).weakened == ["T1.9 no longer waits for T1.2 and 1 more"]
+
+
+def test_a_plain_plan_gets_no_wall_of_errors(project, cli):
+    project("".join(f"- [ ] 1.{number} Work\n" for number in range(1, 31)), spec="")
+    said = cli("seal").err
+    assert (said.count("has no check"), "first 10 of 30 gaps" in said) == (10, True)
+
+
 def test_the_contract_may_grow_and_stay_approved(sealed, cli):
     approved = state(sealed).digest
     edit(sealed, PLAN, "[ ] 1.1", "[x] 1.1")

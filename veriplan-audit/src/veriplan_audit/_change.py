@@ -30,7 +30,7 @@ def one_change(args: Namespace) -> tuple[Target, Verifier]:
     (target,) = targets
     if target.standing or not target.folder.is_dir():
         raise InputError("this needs a change's folder", "Give the name of a change.")
-    choices = {"profile": "lax", "cache": getattr(args, "cache", None)}
+    choices = {"profile": "lax", "cache": False}  # The worker could have written the cache.
     verifier = Project(target.root, choices, args.plugins).verifier(target)
     if errors := verifier.plan.change.errors:
         raise errors[0]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from argparse import Namespace
 
+from veriplan import Project
 from veriplan.cli import write_output
 from veriplan_audit._audit.auditor import audit
 from veriplan_audit._audit.json import as_json
@@ -20,7 +21,8 @@ def run(args: Namespace) -> int:
     result = audit(target, verifier, args.expect_seal)
     if args.write_junit:
         write_output(as_junit(result), args.write_junit)
-    if result.exit_code == 0:
-        remember(result, target.root, verifier)
+    settings = Project(target.root, {"cache": args.cache}, args.plugins).settings
+    if result.exit_code == 0 and settings.cache:
+        remember(result, target.root, verifier.plan.change)
     write_output(as_json(result) if args.format == "json" else as_text(result), None)
     return result.exit_code

@@ -10,7 +10,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from veriplan import Cache, Change, Link, Project, Target, Verifier
+from veriplan import Cache, Change, Link, Project, Target
 from veriplan_audit._audit.rerun import watched
 from veriplan_audit._audit.results import Audit
 from veriplan_audit._key import digest
@@ -30,19 +30,16 @@ def _state(root: Path, change: Change, guarded: Iterable[str]) -> str:
     return digest([[(each.path, each.text) for each in change.documents], files])
 
 
-def remember(audit: Audit, root: Path, verifier: Verifier) -> None:
-    if not verifier.cache:
-        return
+def remember(audit: Audit, root: Path, change: Change) -> None:
     links = [
         (f"audit {audit.tasks[at].task.label}", row.requirement.id)
         for row in audit.requirements
         for at in row.tasks
         if row.standing == audit.tasks[at].standing == "proven"
     ]
-    change = verifier.plan.change
     guarded = [*audit.guarded, *untracked_files(root)]  # New work is often not in git yet.
     record = {"state": _state(root, change, guarded), "protected": guarded, "links": links}
-    verifier.cache.put(record, *_key(change))
+    Cache(root).put(record, *_key(change))
 
 
 def forget(change: Change) -> None:

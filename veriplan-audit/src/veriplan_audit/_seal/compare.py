@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Collection, Iterator
 from graphlib import TopologicalSorter
 from pathlib import PurePosixPath
 
 from veriplan_audit._contract import plain_path
 from veriplan_audit._seal.terms import Pins, TaskTerms, Terms
+
+_BATCH = 8192
+"""How many tasks are traced at once. All of them would take quadratic memory."""
 
 
 def weakenings(old: Terms, new: Terms) -> Iterator[str]:
@@ -85,23 +89,30 @@ def _guards(task: TaskTerms, kept: Collection[str]) -> set[tuple[str, frozenset[
 def _order(old: Terms, new: Terms, tasks: list[str]) -> Iterator[str]:
     if old["waits"] == new["waits"]:
         return
-    bits = {name: at for at, name in enumerate(tasks)}
-    before, after = _ancestors(old["waits"], bits), _ancestors(new["waits"], bits)
-    for name in tasks:
-        was, now = before.get(name, 0), after.get(name, 0)
-        for changed, words in ((was & ~now, "no longer waits"), (now & ~was, "now waits")):
-            if changed:
-                more = f" and {changed.bit_count() - 1} more" if changed.bit_count() > 1 else ""
-                yield f"{name} {words} for {tasks[changed.bit_length() - 1]}{more}"
+    counts: Counter[tuple[str, str]] = Counter()
+    latest: dict[tuple[str, str], str] = {}
+    for start in range(0, len(tasks), _BATCH):
+        batch = tasks[start : start + _BATCH]
+        before, after = _ancestors(old["waits"], batch), _ancestors(new["waits"], batch)
+        for name in tasks:
+            was, now = before.get(name, 0), after.get(name, 0)
+            for changed, words in ((was & ~now, "no longer waits"), (now & ~was, "now waits")):
+                if changed:
+                    counts[name, words] += changed.bit_count()
+                    latest[name, words] = batch[changed.bit_length() - 1]
+    for (name, words), count in counts.items():
+        more = f" and {count - 1} more" if count > 1 else ""
+        yield f"{name} {words} for {latest[name, words]}{more}"
 
 
-def _ancestors(waits: dict[str, list[str]], bits: dict[str, int]) -> dict[str, int]:
-    """Give each node the set of all the tasks before it, as an integer."""
+def _ancestors(waits: dict[str, list[str]], tasks: list[str]) -> dict[str, int]:
+    """Give each node the set of those `tasks` that are before it, as an integer."""
+    bits = {name: 1 << at for at, name in enumerate(tasks)}
     found: dict[str, int] = {}
     for node in TopologicalSorter(waits).static_order():
         found[node] = 0
         for each in waits.get(node, ()):
-            found[node] |= found[each] | (1 << bits[each] if each in bits else 0)
+            found[node] |= found[each] | bits.get(each, 0)
     return found
 
 

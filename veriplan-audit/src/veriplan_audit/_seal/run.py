@@ -25,6 +25,7 @@ from veriplan_audit._seal.take import take_terms
 from veriplan_audit._seal.terms import Entry, Terms
 from veriplan_audit._seal.weak import weak_spots
 
+_MOST_FAULTS = 10
 _AMEND = "run `veriplan seal --amend --reason TEXT`, which every later audit shows."
 
 
@@ -62,9 +63,11 @@ def _seal(
         return 1
     contract = read_contract(verifier.plan)
     if faults := list(gaps(verifier.plan, contract, state.coverage)):
-        for fault in faults:
+        for fault in faults[:_MOST_FAULTS]:
             place = f"{fault.location}: " if fault.location else ""
             complain(place + fault.message, fault.fix)
+        if faults[_MOST_FAULTS:]:
+            complain(f"not sealed: these are the first {_MOST_FAULTS} of {len(faults):,} gaps")
         return 2
     earlier = state.entries[-1]["terms"] if state.entries and not reason else None
     terms = take_terms(target, verifier, contract, state.coverage, earlier)

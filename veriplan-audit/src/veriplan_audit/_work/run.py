@@ -41,7 +41,8 @@ def run(args: Namespace) -> int:
                 raise objection
             _say(f"Forced: {objection.message}.")
         if duty.rests_on_members:
-            _say(f"✓ {duty.task.label}: its members are done{_tick(args, name, passed=True)}.")
+            box = _tick(args, target, plan, name, passed=True)
+            _say(f"✓ {duty.task.label}: its members are done{box}.")
             return 0
         start = log.append("start", task=name, forced=args.force)
     if not sealed:
@@ -54,7 +55,7 @@ def run(args: Namespace) -> int:
     passed = bool(evidence["passed"])
     with log.locked():
         log.append("try", task=name, started=start["time"], forced=args.force, **evidence)
-        box = _tick(args, name, passed=passed)
+        box = _tick(args, target, plan, name, passed=passed)
     _say(_outcome(duty, 0 if passed else progress.history.failures[position] + 1, box))
     return 0 if passed else 1
 
@@ -126,10 +127,11 @@ def _show(result: Result) -> None:
         _say(f"    | {line}")
 
 
-def _tick(args: Namespace, name: str, *, passed: bool) -> str:
-    """Set the box, and word what changed. Others may have edited the plan, so it is read anew."""
-    target, verifier = one_change(args)
-    task = verifier.plan.directory.task(name)
-    if task and set_tick(target.root, verifier.plan, task, ticked=passed):
+def _tick(args: Namespace, target: Target, plan: Plan, name: str, *, passed: bool) -> str:
+    """Set the box, and word what changed. Others may have edited the plan since it was read."""
+    if target.read().task_files != plan.change.task_files:
+        plan = one_change(args)[1].plan
+    task = plan.directory.task(name)
+    if task and set_tick(target.root, plan, task, ticked=passed):
         return "; ticked" if passed else "; unticked"
     return ""
