@@ -85,6 +85,7 @@ def test_the_hook_blocks_until_the_audit_passes(project, cli, stop):
     assert stop().code == 2
 
 
+@pytest.mark.slow
 def test_the_hook_follows_the_agent_into_a_monorepo(cli, stop, tmp_path, monkeypatch):
     write_project(tmp_path / "app", TASKS, "", "demo")
     assert cli("seal", "app").code == 0

@@ -213,6 +213,7 @@ def test_a_finished_task_may_be_checked_again_and_mended(work, cli, audit):
     assert "T1.1 broke after later work had started, and was mended" in ran.out
 
 
+@pytest.mark.slow
 def test_no_checker_is_offered_the_cache(work, audit, monkeypatch):
     offered = []
 
@@ -235,6 +236,7 @@ def test_a_skipped_task_proves_no_requirement(work, audit):
     assert audit() == (2, {"unverified"})
 
 
+@pytest.mark.slow
 def test_a_check_may_not_plant_a_file_for_a_later_one(work, audit):
     root = work(
         tasks=TASKS + "  - verify: `test -d openspec || make`\n", script="touch GNUmakefile"

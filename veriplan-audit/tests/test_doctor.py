@@ -71,12 +71,14 @@ def test_a_broken_file(root, cli, name, text, subject):
 @pytest.mark.parametrize(
     "data", [b"\xff", b"```\n- [ ] 1.1 Build\n", b" " * 20_000_001], ids=["bytes", "fence", "size"]
 )
+@pytest.mark.slow
 def test_a_plan_that_cannot_be_read(root, cli, data):
     (root / CHANGE / "tasks.md").write_bytes(data)
     code, found = doctor(cli)
     assert (code, found["plan"], found["seal"]) == (2, "problem", "warning")
 
 
+@pytest.mark.slow
 def test_a_change_may_have_no_tasks_until_it_is_sealed(root, cli):
     (root / CHANGE / "tasks.md").unlink()
     code, found = doctor(cli)

@@ -149,6 +149,7 @@ def test_nothing_may_be_put_in_the_way_of_a_module(root, cli, name):
     assert state(root).weakened == [f"{name} is new, and can change what the sealed checks do"]
 
 
+@pytest.mark.slow
 def test_the_first_values_of_variables_are_sealed(root, cli):
     edit(root, f"{CHANGE}/veriplan.yaml", None, "state: {version: 1}\n")
     assert cli("seal").code == 0
@@ -157,6 +158,7 @@ def test_the_first_values_of_variables_are_sealed(root, cli):
 
 
 @pytest.mark.parametrize("glob", ["data\\*.csv", "data/\\*.csv", "x，data"])
+@pytest.mark.slow
 def test_globs_as_people_write_them(root, cli, glob):
     edit(root, PLAN, "data/*.csv", glob)
     out = cli("seal").out
@@ -175,6 +177,7 @@ def test_order_may_be_neither_lost_nor_added(root, cli, old, new, said):
     assert state(root).weakened == [f"T1.2 {said} waits for T1.1"]
 
 
+@pytest.mark.slow
 def test_lost_order_is_counted_across_batches(root, cli, monkeypatch):
     monkeypatch.setattr("veriplan_audit._seal.compare._BATCH", 1)
     edit(root, PLAN, None, TASKS + NEW_TASK)
