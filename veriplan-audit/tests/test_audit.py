@@ -352,7 +352,10 @@ def test_a_pass_covers_only_the_work_and_the_wording_that_it_saw(work, cli):
     standing = root / "openspec/specs/core/spec.md"
     standing.parent.mkdir(parents=True)
     standing.write_text("## Requirements\n### Requirement: Rule 1\nThe app SHALL be silent.\n")
-    assert tested() == both / 2 > 0
+    assert tested() == both > 0
+    rows = cli("coverage", "--format", "json").json["requirements"]
+    verdicts = {row["change"]: row["verdict"] for row in rows if row["id"] == "core::Rule 1"}
+    assert verdicts == {"demo": "holds", None: "needs-test"}
 
 
 @pytest.mark.slow

@@ -6,15 +6,13 @@ that other tests prove, until the next audit.
 
 from __future__ import annotations
 
-from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from veriplan import Cache, Change, Link, Project, Target
+from veriplan import Cache, Change, Link
 from veriplan_audit._audit.rerun import watched
 from veriplan_audit._audit.results import Audit
 from veriplan_audit._key import digest
-from veriplan_audit._seal.take import requirement_terms
 from veriplan_audit._workspace import hashes, untracked_files
 
 FORMAT_VERSION = 1
@@ -53,17 +51,5 @@ def evidence(change: Change) -> Iterator[Link]:
     root = change.root
     record = Cache(root).get(*_key(change))
     if root and record and record["state"] == _state(root, change, record["protected"]):
-        links = (Link(test, name, outcome="passed") for test, name in record["links"])
-        yield from _unambiguous(links, Target(root, root / change.folder))
-
-
-def _unambiguous(links: Iterable[Link], target: Target) -> Iterator[Link]:
-    """A link counts for every version of its requirement, and the audit proved only one."""
-    project = Project(target.root)
-    wordings = defaultdict(set)
-    for verifier in (project.verifier(target), project.standing, *project.changes):
-        for requirement in verifier.plan.requirements:
-            wordings[requirement.id].add(digest(requirement_terms(requirement, [])))
-    for link in links:
-        if len({each for name in project.resolve(link).ids for each in wordings[name]}) == 1:
-            yield link
+        for test, name in record["links"]:
+            yield Link(test, name, outcome="passed", within=change.folder)

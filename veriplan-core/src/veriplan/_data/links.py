@@ -31,6 +31,8 @@ class Link:
     """When a stored result was written, as a file's time. None for one from this very run."""
     wordings: frozenset[str] | None = None
     """For a result that `save_links` stored: hashes of the requirement as it then read."""
+    within: str | None = None
+    """A change's folder, if it speaks only for that change's version of the requirement."""
 
 
 class Proof(NamedTuple):

@@ -88,7 +88,11 @@ class Project:
         return list(dict.fromkeys(findings))
 
     def _links_of(self, requirement: Requirement) -> list[Link]:
-        links = self._links.get(requirement.id, [])
+        links = [
+            link
+            for link in self._links.get(requirement.id, ())
+            if link.within is None or requirement.location.file.startswith(f"{link.within}/")
+        ]
         if all(link.time is None and link.wordings is None for link in links):
             return links
         written, text = float("inf"), wording(requirement)
