@@ -368,3 +368,8 @@ def test_the_examples(cli, tmp_path, name, code):
     ran = cli("audit")
     assert ran.code == code
     assert ("false-tick: T1.2 is ticked" in ran.out) == bool(code)
+
+
+def test_a_check_that_hides_its_failure_is_sealed_but_proves_nothing(work, audit):
+    work("1.1", "1.2", tasks=TASKS.replace("sh check.sh", "sh check.sh | cat"), script="exit 1")
+    assert audit() == (2, {"unverified"})

@@ -42,11 +42,16 @@ class Check:
     location: Location | None = field(default=None, compare=False)
 
     @property
+    def is_idle(self) -> bool:
+        """Whether it runs nothing whose result is judged."""
+        judges_output = self.output and ("$(" in self.command or "`" in self.command)
+        return does_nothing(self.command) and not judges_output
+
+    @property
     def flaw(self) -> str | None:
         """Say why a pass would prove nothing, if so."""
-        if does_nothing(self.command):
-            judges_output = self.output and ("$(" in self.command or "`" in self.command)
-            return None if judges_output else f"`{self.command}` tests nothing"
+        if self.is_idle:
+            return f"`{self.command}` tests nothing"
         if self.output is None and hides_failure(self.command):
             return f"`{self.command}` tests nothing: its last part hides a failure"
         return None
@@ -69,6 +74,11 @@ class Duty:
 
     @property
     def lack(self) -> InputError | None:
+        """Say why the task cannot be sealed or run, if so."""
+        return self.doubt if all(check.is_idle for check in self.checks) else None
+
+    @property
+    def doubt(self) -> InputError | None:
         """Say why nothing could prove the task, if so."""
         if self.manual or (self.task.subtasks and not self.checks):
             return None
