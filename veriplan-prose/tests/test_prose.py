@@ -134,3 +134,32 @@ def test_comments(advice, design, lines):
 def test_an_odd_design_never_changes_the_exit_code(advice, cli, design):
     advice(design=design, config="prose: {allow: 3}")
     assert cli("check", "--moderate").code == 0
+
+
+@pytest.mark.parametrize(
+    ("terms", "left"),
+    [
+        ("ROBUST  mode", []),
+        ("gentle，robust mode", []),
+        ("a robust", []),
+        ("robust mod", ["robust"]),
+        ("bust mode", ["robust"]),
+        ("has a", ["robust"]),
+    ],
+)
+def test_an_allowed_term_is_whole_words_that_overlap_the_fault(advice, terms, left):
+    design = f"<!-- veriplan-prose:\tallow {terms} -->\n\nThe API SHALL list a robust\nmodes table."
+    assert [each.message.split('"')[1] for each in advice(design=design)] == left
+
+
+def test_a_bad_setting_has_its_line(advice):
+    [finding] = advice(config="profile: lax\nprose:\n  allow: [a]\n  disabel: [b]\n")
+    assert str(finding.location) == "openspec/veriplan.yaml:4"
+
+
+def test_long_lines_are_read_to_their_end(advice):
+    """Each of these took quadratic time, which at this length is minutes."""
+    comments = "".join(f"<!-- veriplan-prose: allow word{n} -->" for n in range(3000))
+    design = f"{comments}\n\n" + "Maybe. " * 1000
+    found = advice(tasks=f"{TASKS}- [ ] 1{'_' * 100_000}-x maybe\n", design=design)
+    assert len(found) == 1001

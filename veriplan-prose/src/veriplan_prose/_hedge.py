@@ -42,13 +42,11 @@ _PHRASES = {
 _TOKEN = re.compile(r"\w+(?:[-/.]\w+)*")
 _FIRST = {phrase.split()[0] for phrase in _PHRASES}
 _LONGEST = max(len(phrase.split()) for phrase in _PHRASES)
-
-
 _COMMON = {"and", "on", "should", "shall", "to", "when", "where"}
 _TRIGGERS = {max(sorted({*plain_words(phrase)} - _COMMON), key=len) for phrase in _PHRASES}
-
-
+"""One telling word of each phrase. Text with none of them needs no closer look."""
 _WEIGHTY = {"shall", "must", "should", *_KINDS[_UNDECIDED][1].split(", ")}
+"""Words without which no phrase matters in a design."""
 
 
 def _matters(sentence: Sentence, fault: str, *, commits: bool) -> bool:
@@ -73,14 +71,13 @@ def _find(sentence: Sentence, _: Context) -> Iterator[Advice]:
             continue
         for last in reversed(tokens[at : at + _LONGEST]):
             phrase = " ".join(text[token.start() : last.end()].split())
-            if (kind := _PHRASES.get(phrase.lower())) and _matters(
-                sentence, kind[0], commits=commits
-            ):
+            fault, cure = _PHRASES.get(phrase.lower(), ("", ""))
+            if fault and _matters(sentence, fault, commits=commits):
                 done = last.end()
                 end = tokens[min(at + _LONGEST, len(tokens) - 1)].end()
                 around = sentence.quote(tokens[max(at - 3, 0)].start(), end)
-                directive = f'In "{around}", replace "{phrase}" {kind[1]}.'
-                yield Advice(token.start(), done, f'"{phrase}" {kind[0]}', directive)
+                directive = f'In "{around}", replace "{phrase}" {cure}.'
+                yield Advice(token.start(), done, f'"{phrase}" {fault}', directive)
                 break
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import islice, pairwise
 
 from veriplan_prose._rule import WORD, Advice, Context, Glance, Rule, Sentence, words
 
@@ -61,8 +61,8 @@ def _find(sentence: Sentence, _: Context) -> Iterator[Advice]:
     is_task = sentence.zone == "task"
     if not (joints := list(_work(text) if is_task else _duties(text))):
         return
-    cuts = [0, *(offset for joint in joints for offset in joint), len(text)]
-    parts = [f'"{sentence.quote(*cuts[at : at + 2])}"' for at in range(0, len(cuts), 2)[:_SHOWN]]
+    between = pairwise([(0, 0), *joints, (len(text), len(text))])
+    parts = [f'"{sentence.quote(left[1], right[0])}"' for left, right in islice(between, _SHOWN)]
     listed = "; ".join(parts) + ("; and the rest" if len(joints) >= _SHOWN else "")
     unit = "task" if is_task else "sentence, with its subject and any condition"
     start = len(text) - len(text[joints[0][1] :].lstrip())

@@ -14,19 +14,17 @@ _SERIES = re.compile(r"(?<!\S)[^\s,]+,(?:(?:\s+[^\s,]+){1,4},){3}")
 
 
 def _cue(glance: Glance) -> bool:
-    return (
-        len(glance.words if glance.text.isascii() else WORD.findall(glance.text)) > glance.max_words
-    )
+    words = glance.words if glance.text.isascii() else WORD.findall(glance.text)
+    return len(words) > glance.max_words
 
 
 def _find(sentence: Sentence, context: Context) -> Iterator[Advice]:
     # A whole sentence in parentheses comes joined to the next one, and is no part of its length.
     aside = _ASIDE.match(sentence.text)
     text = " " * aside.end() + sentence.text[aside.end() :] if aside else sentence.text
-    if (
-        len(text) <= 2 * context.max_words
-        or (count := len(WORD.findall(text))) <= context.max_words
-    ):
+    if len(text) <= 2 * context.max_words:  # Too short to be worth counting.
+        return
+    if (count := len(WORD.findall(text))) <= context.max_words:
         return
     joints = [each.end() for each in (list(_CLAUSE.finditer(text)) or _PHRASE.finditer(text))]
     if series := _SERIES.search(text):

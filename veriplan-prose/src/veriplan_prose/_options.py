@@ -7,15 +7,17 @@ from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
+from pathlib import Path
 
-from veriplan import Change, Document, InputError, Location
+from veriplan import Change, Document, InputError, Location, Passage
 from veriplan.markdown import comments
+from veriplan_prose._allowed import Allowed
 from veriplan_prose._rule import Advice, Sentence
 from veriplan_prose._rules import RULES
 
 _MARK = "veriplan-prose"
-_REACH = 80
-"""How far an allowed phrase may extend on either side of the words at fault."""
+_COMMA = re.compile("[,，、]")
+_SETTINGS_FILES = ("openspec/veriplan.yaml", "openspec/veriplan.yml")
 
 
 class Options:
@@ -25,11 +27,14 @@ class Options:
         self.max_words = 32
         self.disabled: set[str] = set()
         self.problems: list[InputError] = []
-        self._allowed: defaultdict[str | None, list[str]] = defaultdict(list)
+        self._allowed: defaultdict[str | None, Allowed] = defaultdict(Allowed)
+        """By file; under None, for all files."""
         self._switches: defaultdict[tuple[str, str], list[tuple[int, bool]]] = defaultdict(list)
         self._ignored: set[tuple[str, int, str]] = set()
-        for key, value in section.items():
-            self._set(str(key), value, _place(change, str(key)))
+        if section:
+            settings = _settings_file(change.root)
+            for key, value in section.items():
+                self._set(str(key), value, _place(settings, str(key)))
         for document in change.documents:
             if _MARK in document.text:
                 with suppress(InputError):
@@ -41,16 +46,12 @@ class Options:
         at = bisect_right(switches, place.line, key=lambda switch: switch[0])
         if at and switches[at - 1][1]:
             return True
-        if {
-            (place.file, line, code) for line in (place.line, sentence.source.location.line)
-        } & self._ignored:
+        lines = (place.line, sentence.source.location.line)
+        if any((place.file, line, code) in self._ignored for line in lines):
             return True
-        low = max(advice.start - _REACH, 0)
-        near = sentence.source.text[low : advice.end + _REACH]
-        return advice.end > advice.start and any(
-            found.start() < advice.end - low and found.end() > advice.start - low
-            for term in (*self._allowed[None], *self._allowed[place.file])
-            for found in re.finditer(term, near, re.IGNORECASE)
+        return any(
+            self._allowed[file].covers(sentence.source.text, advice.start, advice.end)
+            for file in (None, place.file)
         )
 
     def _set(self, key: str, value: object, place: Location) -> None:
@@ -58,50 +59,45 @@ class Options:
             if type(value) is int and value > 0:
                 self.max_words = value
             else:
-                self._complain(
-                    f"`{key}` is not a positive whole number", f"Write `{key}: 32`.", place
-                )
-        elif key in ("disable", "allow"):
-            items = [value] if isinstance(value, str) else [] if value is None else value
-            if not (isinstance(items, list) and all(isinstance(each, str) for each in items)):
-                self._complain(
-                    f"`{key}` is not a list of words", f"Write `{key}: [one, another]`.", place
-                )
-            elif key == "allow":
-                self._allow(None, items)
-            else:
-                self.disabled |= self._codes(items, place)
+                fix = f"Write `{key}: 32`."
+                self._complain(f"`{key}` is not a positive whole number", fix, place)
+        elif key not in ("disable", "allow"):
+            fix = "Use disable, allow or max-words."
+            self._complain(f"`{key}` is not a setting of prose", fix, place)
+        elif (items := _as_words(value)) is None:
+            fix = f"Write `{key}: [one, another]`."
+            self._complain(f"`{key}` is not a list of words", fix, place)
+        elif key == "allow":
+            self._allowed[None].add(items)
         else:
-            self._complain(
-                f"`{key}` is not a setting of prose", "Use disable, allow or max-words.", place
-            )
+            self.disabled |= self._codes(items, place)
 
     def _read_comments(self, document: Document) -> None:
-        lines = document.text.split("\n")
+        lone = {
+            number
+            for number, line in enumerate(map(str.strip, document.text.split("\n")), 1)
+            if line.startswith("<!--") and line.endswith("-->")
+        }
         for comment in comments(document):
-            if not comment.text.startswith(_MARK):
-                continue
-            verb, _, rest = comment.text.removeprefix(_MARK).lstrip(": ").partition(" ")
-            place = comment.location
-            if verb == "allow":
-                self._allow(place.file, rest.split(","))
-            elif verb in ("off", "on", "ignore"):
-                names = rest.replace(",", " ").split()
-                line = lines[place.line - 1].strip()
-                alone = line.startswith("<!--") and line.endswith("-->")
-                for code in self._codes(names, place) if names else RULES:
-                    if verb == "ignore":
-                        self._ignored.add((place.file, place.line + alone, code))
-                    else:
-                        self._switches[place.file, code].append((place.line, verb == "off"))
-            else:
-                fix = f"Write `<!-- {_MARK}: off -->`, or on, ignore or allow."
-                self._complain(f"`{verb}` is not something that prose can do", fix, place)
+            if comment.text.startswith(_MARK):
+                self._obey(comment, alone=comment.location.line in lone)
 
-    def _allow(self, file: str | None, terms: Iterable[str]) -> None:
-        for parts in filter(None, map(str.split, terms)):
-            phrase = r"\s+".join(map(re.escape, parts))
-            self._allowed[file].append(rf"(?<!\w){phrase}s?(?!\w)")
+    def _obey(self, comment: Passage, *, alone: bool) -> None:
+        order = " ".join(comment.text.removeprefix(_MARK).split())
+        verb, _, rest = order.lstrip(": ").partition(" ")
+        place = comment.location
+        if verb == "allow":
+            self._allowed[place.file].add(_COMMA.split(rest))
+        elif verb in ("off", "on", "ignore"):
+            names = _COMMA.sub(" ", rest).split()
+            for code in self._codes(names, place) if names else RULES:
+                if verb == "ignore":
+                    self._ignored.add((place.file, place.line + 1 if alone else place.line, code))
+                else:
+                    self._switches[place.file, code].append((place.line, verb == "off"))
+        else:
+            fix = f"Write `<!-- {_MARK}: off -->`, or on, ignore or allow."
+            self._complain(f"`{verb}` is not something that prose can do", fix, place)
 
     def _codes(self, names: Iterable[str], place: Location) -> set[str]:
         codes = {f"prose-{name.removeprefix('prose-')}" for name in names}
@@ -113,11 +109,28 @@ class Options:
         self.problems.append(InputError(message, fix, place))
 
 
-def _place(change: Change, key: str) -> Location:
-    """Find a key of the `prose` section in the settings file, or else the file's first line."""
-    for name in ("openspec/veriplan.yaml", "openspec/veriplan.yml") if change.root else ():
+def _as_words(value: object) -> list[str] | None:
+    """Read a list of words, one word or nothing. Give None for anything else."""
+    match value:
+        case None:
+            return []
+        case str():
+            return [value]
+        case list() if all(isinstance(each, str) for each in value):
+            return value
+    return None
+
+
+def _settings_file(root: Path | None) -> Document:
+    """Read the project's settings again, only to find the lines of their keys."""
+    for name in _SETTINGS_FILES:
         with suppress(OSError):
-            text = (change.root / name).read_text("utf-8", "replace") if change.root else ""
-            offset = text.find(key, max(text.find("prose:"), 0))
-            return Location(name, text.count("\n", 0, max(offset, 0)) + 1)
-    return Location("openspec/veriplan.yaml")
+            if root:
+                return Document(name, (root / name).read_text("utf-8", "replace"))
+    return Document(_SETTINGS_FILES[0], "")
+
+
+def _place(settings: Document, key: str) -> Location:
+    """Find a key of the `prose` section, or else the file's first line."""
+    offset = settings.text.find(key, max(settings.text.find("prose:"), 0))
+    return Location(settings.path, settings.text.count("\n", 0, max(offset, 0)) + 1)

@@ -22,11 +22,23 @@ _IRREGULAR = {
     "read": "read", "run": "run", "sent": "send", "shown": "show", "stopped": "stop",
     "written": "write",
 }  # fmt: skip
-_VERBS = {
-    (verb[:-1] + "i" if verb[-1] == "y" and verb[-2] not in "ao" else verb.removesuffix("e"))
-    + "ed": verb
-    for verb in _REGULAR.split()
-} | _IRREGULAR
+
+
+def _participle(verb: str) -> str:
+    return _y_as_i(verb).removesuffix("e") + "ed"
+
+
+def _third_person(verb: str) -> str:
+    stem = _y_as_i(verb)
+    return stem + ("es" if stem.endswith(("i", "ss", "sh")) else "s")
+
+
+def _y_as_i(verb: str) -> str:
+    """Before an ending, "copy" becomes "copi", but "deploy" stays."""
+    return re.sub(r"(?<=[^ao])y$", "i", verb)
+
+
+_VERBS = {_participle(verb): verb for verb in _REGULAR.split()} | _IRREGULAR
 _PASSIVE = re.compile(
     r"\b(?:(?P<modal>(?:shall|must|should)(?:\s+not|\s+never)?)"
     r"\s+be|is|are)\s+(?:\w+ly\s+)?(?P<verb>\w+)(?![\w-])",
@@ -79,10 +91,6 @@ def _find(sentence: Sentence, _: Context) -> Iterator[Advice]:
             message = f'"{phrase}" is passive, and does not say who acts'
             directive = f'Name the component or person: "<actor> {modal} {verb} {subject}".'
             yield Advice(*found.span(), message, directive)
-
-
-def _third_person(verb: str) -> str:
-    return re.sub(r"(?<=[^ao])y$", "ie", re.sub(r"(?<=ss|sh)$", "e", verb)) + "s"
 
 
 def _lower(article: re.Match[str]) -> str:

@@ -53,7 +53,7 @@ def _find(sentence: Sentence, _: Context) -> Iterator[Advice]:
     elif sentence.zone == "document":
         return
     elif pronoun.lower() not in ("it", "they"):
-        if not (DUTY.search(sentence.text)):
+        if not DUTY.search(sentence.text):
             return
         message = f'"{pronoun}" could mean any part of the sentence before'
         yield Advice(*found.span(1), message, directive)

@@ -22,13 +22,9 @@ _PLURAL = re.compile(r"(?<=\w\w[^s])s$")
 
 
 def _singular(word: str) -> str:
-    return (
-        f"{word[:-3]}y"
-        if word.endswith("ies")
-        else word
-        if word[-1] != "s"
-        else _PLURAL.sub("", word)
-    )
+    if not word.endswith("s"):
+        return word
+    return f"{word[:-3]}y" if word.endswith("ies") else _PLURAL.sub("", word)
 
 
 _THINGS = {

@@ -12,7 +12,7 @@ from veriplan.markdown import paragraphs, sentences, visible
 from veriplan_prose._rule import Sentence, Zone
 
 _SCAFFOLD = re.compile(r"[*_]*(?:GIVEN|WHEN|THEN|AND|BUT)(?![^\W_])[*_:,]*", re.IGNORECASE)
-_TASK_ID = re.compile(r"(?:[*_]*T?\d[\w.]*[*_:]*\s+)?(?:\[\w+\]\s*)*")
+_TASK_ID = re.compile(r"(?:[*_]*T?\d[\w.*:]*\s+)?(?:\[\w+\]\s*)*")
 _STEP_LINE = re.compile(r"\n(?=[*_]*(?:GIVEN|WHEN|THEN|AND|BUT)\b)")
 _HEADING = re.compile(r"#{1,6}\s")
 _NAMES_TASK = re.compile(r"\b(?:T|task )\d", re.IGNORECASE)
