@@ -5,7 +5,8 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from support import codes, verdicts, verifier
-from veriplan_ir._constraints import constraint_part, strategies
+from veriplan_ir._constraints.part import constraint_part
+from veriplan_ir._constraints.properties import Properties
 
 TASKS = "## 1. Build\n- [ ] 1.1 API\n- [ ] 1.2 Worker\n"
 
@@ -17,7 +18,7 @@ def rule(lines, lead="The client SHALL keep its limits."):
 def solved(lines):
     """Give example values, or None for a contradiction."""
     z3 = pytest.importorskip("z3")
-    part = constraint_part(verifier(TASKS, rule(lines)), None)
+    part = constraint_part(verifier(TASKS, rule(lines)).plan)
     assert not part.findings
     solver = z3.Solver()
     solver.from_string(
@@ -48,6 +49,8 @@ def solved(lines):
         ("n == 0\n1 / n == 5", None),
         ("n == 0\nn > 0 -> 1 / n == 5", {"n": "0"}),
         ('t == "a"\nt == "b"', None),
+        ('（超时 ＋ １） ＝＝ ３０ ＆＆ t == "（高）"', {"超时": "29", "t": '"（高）"'}),
+        ("// 1\nx == 30 // 30 seconds", {"x": "30"}),
         ('größe == and\nand == "|) \\" #"', {"größe": '"|) \\" #"', "and": '"|) \\" #"'}),
     ],
 )
@@ -64,6 +67,8 @@ def test_meaning(lines, values):
         ('x == "free', "bad-constraint", 6),
         ("x / 0 > 1", "bad-constraint", 5),
         ("x:", "bad-constraint", 3),
+        ("x <= y // 2", "bad-constraint", 8),
+        ("x < 1e100", "bad-constraint", 5),
         ("f(x)", "bad-constraint", 2),
         ("x < " + "9" * 5000, "bad-constraint", 5),
         ("(" * 5000, "bad-constraint", 102),
@@ -96,7 +101,7 @@ def test_a_block_needs_a_test(check, lead):
 
 
 def test_should_is_left_out_and_said_to_be():
-    part = constraint_part(verifier(TASKS, rule("x > 1", "It SHOULD be large.")))
+    part = constraint_part(verifier(TASKS, rule("x > 1", "It SHOULD be large.")).plan)
     assert (part.assertions, codes(part)) == ([], ["constraint-left-out"])
 
 
@@ -116,7 +121,7 @@ def test_should_is_left_out_and_said_to_be():
 )
 def test_hypothesis_finds_inputs_that_meet_the_block(lines, meets):
     plan = verifier(TASKS, rule(lines)).plan
-    inputs = strategies(plan.requirements[0].blocks[0], plan)
+    inputs = Properties(plan).inputs(plan.requirements[0].blocks[0])
     drawn = []
 
     @settings(max_examples=10, suppress_health_check=[])
@@ -160,3 +165,42 @@ def test_consistency_refuses_a_bad_block(project, cli):
     pytest.importorskip("z3")
     project(TASKS, rule("t = 3"))
     assert cli("consistency").code == 2
+
+
+@pytest.mark.parametrize(
+    ("lines", "value"),
+    [
+        pytest.param("x * x == 2\nx > 0", "about 1.414213", marks=pytest.mark.slow),
+        ("x == 1" + " * 1e99" * 50, "1" + "0" * 4950),
+    ],
+    ids=["irrational", "huge"],
+)
+def test_an_example_value_is_a_plain_number(project, cli, lines, value):
+    pytest.importorskip("z3")
+    project(TASKS, rule(lines))
+    assert cli("consistency", "--format", "json").json["values"]["x"].removesuffix(".0") == value
+
+
+@pytest.mark.parametrize(("tag", "warned"), [("constraints", True), ("console", False)])
+def test_a_misspelt_tag_is_not_passed_over(check, tag, warned):
+    report = check(TASKS, rule("x < 3").replace("constraint", tag))
+    assert ("misspelt-constraint" in codes(report)) is warned
+
+
+@pytest.mark.slow
+def test_a_polynomial_on_which_z3_ignores_its_timeout_is_undecided(project, cli):
+    pytest.importorskip("z3")
+    root = project(TASKS, rule("x == " + "1 + x * (" * 49 + "a" + ")" * 49))
+    (root / "openspec/veriplan.yaml").write_text("timeout: 0.5")
+    ran = cli("consistency", "--format", "json")
+    # A later Z3 may solve it. The point is that an answer comes, and is no false contradiction.
+    assert (ran.code, ran.json["consistent"]) in ((2, None), (0, True))
+    assert bool(ran.json["unknown"]) != bool(ran.json["values"])
+
+
+@pytest.mark.slow
+def test_products_can_contradict(project, cli):
+    pytest.importorskip("z3")
+    project(TASKS, rule("w * h < 0"), rule("w > 0 && h > 0"), rule("d > 0"))
+    ran = cli("consistency", "--format", "json")
+    assert (ran.code, ran.json["conflicts"]) == (1, [["core::Rule 1", "core::Rule 2"]])

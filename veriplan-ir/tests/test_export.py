@@ -7,7 +7,8 @@ import yaml
 
 import veriplan
 from support import ROOT, verifier
-from veriplan_ir._export.ir import as_ir, dump
+from veriplan_ir._export.dump import dump
+from veriplan_ir._export.ir import as_ir
 
 TASKS = """\
 ## 1. Prepare
@@ -97,6 +98,7 @@ def test_edges_and_words_decide(read, old, new, verdict):
         ("edges:", "tasks:", 5, "set twice"),
         ("edges:", "state: {a: &a [1], b: [*a, *a]}\nedges:", 5, "aliases"),
         ("edges:", "state: " + "[" * 200 + "\nedges:", 5, "100 levels"),
+        pytest.param("edges:", "state: " + "[" * 2000, 5, "100 levels", id="far too deep"),
         ("Backup first", "[a]", 8, "must be text"),
         ('id: "1.2"', 'id: "1.1"', 4, "is taken"),
         ('to: "1.2"', 'to: "9.9"', 6, "not the id"),
@@ -151,3 +153,58 @@ def test_an_ir_can_be_exported_again(root, cli):
         assert cli("export", source, "-o", "again").code == 0
         before, after = veriplan.check(source, "again/ir.yaml", profile="lax").changes
         assert outcomes(after) == outcomes(before) != []
+
+
+def test_plain_bullets_survive(read):
+    tasks = "- [ ] 1.1 A\n  - Keep (the) rows\n    - even old ones\n  - (takes: 2h)"
+    (task,) = read(dump(as_ir(verifier(tasks, "It SHALL work.")))).plan.tasks
+    assert [each.text for each in task.bullets] == ["Keep (the) rows", "even old ones"]
+    assert list(map(str, task.notes)) == ["(takes: 2h)"]
+
+
+@pytest.mark.parametrize(
+    ("settings", "line", "message"),
+    [
+        ("state:\n  fine: 1\n\n  bad: [1]", 15, "the variable `bad`"),
+        ("state: {fine: 1}\ntools:\n  - git\n  # Why\n  - docker: lots", 16, "this tool"),
+    ],
+)
+def test_a_fault_in_the_settings_has_its_true_line(read, root, cli, settings, line, message):
+    (error,) = read(EXAMPLE + settings).plan.change.errors
+    assert str(error.location) == f"ir.yaml:{line}"
+    assert message in error.message
+    (root / "openspec/changes/demo/veriplan.yaml").write_text(settings)
+    ran = cli("export", "-o", "out")
+    assert (ran.code, (root / "out").exists()) == (2, False)
+    assert f"demo/veriplan.yaml:{line - 11}: " in ran.err
+
+
+def test_json_is_read_as_programs_write_it(read):
+    ir = yaml.safe_load(EXAMPLE) | {"version": 1.0}
+    ir["tasks"][0]["text"] = text = "Ship 🚀 to C:\\ud83d\\ude80"
+    report = read(json.dumps(ir, indent="\t"))
+    assert (report.plan.tasks[0].text, report.requirements[0].verdict) == (text, "holds")
+
+
+@pytest.mark.parametrize(
+    ("text", "fix"),
+    [
+        (f"```yaml\n{EXAMPLE}```", "Remove the Markdown fence"),
+        (EXAMPLE.replace("  - ", "\t- "), "not tabs"),
+        (EXAMPLE.replace("version: 1", 'version: "1"'), "without quotes"),
+    ],
+    ids=["fence", "tabs", "quotes"],
+)
+def test_a_usual_slip_gets_its_own_fix(read, text, fix):
+    assert fix in read(text).plan.change.errors[0].fix
+
+
+def test_too_many_tasks_are_refused_before_the_rest_is_read(read, monkeypatch):
+    monkeypatch.setattr("veriplan_ir._export.nodes.MAX_TASKS", 1)
+    (error,) = read(EXAMPLE + "]").plan.change.errors
+    assert (error.location.line, error.message) == (4, "the plan passes the limit of 1 tasks")
+
+
+def test_a_blocks_tag_ignores_case(read):
+    block = "    blocks: [{language: Constraint, text: x < 3}]\n"
+    assert read(EXAMPLE + block).requirements[0].verdict == "needs-test"

@@ -133,7 +133,7 @@ def test_without_z3_it_says_what_was_not_done(cli, project, monkeypatch):
 def test_several_changes_need_a_name(cli, project):
     project(TASKS, spec=SPEC, name="one")
     project(TASKS, spec=SPEC, name="two")
-    assert "Name one: one, two" in cli("prompt").err
+    assert "Name one: one or two." in cli("prompt").err
     assert cli("prompt", "two").code == 0
 
 
@@ -184,3 +184,10 @@ def test_a_bad_template_is_an_error_with_its_line(cli, project, line, words):
     assert (ran.code, ran.out) == (2, "")
     assert "mine.j2:2: " in ran.err
     assert words in ran.err
+
+
+def test_an_empty_brief_is_refused(cli, project):
+    (project(TASKS, spec=SPEC) / "mine.j2").write_text("")
+    ran = cli("prompt", "--template", "mine.j2")
+    assert (ran.code, ran.out) == (2, "")
+    assert "empty brief" in ran.err

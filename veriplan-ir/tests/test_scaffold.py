@@ -206,9 +206,69 @@ def test_a_real_project_collects_and_still_needs_tests(shared, tmp_path, cli):
 
 
 def test_a_change_needs_no_tasks_yet(project, cli):
-    root = project(TASKS, spec=spec(requirement("Log in")))
+    named = requirement("Log out", body="T1.1 SHALL clear the session.")
+    root = project(TASKS, spec=spec(requirement("Log in"), named))
     (root / "openspec/changes/demo/tasks.md").unlink()
-    assert (cli("scaffold").code, names(root)) == (0, ["test_log_in"])
+    assert (cli("scaffold").code, names(root)) == (0, ["test_log_in", "test_log_out"])
+
+
+@pytest.mark.parametrize(
+    ("data", "cause"),
+    [
+        (b"caf\xe9", "not UTF-8"),
+        (b"> " * 200 + b"- [ ] 1.1 A", "100 levels"),
+        (b"- [ ] A\n" * 100_001, "100,000 tasks"),
+        (b"<!--\n- [ ] 1.1 A", "never closed"),
+    ],
+    ids=["encoding", "nesting", "size", "comment"],
+)
+def test_tasks_that_cannot_be_read_are_reported(project, cli, data, cause):
+    root = project(TASKS, spec=spec(requirement("Log in")))
+    (root / "openspec/changes/demo/tasks.md").write_bytes(data)
+    ran = cli("scaffold")
+    assert (ran.code, names(root)) == (2, ["test_log_in"])
+    assert cause in ran.err
+
+
+@pytest.mark.parametrize(
+    ("block", "cause"),
+    [
+        ("x" + " + x" * 600 + " < 3", "limit of 200 terms"),
+        ("\n".join(f"x{n} < 3" for n in range(201)), "limit of 200 variables"),
+        ("x < 1e99" + " * 1e99" * 50, "too large"),
+    ],
+    ids=["terms", "variables", "value"],
+)
+def test_a_block_too_large_for_a_property_is_reported(project, cli, block, cause):
+    root = project(TASKS, spec=spec(requirement("R", body=BLOCK.format(block))))
+    ran = cli("scaffold")
+    assert (ran.code, names(root)) == (2, ["test_r"])
+    assert cause in ran.err
+
+
+@pytest.mark.parametrize(
+    ("block", "properties"),
+    [("1 < 2", []), ("# Soon", []), ("x" + " + x" * 199 + " < y", ["test_prop_core_r"])],
+    ids=["constant", "empty", "longest"],
+)
+def test_a_property_needs_something_to_draw(project, cli, block, properties):
+    root = project(TASKS, spec=spec(requirement("R", body=BLOCK.format(block))))
+    assert (cli("scaffold").code, names(root)) == (0, ["test_r", *properties])
+
+
+def test_a_property_with_edited_inputs_still_counts(project, cli):
+    root = project(TASKS, spec=spec(requirement("R", body=BLOCK.format("size >= 0"))))
+    cli("scaffold")
+    path = root / "tests/test_core_properties.py"
+    path.write_text(path.read_text().replace("size", "length"))
+    (root / "tests/test_core.py").unlink()
+    assert cli("scaffold").out == "tests/test_core.py: added 1 test\n"
+
+
+@pytest.mark.parametrize("command", ["scaffold", "export"])
+def test_a_dash_is_no_folder(project, cli, command):
+    root = project(TASKS, spec=spec(requirement("Log in")))
+    assert (cli(command, "-o", "-").code, (root / "-").exists()) == (2, False)
 
 
 def test_a_property_draws_only_what_its_block_allows(project, cli):

@@ -22,9 +22,9 @@ from veriplan_ir._constraint_hooks import (  # noqa: F401
     veriplan_rules_of_constraints,
     veriplan_translate_constraints,
 )
-from veriplan_ir._export.command import EXPORT
+from veriplan_ir._export import EXPORT
 from veriplan_ir._prompt import PROMPT
-from veriplan_ir._scaffold.command import SCAFFOLD
+from veriplan_ir._scaffold import SCAFFOLD
 
 
 @hookimpl

@@ -11,21 +11,17 @@ from veriplan import (
     Finding,
     Location,
     Plan,
-    Requirement,
     Rule,
     Statement,
     hookimpl,
 )
 from veriplan.model import Model
-
-
-def _blocks(requirement: Requirement) -> list[CodeBlock]:
-    return [block for block in requirement.blocks if block.language == "constraint"]
+from veriplan_ir._constraints import constraint_blocks, meant_as_constraints
 
 
 @hookimpl(specname="veriplan_check")
 def veriplan_check_constraints(plan: Plan) -> Iterable[Finding]:
-    if not any(each.blocks and _blocks(each) for each in plan.requirements):
+    if not any(meant_as_constraints(block) for each in plan.requirements for block in each.blocks):
         return ()
     from veriplan_ir._constraints.reading import read  # noqa: PLC0415
 
@@ -54,7 +50,7 @@ def veriplan_translate_constraints(
 def _tests_owed(model: Model) -> dict[Location, list[Claim]]:
     """Make a claim of each block that no behavioural SHALL stands for, after the last statement."""
     return {
-        requirement.statements[-1].location: list(map(_claim, _blocks(requirement)))
+        requirement.statements[-1].location: list(map(_claim, constraint_blocks(requirement)))
         for requirement in model.plan.requirements
         if requirement.blocks
         and requirement.binding

@@ -5,18 +5,17 @@ from __future__ import annotations
 from argparse import ArgumentParser, Namespace
 
 from veriplan import Command
+from veriplan.cli import add_cache_option, add_format_option, add_target_options
 
 
 def _arguments(parser: ArgumentParser) -> None:
-    from veriplan.cli import add_cache_option, add_target_options  # noqa: PLC0415
-
     add_target_options(parser)
     add_cache_option(parser)
-    parser.add_argument("--format", choices=("text", "json"), default="text")
+    add_format_option(parser)
 
 
 def _run(args: Namespace) -> int:
-    from veriplan_ir._consistency.command import run  # noqa: PLC0415
+    from veriplan_ir._consistency.run import run  # noqa: PLC0415
 
     return run(args)
 

@@ -19,12 +19,18 @@ class Demand:
     """A part of a claim. Tasks are known by their positions, so no user's word is a symbol."""
 
     claim: int
+    """Its number, from 1."""
     sentence: Sentence
     form: Form[int]
 
     @property
     def tasks(self) -> tuple[int, ...]:
         return self.form.left + self.form.right
+
+    @property
+    def links(self) -> tuple[int, ...]:
+        """What it may share with another: its tasks, and its claim as a negative number."""
+        return (*self.tasks, -self.claim)
 
 
 def obstacle(plan: Plan, claim: Claim) -> str | None:
@@ -77,7 +83,7 @@ class Web:
         self.demands = demands
         self._naming: defaultdict[int, list[int]] = defaultdict(list)
         for at, demand in enumerate(demands):
-            for key in (*demand.tasks, ~demand.claim):
+            for key in demand.links:
                 self._naming[key].append(at)
 
     def around(self, tasks: Iterable[int]) -> Iterator[Demand]:
@@ -89,7 +95,7 @@ class Web:
                 if at not in given:
                     given.add(at)
                     yield (demand := self.demands[at])
-                    fresh = [each for each in (*demand.tasks, ~demand.claim) if each not in queued]
+                    fresh = [each for each in demand.links if each not in queued]
                     queued.update(fresh)
                     queue += fresh
 

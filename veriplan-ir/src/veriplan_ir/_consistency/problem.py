@@ -50,6 +50,12 @@ class Section:
     """It was too large to assert every claim in every world."""
     preferences: Sequence[str] = ()
     """What example values should also meet, if they can."""
+    nonlinear: bool = False
+    """It multiplies or divides by a variable."""
+
+
+def sentences_of(conflict: Sequence[Assertion]) -> list[Sentence]:
+    return list(dict.fromkeys(each.sentence for each in conflict))
 
 
 def comment(text: str) -> str:

@@ -6,8 +6,9 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 
 from veriplan import printable
-from veriplan_ir._consistency.problem import Assertion, Sentence
+from veriplan_ir._consistency.problem import Assertion, Sentence, sentences_of
 from veriplan_ir._consistency.result import Consistency
+from veriplan_ir._consistency.solve import MORE_TIME
 
 _HEADLINES = {True: "✓ CONSISTENT", False: "✗ CONTRADICTORY", None: "~ UNDECIDED"}
 
@@ -24,7 +25,7 @@ def as_data(result: Consistency) -> dict[str, object]:
         ],
         "explanations": [
             {
-                "sentences": list(map(_sentence, _sentences(conflict))),
+                "sentences": list(map(_sentence, sentences_of(conflict))),
                 "durations": _durations(conflict),
             }
             for conflict in result.conflicts
@@ -59,12 +60,12 @@ def _lines(result: Consistency) -> Iterator[str]:
     yield f"Requirements: {result.name} — {headline}"
     yield f"  Compared: {result.checked:,} | Left out: {len(result.left_out):,}"
     if result.unknown:
-        yield f"  Z3 gave up ({result.unknown}). Try a higher `timeout` in openspec/veriplan.yaml."
+        yield f"  Z3 gave up ({result.unknown}). {MORE_TIME}"
     if result.abridged:
         yield "  The set is large, so each task's outcomes met only the claims nearest to it."
     for conflict in result.conflicts:
         yield from ("", "✗ These cannot all be met. Reword or drop one:")
-        for sentence in _sentences(conflict):
+        for sentence in sentences_of(conflict):
             yield from (f"  {sentence.requirement}    {sentence.location}", f"    {sentence.text}")
         if durations := _durations(conflict):
             yield f"  Given that {', '.join(durations)}"
@@ -80,10 +81,6 @@ def _lines(result: Consistency) -> Iterator[str]:
     for reason, group in groupby(by_reason, key=lambda each: each.reason):
         yield from ("", f"Left out, as {reason}:")
         yield from (f"  {each.sentence.location}  {each.sentence.text}" for each in group)
-
-
-def _sentences(conflict: Sequence[Assertion]) -> list[Sentence]:
-    return list(dict.fromkeys(each.sentence for each in conflict))
 
 
 def _durations(conflict: Sequence[Assertion]) -> list[str]:

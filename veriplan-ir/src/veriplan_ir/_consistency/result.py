@@ -9,6 +9,7 @@ from veriplan import Finding, Plugins, Verifier
 from veriplan_ir._consistency.problem import Assertion, LeftOut
 from veriplan_ir._consistency.script import question
 from veriplan_ir._consistency.solve import solve
+from veriplan_ir._constraints.part import unread
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,7 +29,9 @@ class Consistency:
 
     @property
     def consistent(self) -> bool | None:
-        return False if self.conflicts else None if self.undecided else True
+        if self.conflicts:
+            return False
+        return None if self.undecided else True
 
     @property
     def exit_code(self) -> int:
@@ -41,11 +44,6 @@ def consistency(verifier: Verifier, plugins: Plugins | None = None) -> Consisten
     checked = sum(len(section.assertions) for section in asked.sections)
     answer = solve(asked.sections, verifier.settings.timeout * _shares(checked), verifier.cache)
     part = asked.constraints
-    unread = [
-        Finding("unreadable-input", "blocker", error.message, error.location, error.fix)
-        for error in plan.change.errors
-    ]
-    hidden = [finding for finding in plan.findings if finding.fails]
     values = {part.variables[name]: part.shown(name, text) for name, text in answer.values.items()}
     return Consistency(
         name=plan.name,
@@ -53,7 +51,7 @@ def consistency(verifier: Verifier, plugins: Plugins | None = None) -> Consisten
         conflicts=answer.conflicts,
         left_out=asked.left_out,
         values={} if answer.conflicts else values,
-        findings=[*unread, *hidden, *part.findings],
+        findings=[*unread(plan), *part.findings],
         unknown=answer.unknown,
         abridged=any(section.abridged for section in asked.sections),
     )

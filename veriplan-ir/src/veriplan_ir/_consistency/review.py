@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from veriplan import Cache, Finding, Plan, RequirementResult, Rule
+from veriplan_ir._consistency.problem import sentences_of
 from veriplan_ir._consistency.script import claim_sections
 from veriplan_ir._consistency.solve import solve, z3_installed
 
@@ -34,7 +35,7 @@ def contradictions(
     if not claims or not z3_installed():
         return
     for conflict in solve(claim_sections(plan, claims)[0], seconds, cache).conflicts:
-        sentences = list(dict.fromkeys(each.sentence for each in conflict))
+        sentences = sentences_of(conflict)
         quoted = [f'"{each.text}" ({each.location})' for each in sentences[:_MOST_QUOTED]]
         if more := sentences[_MOST_QUOTED:]:
             quoted.append(f"and {len(more):,} more")

@@ -4,17 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 from veriplan import Claim, Plan, Plugins, Verifier
 from veriplan_ir._consistency.demands import Demand, Web, obstacle, parts
 from veriplan_ir._consistency.durations import duration
 from veriplan_ir._consistency.encoding import encode
 from veriplan_ir._consistency.problem import Assertion, LeftOut, Section, Sentence, render
-from veriplan_ir._constraints import constraint_part
-
-if TYPE_CHECKING:
-    from veriplan_ir._constraints import Part
+from veriplan_ir._constraints.part import constraint_part
+from veriplan_ir._constraints.smt import Part
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,15 +41,20 @@ def question(verifier: Verifier, plugins: Plugins | None = None) -> Question:
     plan = verifier.plan
     claims = ((each.id, claim) for each in plan.requirements for claim in verifier.claims(each))
     sections, left_out = claim_sections(plan, claims)
-    part = constraint_part(verifier, plugins or Plugins())
+    part = constraint_part(plan, plugins)
     lines = [
         Assertion(name, term, Sentence(requirement, text, location))
         for name, term, requirement, text, location in part.assertions
     ]
     if lines:
-        sections.append(
-            Section(part.declarations, lines, tuple(part.variables), preferences=part.preferences)
+        section = Section(
+            background=part.declarations,
+            assertions=lines,
+            variables=tuple(part.variables),
+            preferences=part.preferences,
+            nonlinear=part.nonlinear,
         )
+        sections.append(section)
     return Question(sections, left_out, part)
 
 

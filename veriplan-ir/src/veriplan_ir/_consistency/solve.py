@@ -1,18 +1,17 @@
-"""Asking Z3, and shrinking its answer to the sentences at fault."""
+"""Z3's answer to a whole question, from the cache if it is there."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from importlib.util import find_spec
 from time import monotonic
-from typing import Any
 
 from veriplan import Cache, InputError
 from veriplan_ir._consistency.problem import Assertion, Section, render
 
-_LONGEST_MILLISECONDS = 2**31
+INSTALL_Z3 = "Install the `smt` extra: in a checkout of veriplan, run `pip install '.[smt]'`."
+MORE_TIME = "Try a higher `timeout` in openspec/veriplan.yaml."
 
 
 @dataclass(slots=True)
@@ -24,10 +23,6 @@ class Answer:
     """Why the solver did not finish, if so."""
 
 
-class _UnknownError(Exception):
-    """The solver gave up."""
-
-
 def z3_installed() -> bool:
     return find_spec("z3") is not None
 
@@ -37,101 +32,24 @@ def solve(sections: Sequence[Section], seconds: float, cache: Cache) -> Answer:
     try:
         import z3  # type: ignore[import-untyped]  # noqa: PLC0415
     except ImportError as error:
-        fix = "Install the `smt` extra: in a checkout of veriplan, run `pip install '.[smt]'`."
-        raise InputError("checking consistency needs Z3, which is not installed", fix) from error
+        message = "checking consistency needs Z3, which is not installed"
+        raise InputError(message, INSTALL_Z3) from error
+    from veriplan_ir._consistency.apart import search_apart  # noqa: PLC0415
+    from veriplan_ir._consistency.search import search  # noqa: PLC0415
+
     named = {each.name: each for section in sections for each in section.assertions}
-    key = ("consistency", render(sections), seconds, z3.get_full_version())
+    preferences = [each for section in sections for each in section.preferences]
+    key = ("consistency", render(sections), preferences, seconds, z3.get_full_version())
     if kept := cache.get(*key):
         return Answer([[named[name] for name in core] for core in kept["cores"]], kept["values"])
     answer, deadline, context = Answer(), monotonic() + seconds, z3.Context()
     for section in sections:
-        try:
-            search = _Search(z3, context, section, deadline)
-            for core in search.conflicts():
-                answer.conflicts.append([section.assertions[at] for at in core])
-            answer.values |= search.values()
-        except _UnknownError as error:
-            answer.unknown = str(error)
+        left = deadline - monotonic()
+        found = search_apart(section, left) if section.nonlinear else search(section, left, context)
+        answer.conflicts += ([section.assertions[at] for at in core] for core in found.cores)
+        answer.values |= found.values
+        answer.unknown = found.unknown or answer.unknown
     if answer.unknown is None:
         cores = [[each.name for each in core] for core in answer.conflicts]
         cache.put({"cores": cores, "values": answer.values}, *key)
     return answer
-
-
-class _Search:
-    """One section's script, with a switch on each named assertion."""
-
-    def __init__(self, z3: Any, context: Any, section: Section, deadline: float) -> None:
-        self._z3, self._context, self._section, self._deadline = z3, context, section, deadline
-        self._milliseconds_left()
-        self._solver = z3.SimpleSolver(ctx=context)
-        parsed = z3.parse_smt2_string(render([section]), ctx=context)
-        self._solver.add(parsed)
-        # When cores are asked for, Z3's parser gives a named assertion as `switch => term`.
-        named = range(len(parsed) - len(section.assertions), len(parsed))
-        self._switches = [parsed[at].arg(0) for at in named]
-        if [each.sexpr() for each in self._switches] != [each.name for each in section.assertions]:
-            raise _UnknownError("this version of Z3 does not keep the names of assertions")
-        self._places = {switch.get_id(): at for at, switch in enumerate(self._switches)}
-
-    def conflicts(self) -> Iterator[list[int]]:
-        remaining = list(range(len(self._switches)))
-        while (core := self._core(remaining)) is not None:
-            if not core:
-                raise _UnknownError("the declarations contradict each other")
-            yield (minimal := self._shrink(core))
-            remaining = sorted(set(remaining).difference(minimal))
-
-    def values(self) -> dict[str, str]:
-        """Read the last solution. A variable that it leaves free may have any value."""
-        if not self._section.variables:
-            return {}
-        z3, model = self._z3, self._preferred(self._solver.model())
-        probes = "".join(f"(assert (= {name} {name}))" for name in self._section.variables)
-        text = "\n".join((*self._section.background, probes))
-        terms = list(z3.parse_smt2_string(text, ctx=self._context))[-len(self._section.variables) :]
-        return {
-            name: model.eval(term.arg(0), model_completion=True).sexpr()
-            for name, term in zip(self._section.variables, terms, strict=True)
-        }
-
-    def _preferred(self, model: Any) -> Any:
-        """Find a solution that meets the preferences too; failing that, keep this one."""
-        text = "\n".join(
-            (*self._section.background, *(f"(assert {it})" for it in self._section.preferences))
-        )
-        self._solver.add(self._z3.parse_smt2_string(text, ctx=self._context))
-        with suppress(_UnknownError):
-            if self._core(range(len(self._switches))) is None:
-                return self._solver.model()
-        return model
-
-    def _shrink(self, core: list[int]) -> list[int]:
-        needed: list[int] = []
-        while core:
-            last = core.pop()
-            if (smaller := self._core(needed + core)) is None:
-                needed.append(last)
-            else:
-                core = sorted(set(core).intersection(smaller))
-        return sorted(needed)
-
-    def _core(self, chosen: Sequence[int]) -> list[int] | None:
-        """Find some of these that cannot all be met; None if they can."""
-        z3, solver = self._z3, self._solver
-        solver.set(timeout=self._milliseconds_left())
-        # `Solver.check` converts each assumption in Python, which costs more than the search.
-        switches = (z3.Ast * len(chosen))(*(self._switches[at].ast for at in chosen))
-        status = z3.Z3_solver_check_assumptions(
-            self._context.ref(), solver.solver, len(chosen), switches
-        )
-        if status == z3.Z3_L_UNDEF:
-            raise _UnknownError(solver.reason_unknown())
-        if status == z3.Z3_L_TRUE:
-            return None
-        return sorted(self._places[switch.get_id()] for switch in solver.unsat_core())
-
-    def _milliseconds_left(self) -> int:
-        if (left := (self._deadline - monotonic()) * 1000) < 1:
-            raise _UnknownError("timeout")
-        return int(min(left, _LONGEST_MILLISECONDS))

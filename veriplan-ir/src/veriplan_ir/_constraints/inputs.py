@@ -6,6 +6,7 @@ are carried from one variable to another, and only the rest is left to `assume`.
 
 from __future__ import annotations
 
+import math
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
@@ -13,6 +14,7 @@ from fractions import Fraction
 from veriplan_ir._constraints.inference import Types
 from veriplan_ir._constraints.linear import (
     ONE,
+    Bound,
     Sum,
     add,
     is_whole,
@@ -23,7 +25,6 @@ from veriplan_ir._constraints.linear import (
 )
 from veriplan_ir._constraints.python import identifiers, number, source, sum_source
 from veriplan_ir._constraints.tree import (
-    EQUALITIES,
     ORDERS,
     Constant,
     Declaration,
@@ -31,6 +32,7 @@ from veriplan_ir._constraints.tree import (
     Operation,
     Term,
     Variable,
+    compared,
     divisors,
     names_in,
     walk,
@@ -39,6 +41,9 @@ from veriplan_ir._constraints.tree import (
 _NEAR = 20
 _MOST_DRAWS = 50
 """A computed variable repeats the source of those that it needs, so this bounds its length."""
+
+_Formulas = dict[str, tuple[str, list[str]]]
+"""The source of each computed variable, and the variables that it needs."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,12 +59,10 @@ class Drawing:
 
     def __init__(self, lines: Sequence[Line], types: Types, words: dict[str, list[str]]) -> None:
         self._types, self._words = types, words
-        contents = [line.content for line in lines]
-        terms = [each.variable if isinstance(each, Declaration) else each for each in contents]
-        self._names = identifiers(dict.fromkeys(name for term in terms for name in names_in(term)))
-        self._facts = [
-            fact for each in contents if not isinstance(each, Declaration) for fact in _facts(each)
-        ]
+        names = (name for line in lines for name in names_in(line.term))
+        self._names = identifiers(dict.fromkeys(names))
+        conditions = (line.term for line in lines if not isinstance(line.content, Declaration))
+        self._facts = [fact for condition in conditions for fact in _facts(condition)]
         self._integers = {name for name in self._names if types[name] == "int"}
         fractional = {name for fact in self._facts if _fractional(fact) for name in names_in(fact)}
         plain = {name for name in self._names if types[name] == "real" and not types.stated(name)}
@@ -69,7 +72,7 @@ class Drawing:
                 break
 
     def inputs(self) -> Inputs:
-        formulas: dict[str, tuple[str, list[str]]] = {}
+        formulas: _Formulas = {}
         inexact = False
         for name, total in self._solved.items():
             text = sum_source(total, self._names)
@@ -101,9 +104,11 @@ class Drawing:
             return None
         if any(self._types[name] in ("bool", "word") for name in names_in(fact)):
             return None
-        left, right = map(linear, fact.operands[:: -1 if ">" in fact.operator else 1])
+        left, right = map(linear, fact.operands)
         if left is None or right is None:
             return None
+        if ">" in fact.operator:
+            left, right = right, left
         return fact.operator.replace(">", "<"), add(left, right, -1)
 
     def _settle(self, whole: set[str]) -> bool:
@@ -115,14 +120,20 @@ class Drawing:
             (substitute(total, self._solved), op == "<=") for op, total in found if op != "=="
         ]
         self._bounds = narrow(limits, whole)
-        self._empty = {
-            name
-            for (name, side), high in self._bounds.items()
-            if (low := self._bounds.get((name, -side)))
-            and (high.value + low.value, high.closed and low.closed) <= (Fraction(), False)
-        }
+        self._empty = set(filter(self._has_no_value, self._names))
         exact = all(is_whole(total) for name, total in self._solved.items() if name in whole)
         return exact and not self._empty
+
+    def _range(self, name: str) -> tuple[Bound | None, Bound | None]:
+        """Give a variable's lower and upper bounds. The lower one's value is negated."""
+        return self._bounds.get((name, -1)), self._bounds.get((name, 1))
+
+    def _has_no_value(self, name: str) -> bool:
+        low, high = self._range(name)
+        if not (low and high):
+            return False
+        width = high.value + low.value
+        return width < 0 or (width == 0 and not (low.closed and high.closed))
 
     def _met(self, fact: Term, computed: Collection[str], *, inexact: bool) -> bool:
         """Whether every draw meets a fact already."""
@@ -133,7 +144,7 @@ class Drawing:
         names = found[1].keys() - {ONE}
         return len(names) == 1 and names.isdisjoint(computed) and not names & self._empty
 
-    def _define(self, fact: Term, formulas: dict[str, tuple[str, list[str]]]) -> bool:
+    def _define(self, fact: Term, formulas: _Formulas) -> bool:
         """Compute a variable that a fact gives outright, if nothing else has a say in it."""
         match fact:
             case Variable():
@@ -167,9 +178,7 @@ class Drawing:
         if self._types[name] == "word":
             words = self._words.get(name)
             return f"st.sampled_from({words!r}) | st.text()" if words else "st.text()"
-        low, high = (self._bounds.get((name, side)) for side in (-1, 1))
-        if name in self._empty:
-            low = high = None
+        low, high = (None, None) if name in self._empty else self._range(name)
         options = [f"min_value={number(-low.value)}"] if low else []
         options += [f"max_value={number(high.value)}"] if high else []
         if name in self._whole:
@@ -181,10 +190,14 @@ class Drawing:
 
     def _near(self, name: str) -> str:
         """Start a strategy with modest values. An open range mostly gives huge ones."""
-        low, high = (self._bounds.get((name, side)) for side in (-1, 1))
+        low, high = self._range(name)
         if self._types[name] in ("bool", "word") or (low and high):
             return ""
-        first = -low.value // 1 + 1 if low else -(-high.value // 1) - 1 - _NEAR if high else 0
+        first = 0
+        if low:
+            first = math.floor(-low.value) + 1
+        elif high:
+            first = math.ceil(high.value) - 1 - _NEAR
         kind = "integers" if name in self._whole else "floats"
         return f"st.{kind}({first!r}, {first + _NEAR!r}) | "
 
@@ -202,7 +215,7 @@ class Drawing:
         return inside and (name not in self._whole or value.denominator == 1)
 
 
-def _draws(names: list[str], formulas: dict[str, tuple[str, list[str]]]) -> int:
+def _draws(names: list[str], formulas: _Formulas) -> int:
     return sum(1 + _draws(formulas[name][1], formulas) if name in formulas else 1 for name in names)
 
 
@@ -221,12 +234,3 @@ def _fractional(term: Term) -> bool:
         for each in walk(term)
         if not isinstance(each, Variable)
     )
-
-
-def compared(term: Term) -> Iterator[tuple[str, Term]]:
-    """Find each variable that is on one side of `==` or `!=`, with the other side."""
-    for each in walk(term):
-        if isinstance(each, Operation) and each.operator in EQUALITIES:
-            for left, right in (each.operands, each.operands[::-1]):
-                if isinstance(left, Variable):
-                    yield left.name, right

@@ -35,12 +35,15 @@ def linear(term: Term) -> Sum | None:
             return {name: Fraction(1)}
         case Constant(int() | Fraction() as value):
             return add({}, {ONE: Fraction(value)})
-        case Operation("+" | "neg" | "*" | "/" as operator, operands):
-            total: Sum | None = {ONE: Fraction(1)} if operator in "*/" else {}
-            for position, part in enumerate(map(linear, operands)):
+        case Operation("neg", (operand,)):
+            inner = linear(operand)
+            return None if inner is None else add({}, inner, -1)
+        case Operation("+" | "*" | "/" as operator, operands):
+            total, *parts = map(linear, operands)
+            for part in parts:
                 if total is None or part is None:
                     return None
-                total = _combine(operator if position or operator != "/" else "*", total, part)
+                total = _combine(operator, total, part)
             return total
         case _:
             return None
@@ -52,7 +55,7 @@ def _combine(operator: str, left: Sum, right: Sum) -> Sum | None:
     if operator == "*":
         factor, rest = (left, right) if left.keys() <= {ONE} else (right, left)
         return add({}, rest, factor.get(ONE, 0)) if factor.keys() <= {ONE} else None
-    return add(left, right, 1 if operator == "+" else -1)
+    return add(left, right)
 
 
 def substitute(total: Sum, solved: dict[str, Sum]) -> Sum:

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import re
+import string
 from collections.abc import Iterator
 from fractions import Fraction
 from typing import NamedTuple
 
 from veriplan import InputError, Location, Passage
+from veriplan.parsing import MAX_NESTING
 from veriplan_ir._constraints.tree import (
     ARITHMETIC,
     EQUALITIES,
@@ -21,17 +23,19 @@ from veriplan_ir._constraints.tree import (
     Variable,
 )
 
-MAX_DEPTH = 100
 MAX_DIGITS = 100
 
 _TOKEN = re.compile(
     r"""(?P<space>\s+) | (?P<comment>\#|//)
-    | (?P<number>[0-9]+(?:_[0-9]+)*(?:\.[0-9]+)?(?:[eE][-+]?[0-9]{1,2})?)
+    | (?P<number>[0-9]+(?:_[0-9]+)*(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?)
     | (?P<name>[^\W\d]\w*(?:\.\w+)*)
     | (?P<word>"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*')
     | (?P<symbol><->|->|&&|\|\||[<>=!]=|.)""",
     re.VERBOSE,
 )
+_NARROW = {ord(each) + 0xFEE0: each for each in string.digits + "!#%&()*+-./:<=>|"}
+"""From the full-width signs and digits of Chinese and Japanese text."""
+_FLOOR_DIVISION = re.compile(r"//\s*[0-9]+\s*(?:$|[<>)]|[=!]=)")
 _LEVELS = (("<->",), ("->",), ("||",), ("&&",), ORDERS | EQUALITIES, ("+", "-"), ("*", "/", "%"))
 _BINDING = {operator: level for level, operators in enumerate(_LEVELS) for operator in operators}
 _TYPES: dict[str, Type] = {
@@ -43,6 +47,7 @@ _TYPES: dict[str, Type] = {
     "word": "word",
 }
 _MEANT = {"=": "==", "&": "&&", "|": "||", "and": "&&", "or": "||", "≤": "<=", "≥": ">=", "≠": "!="}
+_MEANT |= dict.fromkeys("“”‘’＂「」", '"')
 _EXAMPLE = 'Write one constraint a line, such as `timeout_s <= 30` or `tier == "free" -> !paid`.'
 
 
@@ -57,7 +62,7 @@ def read_lines(source: Passage) -> Iterator[Line | InputError]:
     start = 0
     for text in source.text.split("\n"):
         try:
-            if line := _Parser(text, source.locate(start)).line() if text.strip() else None:
+            if text.strip() and (line := _Parser(text, source.locate(start)).line()):
                 yield line
         except InputError as error:
             yield error
@@ -84,8 +89,14 @@ class _Parser:
         return Line(content, self._text[first.offset : end], self._place(first))
 
     def _scan(self) -> Iterator[_Token]:
-        for found in _TOKEN.finditer(self._text):
-            token = _Token(found.lastgroup or "", found[0], found.start())
+        narrowed = self._text.translate(_NARROW)
+        for found in _TOKEN.finditer(narrowed):
+            kind = found.lastgroup or ""
+            text = self._text[found.start() : found.end()] if kind == "word" else found[0]
+            token = _Token(kind, text, found.start())
+            if _FLOOR_DIVISION.match(narrowed, token.offset) and narrowed[: token.offset].strip():
+                fix = "Divide with `/`, or start the comment with `#`."
+                raise InputError("`//` starts a comment, not a division", fix, self._place(token))
             if token.kind == "comment":
                 return
             if token.text in ("'", '"'):
@@ -130,13 +141,14 @@ class _Parser:
                 self._take()
                 left = _apply(operator, left, _divisor(operator, self._term(binding + 1, depth)))
             else:
-                run = "+" if operator == "-" else operator
+                # A run of one operator is one operation, so that a long sum is not a deep one.
+                signs = ("+", "-") if operator in ("+", "-") else (operator,)
                 operands = [left]
-                while self._next.text == run or (run == "+" and self._next.text == "-"):
+                while self._next.text in signs:
                     minus = self._take().text == "-"
                     right = self._term(binding + 1, depth)
                     operands.append(_apply("neg", right) if minus else right)
-                left = _apply(run, *operands)
+                left = _apply(signs[0], *operands)
         return left
 
     def _comparison(self, left: Term, depth: int) -> Term:
@@ -155,7 +167,7 @@ class _Parser:
     def _operand(self, depth: int) -> Term:
         token = self._take()
         place = self._place(token)
-        if depth > MAX_DEPTH:
+        if depth > MAX_NESTING:
             raise _too_deep(place)
         if token.kind == "number":
             return Constant(_number(token.text, place), place)
@@ -179,7 +191,7 @@ class _Parser:
 def _apply(operator: str, *operands: Term) -> Operation:
     inner = [each for each in operands if isinstance(each, Operation)]
     height = 1 + max((each.height for each in inner), default=0)
-    if height > MAX_DEPTH:
+    if height > MAX_NESTING:
         raise _too_deep(operands[0].location)
     for each in inner if operator in ARITHMETIC | ORDERS else ():
         if each.operator not in ARITHMETIC:
@@ -189,7 +201,9 @@ def _apply(operator: str, *operands: Term) -> Operation:
 
 
 def _number(text: str, place: Location) -> int | Fraction:
-    if len(digits := text.replace("_", "")) > MAX_DIGITS:
+    digits = text.replace("_", "")
+    exponent = digits.lower().partition("e")[2]
+    if len(digits) > MAX_DIGITS or abs(int(exponent or 0)) >= MAX_DIGITS:
         raise InputError(f"a number may have {MAX_DIGITS} digits", "Use a larger unit.", place)
     return int(digits) if digits.isdigit() else Fraction(digits)
 
@@ -205,5 +219,5 @@ def _divisor(operator: str, term: Term) -> Term:
 
 
 def _too_deep(place: Location) -> InputError:
-    message = f"a constraint may nest {MAX_DEPTH} levels"
+    message = f"a constraint may nest {MAX_NESTING} levels"
     return InputError(message, "Split it into several lines.", place)

@@ -15,7 +15,6 @@ _TAKEN = frozenset(
     (*keyword.kwlist, *dir(builtins), "st", "given", "assume", "pytest", "hypothesis", "self", "l")
 )
 _OPERATORS = {"&&": "and", "||": "or", "<->": "=="}
-_LARGEST = 10**300
 
 
 def identifiers(names: Iterable[str]) -> dict[str, str]:
@@ -33,8 +32,9 @@ def identifiers(names: Iterable[str]) -> dict[str, str]:
 
 
 def number(value: Fraction) -> str:
-    whole = value.denominator == 1 or abs(value) > _LARGEST
-    return repr(int(value) if whole else float(value))
+    """Raise `OverflowError` for a value beyond the range of a float."""
+    nearest = float(value)
+    return repr(int(value) if value.denominator == 1 else nearest)
 
 
 def sum_source(total: Sum, names: Mapping[str, str]) -> str:

@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from veriplan import Finding, InputError, Requirement
+from veriplan import CodeBlock, Finding, InputError, Requirement
+from veriplan_ir._constraints import LANGUAGE, constraint_blocks, meant_as_constraints
 from veriplan_ir._constraints.inference import Types
 from veriplan_ir._constraints.parser import read_lines
 from veriplan_ir._constraints.tree import Line
@@ -29,7 +30,12 @@ class Reading:
 def read(requirements: Iterable[Requirement]) -> Reading:
     reading = Reading()
     for requirement in requirements:
-        blocks = (block for block in requirement.blocks if block.language == "constraint")
+        reading.findings += (
+            _misspelt(block, requirement)
+            for block in requirement.blocks
+            if block.language != LANGUAGE and meant_as_constraints(block)
+        )
+        blocks = constraint_blocks(requirement)
         for line in (line for block in blocks for line in read_lines(block.source)):
             if isinstance(line, InputError):
                 reading.refuse("bad-constraint", line, requirement)
@@ -41,3 +47,14 @@ def read(requirements: Iterable[Requirement]) -> Reading:
             else:
                 reading.lines.append((requirement, line))
     return reading
+
+
+def _misspelt(block: CodeBlock, requirement: Requirement) -> Finding:
+    return Finding(
+        code="misspelt-constraint",
+        severity="warning",
+        message=f"this block is tagged `{block.language}`, so its lines are not checked",
+        location=block.source.location,
+        fix=f"Tag it `{LANGUAGE}`.",
+        requirement=requirement.id,
+    )

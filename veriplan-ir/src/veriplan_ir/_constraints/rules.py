@@ -5,8 +5,8 @@ from __future__ import annotations
 from veriplan import Rule
 
 
-def _example(*lines: str) -> str:
-    return "\n".join(("The client SHALL limit its retries.", "", "```constraint", *lines, "```"))
+def _example(*lines: str, tag: str = "constraint") -> str:
+    return "\n".join(("The client SHALL limit its retries.", "", f"```{tag}", *lines, "```"))
 
 
 RULES = (
@@ -27,6 +27,15 @@ RULES = (
         cause="A constraint uses a variable or a value as two types.",
         fix="Give the variable one type in all blocks, or rename one use.",
         severity="blocker",
+    ),
+    Rule(
+        "misspelt-constraint",
+        "Under any other tag a block is only an example, so a contradiction in it goes unseen.",
+        _example("retries <= 3", tag="constraints"),
+        _example("retries <= 3"),
+        cause="A block's tag is nearly `constraint`.",
+        fix="Tag it `constraint`.",
+        severity="warning",
     ),
     Rule(
         "constraint-left-out",

@@ -20,9 +20,13 @@ from veriplan_ir._constraints.tree import (
     Variable,
     divisors,
     is_comparison,
+    is_nonlinear,
+    names_in,
     walk,
 )
 
+_LONGEST_VALUE = 4000
+"""Python refuses to convert a number of many more digits."""
 _SORTS = {"int": "Int", "real": "Real", "bool": "Bool", "word": "Int"}
 _OPERATORS = {
     "neg": "-",
@@ -60,24 +64,27 @@ class Part:
     types: dict[str, Type] = field(default_factory=dict)
     words: dict[str, int] = field(default_factory=dict)
     """Words are only ever equal or not, so each stands as an integer."""
+    nonlinear: bool = False
 
     def shown(self, name: str, value: str) -> str:
         """Write a solver's value, such as `-1/2` or `(- (/ 1.0 2.0))`, as a block would."""
         if self.types[name] == "bool":
             return value.lower()
+        if value.endswith("?"):
+            return f"about {value[:-1]}"
         if (number := _rational(value)) is None:
-            return f"about {value[:-1]}" if value.endswith("?") else value
+            return value
         if self.types[name] == "word":
             word = next((word for word, code in self.words.items() if code == number), None)
-            return (
-                f"<other word {number}>" if word is None else json.dumps(word, ensure_ascii=False)
-            )
+            if word is None:
+                return f"<other word {number}>"
+            return json.dumps(word, ensure_ascii=False)
         decimal = Decimal(number.numerator) / number.denominator
         return f"{decimal:f}" if Fraction(decimal) == number else str(number)
 
 
 def _rational(value: str) -> Fraction | None:
-    if not re.fullmatch(r"[-/()\s.0-9]+", value):
+    if len(value) > _LONGEST_VALUE or not re.fullmatch(r"[-/()\s.0-9]+", value):
         return None
     top, *bottom = map(Fraction, re.findall(r"[.0-9]+", value))
     return (-top if value.count("-") % 2 else top) / (bottom[0] if bottom else 1)
@@ -86,12 +93,11 @@ def _rational(value: str) -> Fraction | None:
 def encode(reading: Reading) -> Part:
     part = Part(findings=list(reading.findings))
     for requirement, line in reading.lines:
+        for variable in names_in(line.term):
+            _declare(part, reading, variable)
         if isinstance(line.content, Declaration):
-            _declare(part, reading, line.content.variable.name)
             continue
-        for term in walk(line.content):
-            if isinstance(term, Variable):
-                _declare(part, reading, term.name)
+        part.nonlinear |= is_nonlinear(line.content)
         name, smt = f"constraint.line.{len(part.assertions) + 1}", _write(part, line.content)
         part.assertions.append(Assertion(name, smt, requirement.id, line.text, line.location))
     part.declarations += (

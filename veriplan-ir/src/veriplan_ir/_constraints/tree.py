@@ -57,6 +57,11 @@ class Line:
     text: str
     location: Location
 
+    @property
+    def term(self) -> Term:
+        """Its condition, or the variable that it declares."""
+        return self.content.variable if isinstance(self.content, Declaration) else self.content
+
 
 def walk(term: Term) -> Iterator[Term]:
     """Give a term and all that is in it, in the order written."""
@@ -71,11 +76,27 @@ def names_in(term: Term) -> list[str]:
     return list(dict.fromkeys(each.name for each in walk(term) if isinstance(each, Variable)))
 
 
+def compared(term: Term) -> Iterator[tuple[str, Term]]:
+    """Find each variable that is on one side of `==` or `!=`, with the other side."""
+    for each in walk(term):
+        if isinstance(each, Operation) and each.operator in EQUALITIES:
+            for left, right in (each.operands, each.operands[::-1]):
+                if isinstance(left, Variable):
+                    yield left.name, right
+
+
 def divisors(term: Term) -> list[Term]:
     """Find the divisors that could be zero, inner ones first."""
     found = (each for each in walk(term) if isinstance(each, Operation) and each.operator == "/")
     below = [each.operands[1] for each in found]
     return [each for each in reversed(below) if not isinstance(each, Constant)]
+
+
+def is_nonlinear(term: Term) -> bool:
+    """Whether it multiplies two variables, or divides by one."""
+    products = (each for each in walk(term) if isinstance(each, Operation) and each.operator == "*")
+    factors = (list(filter(names_in, product.operands)) for product in products)
+    return any(len(each) > 1 for each in factors) or any(map(names_in, divisors(term)))
 
 
 def is_comparison(term: Operation) -> bool:

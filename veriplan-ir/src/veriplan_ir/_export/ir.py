@@ -6,11 +6,9 @@ from collections.abc import Iterator
 from itertools import groupby
 from typing import Any
 
-import yaml
-
 from veriplan import (
     Claim,
-    InputError,
+    Finding,
     Location,
     Passage,
     Phase,
@@ -23,12 +21,11 @@ from veriplan import (
 )
 from veriplan.logic import show
 from veriplan.markdown import sentences
-from veriplan.parsing import LOGICS, MAX_NESTING, read_block, read_notes, read_sentence
-from veriplan.state import change_settings
+from veriplan.parsing import LOGICS, read_block, read_notes, read_sentence
 from veriplan_ir._export.layout import Layout
+from veriplan_ir._export.settings import exported_settings
 
 VERSION = 1
-_MOST_SETTINGS = 100_000
 
 Data = dict[str, Any]
 
@@ -38,15 +35,13 @@ def as_ir(verifier: Verifier) -> Data:
     plan = verifier.plan
     if plan.change.errors:
         raise plan.change.errors[0]
-    layout, settings = Layout(plan), _settings(plan)
+    layout = Layout(plan)
     return {
         "version": VERSION,
         "name": plan.name,
         "standing": plan.change.standing,
         "skip_specs": plan.change.skip_specs,
-        "state": settings.pop("state", None) or {},
-        "tools": settings.pop("tools", None) or [],
-        "settings": settings,
+        **exported_settings(plan.change),
         "phases": [_phase(phase, layout) for phase in plan.phases],
         "tasks": [
             entry
@@ -61,34 +56,8 @@ def as_ir(verifier: Verifier) -> Data:
             | _source(each.location)
             for each in plan.retired
         ],
-        "findings": [
-            {
-                key: getattr(each, key)
-                for key in ("code", "severity", "evidence", "message", "fix", "requirement")
-            }
-            | (_source(each.location) if each.location else {})
-            for each in plan.findings
-        ],
+        "findings": list(map(_finding, plan.findings)),
     }
-
-
-class _Dumper(yaml.SafeDumper):
-    """Not libyaml's, whose bytes differ and which not every install has."""
-
-    def ignore_aliases(self, _data: object) -> bool:
-        return True
-
-    def represent_str(self, data: str) -> yaml.ScalarNode:
-        # Only escapes keep line breaks and odd spaces exactly.
-        style = None if data.isprintable() else '"'
-        return self.represent_scalar("tag:yaml.org,2002:str", data, style)
-
-
-_Dumper.add_representer(str, _Dumper.represent_str)
-
-
-def dump(ir: Data) -> str:
-    return yaml.dump(ir, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=2**30)
 
 
 def meaning(claim: Claim) -> Data:
@@ -106,22 +75,10 @@ def _source(location: Location) -> Data:
     return {"file": location.file, "line": location.line}
 
 
-def _settings(plan: Plan) -> Data:
-    """Read the change's `veriplan.yaml`, whose aliases will be written out in full."""
-    file = change_settings(plan.change)
-    values = dict(file.values)
-    pending: list[tuple[object, int]] = [(values, 2)]
-    size = 0
-    while pending:
-        value, depth = pending.pop()
-        if isinstance(value, dict | list | tuple):
-            size += len(value)
-            inner = value.values() if isinstance(value, dict) else value
-            pending += ((each, depth + 1) for each in inner)
-        if size > _MOST_SETTINGS or depth > MAX_NESTING or isinstance(value, set | bytes | tuple):
-            message = f"this has tagged values, or over {_MOST_SETTINGS:,} with its aliases"
-            raise InputError(message, "Write plain values.", Location(file.document.path))
-    return values
+def _finding(finding: Finding) -> Data:
+    keys = ("code", "severity", "evidence", "message", "fix", "requirement")
+    fields = {key: getattr(finding, key) for key in keys}
+    return fields | (_source(finding.location) if finding.location else {})
 
 
 def _phase(phase: Phase, layout: Layout) -> Data:
@@ -145,6 +102,7 @@ def _tasks(task: Task, phase: Phase, parent: Task | None, layout: Layout) -> Ite
         "checked": task.checked,
         "parallel": task.parallel,
         "notes": [{"key": it.key, "value": it.value} for it in task.notes if not it.targets],
+        # A bullet that holds only notes has gone into `notes` and `edges`.
         "bullets": [each.text for each in task.bullets if read_notes(each)[0]],
     }
     for subtask in task.subtasks:

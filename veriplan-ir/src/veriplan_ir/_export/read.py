@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
-from veriplan import Change, Document, Finding, Plan, Plugins, Retired, Verifier, hookimpl
-from veriplan_ir._export.ir import dump
+from veriplan import Change, Document, Finding, Plan, Retired
+from veriplan_ir._export.parsed import verifier_for
 from veriplan_ir._export.read_requirements import confirm_meanings, read_requirements
 from veriplan_ir._export.read_tasks import confirm_order, read_phases
 from veriplan_ir._export.records import Record, load
+from veriplan_ir._export.settings import settings_files
 
 
 def read_ir(change: Change, document: Document) -> Plan:
@@ -18,7 +19,7 @@ def read_ir(change: Change, document: Document) -> Plan:
     change = replace(
         change,
         name=ir.get("name", change.name),
-        others=tuple(_settings(ir, document)),
+        others=settings_files(ir),
         skip_specs=ir.get("skip_specs", False),
         standing=ir.get("standing", False),
     )
@@ -34,31 +35,10 @@ def read_ir(change: Change, document: Document) -> Plan:
         ),
         findings=tuple(_findings(ir)),
     )
-    translator = Verifier(Change(plan.name, ""), plugins=Plugins([_Parsed(plan)]))
+    translator = verifier_for(plan)
     for record, requirement in zip(records, plan.requirements, strict=True):
         confirm_meanings(record, translator.claims(requirement))
     return plan
-
-
-@dataclass(eq=False)
-class _Parsed:
-    """Hands a verifier a plan that is already read."""
-
-    plan: Plan
-
-    @hookimpl(tryfirst=True)
-    def veriplan_parse(self) -> Plan:
-        return self.plan
-
-
-def _settings(ir: Record, document: Document) -> Iterator[Document]:
-    """Stand in for the change's `veriplan.yaml`, where every stage looks for these."""
-    settings, own = ir.get("settings", {}), ("state", "tools")
-    if any(key in settings for key in own):
-        message = "`state` and `tools` do not belong under `settings`"
-        raise ir.fault("settings", message, "Move them to the top level.")
-    if values := {key: ir[key] for key in own if ir.get(key)} | settings:
-        yield Document(f"{document.path}/veriplan.yaml", dump(values))
 
 
 def _findings(ir: Record) -> Iterator[Finding]:

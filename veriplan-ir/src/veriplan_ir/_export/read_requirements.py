@@ -65,7 +65,7 @@ def _requirement(record: Record, key: str, capability: str, directory: Directory
         blocks=(
             *(CodeBlock(it["logic"], _formula(it)) for it in claims if it.get("logic")),
             *(
-                CodeBlock(it["language"], _lines(it))
+                CodeBlock(it["language"].lower(), _lines(it))
                 for it in blocks
                 if it["language"] not in LOGICS
             ),

@@ -5,15 +5,12 @@ from __future__ import annotations
 from collections import defaultdict
 
 from veriplan import InputError, Note, Phase, Plan, Ref, Task
-from veriplan.parsing import MAX_NESTING, MAX_TASKS, read_notes
+from veriplan.parsing import MAX_NESTING, read_notes
 from veriplan_ir._export.layout import Layout, name_in, unique
 from veriplan_ir._export.records import Record
 
 
 def read_phases(ir: Record) -> tuple[Phase, ...]:
-    if len(ir["tasks"]) > MAX_TASKS:
-        message = f"the plan passes the limit of {MAX_TASKS:,} tasks"
-        raise ir.fault("tasks", message, "Split it into several changes.")
     tasks, phases = _by_id(ir["tasks"]), _by_id(ir.get("phases", []))
     members = _members(tasks, phases)
     if tasks and not phases:
@@ -69,8 +66,9 @@ def _ref(edge: Record) -> Ref:
 def _task(record: Record, edges: list[Record], subtasks: tuple[Task, ...]) -> Task:
     bullets = tuple(record.passage("bullets", each) for each in record.get("bullets", ()))
     misplaced = read_notes(record.passage("text"))[1]
-    for rest, found, _ in map(read_notes, bullets):
-        misplaced += [] if rest else found
+    for words, found, _ in map(read_notes, bullets):
+        if not words:
+            misplaced += found
     if misplaced:
         message = f"{misplaced[0]} would be only text here"
         raise record.fault("text", message, "Move it to `edges`, or to the task's `notes`.")
@@ -97,9 +95,9 @@ def _phase(record: Record, edges: list[Record], tasks: tuple[Task, ...]) -> Phas
             message = f"{record['id']} cannot take this `{edge['kind']}` edge"
             fix = "A phase takes `after` edges, once it says `follows: false`."
             raise edge.fault("kind", message, fix)
-    number, title = name_in(record["id"]).removeprefix("phase "), record.get("title", "")
+    title = record.get("title", "")
     return Phase(
-        id=number,
+        id=name_in(record["id"]).removeprefix("phase "),
         title=title,
         heading=title or record["id"],
         location=record.location,

@@ -11,13 +11,13 @@ from typing import Any
 import yaml
 
 from veriplan import Document, InputError, Location, Passage
-from veriplan.parsing import MAX_NESTING
+from veriplan_ir._export.nodes import compose
 
-_LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 _TYPES = {"int": "integer", "float": "number", "bool": "boolean", "null": "null"}
 _TYPES |= {"map": "object", "seq": "array"}
 _WORDS = {"object": "keys and values", "array": "a list", "boolean": "true or false"}
 _WORDS |= {"string": "text", "integer": "a whole number", "number": "a number", "null": "empty"}
+_INTEGER = "tag:yaml.org,2002:int"
 _SEE = "docs/ir.md describes the format."
 
 
@@ -45,16 +45,7 @@ class Record(dict[str, Any]):
 def load(document: Document) -> Record:
     """Read an IR file. Raise `InputError` at the first thing that does not fit the schema."""
     schema = json.loads((files("veriplan_ir") / "ir.schema.json").read_text("utf-8"))
-    try:
-        _refuse_tricks(document)
-        top = yaml.compose(document.text, _LOADER)
-    except yaml.YAMLError as error:
-        mark = getattr(error, "problem_mark", None)
-        line = min(mark.line, document.text.rstrip().count("\n")) + 1 if mark else 1
-        problem = getattr(error, "problem", None) or str(error).splitlines()[0]
-        fix = "Mend the brackets, quotes or indentation at or just above this line."
-        message = f"this is not valid YAML: {problem}"
-        raise InputError(message, fix, Location(document.path, line)) from error
+    top = compose(document)
     pairs = top.value if isinstance(top, yaml.MappingNode) else []
     version = next((value for key, value in pairs if key.value == "version"), None)
     if top is None or version is None:
@@ -66,20 +57,15 @@ def load(document: Document) -> Record:
     return reader.record(top, schema, "the IR")
 
 
-def _refuse_tricks(document: Document) -> None:
-    """Without aliases and deep nesting, a file costs no more than its size."""
-    depth = 0
-    for event in yaml.parse(document.text, _LOADER):
-        depth += isinstance(event, yaml.CollectionStartEvent)
-        depth -= isinstance(event, yaml.CollectionEndEvent)
-        if isinstance(event, yaml.AliasEvent) or getattr(event, "tag", None):
-            message = "the IR takes no YAML aliases or tags"
-        elif depth > MAX_NESTING:
-            message = f"this passes the limit of {MAX_NESTING} levels of nesting"
-        else:
-            continue
-        place = Location(document.path, event.start_mark.line + 1 if event.start_mark else 1)
-        raise InputError(message, "Write the value out plainly, in quotes if it is text.", place)
+def load_any(document: Document) -> object:
+    """Read YAML of any shape. Each mapping in it is a `Record`."""
+    top = compose(document)
+    return _Reader(document.path).value(top, {}, "the file") if top else None
+
+
+def _quoted_number(node: yaml.Node, wanted: list[str]) -> bool:
+    digits = isinstance(node.value, str) and node.value.isdecimal()
+    return digits and not {"integer", "number"}.isdisjoint(wanted)
 
 
 class _Reader:
@@ -97,17 +83,21 @@ class _Reader:
         wanted = wanted if isinstance(wanted, list) else [wanted]
         if found == "integer" and "number" in wanted:
             found = "number"
+        if found == "number" and "integer" in wanted and re.fullmatch(r"\d+\.0+", node.value):
+            # To JSON Schema, 1.0 is an integer.
+            whole = node.value.partition(".")[0]
+            node, found = yaml.ScalarNode(_INTEGER, whole, node.start_mark), "integer"
         if found in ("integer", "number", "boolean") and "string" in wanted:
             found = "string"
         if found not in wanted:
             message = f"{name} must be {_WORDS[wanted[0]]}, but is {_WORDS[found]}"
-            raise InputError(message, _SEE, self._place(node))
+            fix = f"Write it without quotes. {_SEE}" if _quoted_number(node, wanted) else _SEE
+            raise InputError(message, fix, self._place(node))
         if found == "array":
             items = schema.get("items", {})
             return [self.value(each, items, f"an item of {name}") for each in node.value]
         if found == "object":
-            record = self.record(node, schema, name)
-            return record if "properties" in schema else dict(record)
+            return self.record(node, schema, name)
         return self._scalar(node, schema, name, text=found == "string")
 
     def _scalar(self, node: yaml.Node, schema: dict[str, Any], name: str, *, text: bool) -> object:

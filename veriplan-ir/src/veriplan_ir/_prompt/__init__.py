@@ -6,11 +6,10 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from veriplan import Command
+from veriplan.cli import add_cache_option, add_output_option, add_target_options
 
 
 def _arguments(parser: ArgumentParser) -> None:
-    from veriplan.cli import add_cache_option, add_output_option, add_target_options  # noqa: PLC0415
-
     add_target_options(parser)
     parser.add_argument("--task", metavar="ID", help="only what this task or group needs")
     parser.add_argument(
@@ -32,9 +31,9 @@ def _run(args: Namespace) -> int:
 
 
 PROMPT = Command(
-    "prompt",
-    "print a brief for a coding agent",
-    _run,
-    _arguments,
-    "veriplan prompt rollout\nveriplan prompt rollout --task 1.2",
+    name="prompt",
+    help="print a brief for a coding agent",
+    run=_run,
+    arguments=_arguments,
+    example="veriplan prompt rollout\nveriplan prompt rollout --task 1.2",
 )

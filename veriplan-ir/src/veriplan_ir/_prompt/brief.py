@@ -5,7 +5,6 @@ from __future__ import annotations
 import json
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from typing import Any
 
 from veriplan import (
     ChangeReport,
@@ -17,9 +16,9 @@ from veriplan import (
     Verifier,
 )
 from veriplan.model import Model
-from veriplan_ir._export.ir import as_ir
-
-Data = dict[str, Any]
+from veriplan.wording import label
+from veriplan_ir._constraints import LANGUAGE
+from veriplan_ir._export.ir import Data, as_ir
 
 _BACKGROUND = ("proposal.md", "design.md")
 
@@ -53,7 +52,7 @@ def variables(
     others = (document.path for document in verifier.plan.change.others)
     return {
         "change": ir["name"],
-        "task": f"T{task}" if task else None,
+        "task": label(task) if task else None,
         "background": [path for path in others if path.endswith(_BACKGROUND)],
         "problems": list(problems),
         "awaited": view.awaited(chosen),
@@ -72,10 +71,11 @@ class _View:
     def __init__(self, ir: Data, model: Model, focus: frozenset[int] | None) -> None:
         self._model, self._directory, self._focus = model, model.plan.directory, focus
         self._tasks: list[Data] = ir["tasks"]
+        self._several_files = len(model.plan.change.task_files) > 1
         self._phases = {each["id"]: each["title"] for each in ir["phases"]}
         self._guards: defaultdict[tuple[str, str], list[str]] = defaultdict(list)
         for edge in ir["edges"]:
-            self._guards[edge["to"], edge["kind"]].append(_label(edge["from"]))
+            self._guards[edge["to"], edge["kind"]].append(label(edge["from"]))
         self._claims: defaultdict[int, list[Data]] = defaultdict(list)
         for requirement in ir["requirements"]:
             for claim in requirement["claims"]:
@@ -89,20 +89,28 @@ class _View:
 
     def _summary(self, position: int) -> Data:
         task, entry = self._directory.tasks[position], self._tasks[position]
-        # The IR leaves out the bullets that bear on no verdict, but they may say what to build.
-        text = "\n".join((entry["text"], *(f"- {each.text}" for each in task.bullets)))
-        return {"name": task.label, "text": text, "ticked": entry["checked"]}
+        name = self._label(task.id or f"line {entry['line']}", entry["file"])
+        text = "\n".join((entry["text"], *(f"- {each}" for each in entry["bullets"])))
+        return {"name": name, "text": text, "ticked": entry["checked"]}
+
+    def _label(self, name: str, file: str) -> str:
+        """Write a name as the model gives it. A task with no id is known by its line in `file`."""
+        if not name.startswith("line "):
+            return label(name)
+        return f"the task on {name} of {file}" if self._several_files else f"the task on {name}"
 
     def task(self, position: int) -> Data:
         entry, lineage = self._tasks[position], self._directory.lineage(position)
         around = [self._tasks[each] for each in reversed(lineage)]
         triggers = (self._guards[each["id"], "on-failure"] for each in around)
+        awaited = self._model.waits_for[position]
         claims = {(each["requirement"], each["text"]): each for each in self._claims[position]}
         return self._summary(position) | {
             "source": _source(entry),
             "phase": self._phases[entry["phase"]],
+            "phase_name": self._directory.phase(position).name,
             "groups": list(map(self._summary, reversed(lineage[1:]))),
-            "waits_for": list(map(_label, self._model.waits_for[position])),
+            "waits_for": [self._label(name, entry["file"]) for name in awaited],
             "needs": [name for each in around for name in self._guards[each["id"], "needs"]],
             "on_failure": [names for names in triggers if names],
             "notes": [f"{it['key']}: {it['value']}" for each in around for it in each["notes"]],
@@ -118,7 +126,8 @@ class _View:
         while pending:
             if (node := pending.pop()) not in found:
                 found.add(node)
-                pending += () if self._model.is_leaf(node) else self._model.waits[node]
+                if not self._model.is_leaf(node):
+                    pending += self._model.waits[node]
         outside = filter(self._model.is_leaf, found - self._focus)
         return [
             self._summary(position) | {"text": self._tasks[position]["text"]}
@@ -160,9 +169,10 @@ class _View:
 def _tests(requirement: Data, *, behavioural: bool) -> Iterator[Data]:
     """One test for each scenario, and one for the whole where scenarios do not cover it."""
     titles = [each["title"] for each in requirement["scenarios"]] if behavioural else []
-    constrained = any(each["language"] == "constraint" for each in requirement["blocks"])
-    whole = constrained or (behavioural and not titles)
-    for title in dict.fromkeys((*titles, *([None] if whole else []))):
+    constrained = any(each["language"] == LANGUAGE for each in requirement["blocks"])
+    if constrained or (behavioural and not titles):
+        titles.append(None)
+    for title in dict.fromkeys(titles):
         arguments = _literal(requirement["id"])
         arguments += f", scenario={_literal(title)}" if title else ""
         marker = f"@pytest.mark.requirement({arguments})"
@@ -180,9 +190,3 @@ def _retired(entry: Data) -> Data:
 
 def _source(entry: Data) -> str:
     return f"{entry['file']}:{entry['line']}"
-
-
-def _label(name: str) -> str:
-    if name.startswith("line "):
-        return f"the task on {name}"
-    return name if name.startswith("phase ") else f"T{name}"

@@ -6,7 +6,9 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from veriplan import ChangeReport, Finding, InputError, Plugins, Verifier
+from veriplan_ir._consistency.problem import sentences_of
 from veriplan_ir._consistency.result import consistency
+from veriplan_ir._consistency.solve import MORE_TIME
 
 _FATAL = ("unreadable-input", "unclosed-block", "cycle")
 """With these, part of the plan is hidden or it has no valid order."""
@@ -34,13 +36,11 @@ def in_requirements(verifier: Verifier, plugins: Plugins) -> Iterator[Fault]:
     """Yield the contradictions, and what kept Z3 from finding out."""
     result = consistency(verifier, plugins)
     for conflict in result.conflicts:
-        sentences = dict.fromkeys(each.sentence for each in conflict)
-        quoted = (f"{each.location}: {each.text}" for each in sentences)
+        quoted = (f"{each.location}: {each.text}" for each in sentences_of(conflict))
         yield Fault(1, ("contradiction: these cannot all be met", *quoted))
     yield from (_of_finding(finding) for finding in result.findings if finding.fails)
     if result.unknown:
-        advice = "Try a higher `timeout` in openspec/veriplan.yaml."
-        yield Fault(2, (f"Z3 gave up looking for contradictions ({result.unknown})", advice))
+        yield Fault(2, (f"Z3 gave up looking for contradictions ({result.unknown})", MORE_TIME))
 
 
 def _of_finding(finding: Finding) -> Fault:

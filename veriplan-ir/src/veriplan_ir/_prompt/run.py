@@ -7,22 +7,20 @@ from dataclasses import replace
 
 from veriplan import InputError, Verifier
 from veriplan.cli import chosen_verifiers, complain, write_output
-from veriplan_ir._consistency.solve import z3_installed
+from veriplan.wording import listing
+from veriplan_ir._consistency.solve import INSTALL_Z3, z3_installed
 from veriplan_ir._prompt import faults, template
 from veriplan_ir._prompt.brief import find_task, variables
-
-_MOST_NAMED = 8
 
 
 def _the_change(args: Namespace) -> Verifier:
     found = list(chosen_verifiers(args))
     if not found:
         raise InputError("there is no active change", "Name a change's folder.")
-    if found[1:]:
-        names = ", ".join(each.plan.name for each in found[:_MOST_NAMED])
-        more = ", ..." if found[_MOST_NAMED:] else ""
+    if len(found) > 1:
+        names = listing([each.plan.name for each in found], "or")
         message = f"a brief is for one change, and here are {len(found):,}"
-        raise InputError(message, f"Name one: {names}{more}")
+        raise InputError(message, f"Name one: {names}.")
     change = found[0].plan.change
     if change.errors:
         raise change.errors[0]
@@ -44,10 +42,7 @@ def run(args: Namespace) -> int:
     if z3_installed():
         found += faults.in_requirements(verifier, args.plugins)
     else:
-        complain(
-            "contradictions were not looked for, as Z3 is not installed",
-            "Install the `smt` extra, or run `pip install z3-solver`.",
-        )
+        complain("contradictions were not looked for, as Z3 is not installed", INSTALL_Z3)
     found = list(dict.fromkeys(found))
     for fault in found:
         complain(*fault.lines)

@@ -14,9 +14,9 @@ from jinja2.exceptions import SecurityError
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
 from veriplan import Document, InputError, Location, printable
+from veriplan.parsing import MAX_FILE_BYTES
 
 _BUILT_IN = "brief.md.j2"
-_MAX_BYTES = 20 * 10**6
 _COMPARE = "Compare it with `veriplan prompt --show-template`."
 
 
@@ -29,12 +29,12 @@ def read(path: Path) -> Document:
     shown = path.as_posix()
     try:
         with path.open("rb") as file:
-            data = file.read(_MAX_BYTES + 1)
+            data = file.read(MAX_FILE_BYTES + 1)
     except OSError as error:
         message = f"cannot read this template: {error.strerror}"
         raise InputError(message, "Check the path.", Location(shown)) from error
-    if len(data) > _MAX_BYTES:
-        message = f"the template is larger than the limit of {_MAX_BYTES // 10**6} MB"
+    if len(data) > MAX_FILE_BYTES:
+        message = f"the template is larger than the limit of {MAX_FILE_BYTES // 10**6} MB"
         raise InputError(message, "Check the path.", Location(shown))
     wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     try:
@@ -84,7 +84,7 @@ def render(template: Document, variables: Mapping[str, object]) -> str:
     )
     sandbox.filters.update(code=code, fence=fence)
     try:
-        return _harmless(sandbox.from_string(template.text).render(variables))
+        text = sandbox.from_string(template.text).render(variables)
     except TemplateSyntaxError as error:
         place = Location(template.path, error.lineno)
         raise InputError(f"bad template: {error.message}", _COMPARE, place) from error
@@ -93,6 +93,9 @@ def render(template: Document, variables: Mapping[str, object]) -> str:
         lines = [line for frame, line in frames if frame.f_code.co_filename == "<template>"]
         place = Location(template.path, lines[-1] if lines else 1)
         raise InputError(*_explain(error, variables), place) from error
+    if not text.strip():
+        raise InputError("the template gives an empty brief", _COMPARE, Location(template.path))
+    return _harmless(text)
 
 
 def _explain(error: Exception, variables: Mapping[str, object]) -> tuple[str, str]:

@@ -9,6 +9,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+from veriplan import InputError, Location
+
 _NOT_THE_SUITE = frozenset(("node_modules", "venv", "build", "dist", "__pycache__"))
 
 
@@ -21,8 +23,15 @@ class Mark(NamedTuple):
     """A property's parameters; None for any other test."""
 
 
-class UnreadableError(Exception):
-    """A test file cannot be read as Python."""
+def unreadable(path: Path, cause: str, line: int = 1) -> InputError:
+    fix = "It was left alone. Mend it, and run this again."
+    return InputError(cause, fix, Location(shown(path), line))
+
+
+def shown(path: Path) -> str:
+    """Write a path from the working directory, if it is below that."""
+    here = Path.cwd()
+    return (path.relative_to(here) if path.is_relative_to(here) else path).as_posix()
 
 
 def suite_files(folder: Path) -> Iterator[Path]:
@@ -45,8 +54,8 @@ def read(path: Path) -> bytes:
         if path.is_file():
             return path.read_bytes()
     except OSError as error:
-        raise UnreadableError(f"{path}: cannot read this: {error.strerror}") from error
-    raise UnreadableError(f"{path}: this is not a regular file")
+        raise unreadable(path, f"cannot read this: {error.strerror}") from error
+    raise unreadable(path, "this is not a regular file")
 
 
 def parse(data: bytes, path: Path) -> ast.Module:
@@ -55,10 +64,9 @@ def parse(data: bytes, path: Path) -> ast.Module:
             warnings.simplefilter("ignore")
             return ast.parse(data)
     except SyntaxError as error:
-        place = f"{path}:{error.lineno or 1}"
-        raise UnreadableError(f"{place}: cannot parse this: {error.msg}") from error
+        raise unreadable(path, f"cannot parse this: {error.msg}", error.lineno or 1) from error
     except (ValueError, RecursionError, MemoryError) as error:
-        raise UnreadableError(f"{path}: cannot parse this: {error}") from error
+        raise unreadable(path, f"cannot parse this: {error}") from error
 
 
 def names_in(module: ast.Module) -> set[str]:

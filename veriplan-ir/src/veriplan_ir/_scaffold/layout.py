@@ -85,7 +85,9 @@ def docstring(paragraphs: Iterable[Iterable[str]]) -> list[str]:
         for text in paragraph:
             room = WIDTH - len(INDENT) - (0 if lines else 3)
             words = " ".join(text.split())
-            lines += _filled(words, room, '"' if '"""' in words else "") if words else ()
-        lines += [""] if lines[-1] else ()
+            if words:
+                lines += _filled(words, room, quote='"' if '"""' in words else "")
+        if lines[-1]:
+            lines.append("")
     lines[0], lines[-1] = f'"""{lines[0]}', '"""'
     return [(INDENT + line).rstrip() for line in lines]

@@ -33,7 +33,8 @@ def _quotation(stub: Stub) -> Iterator[list[str]]:
 
 def _test(stub: Stub, name: str) -> Iterator[str]:
     link = [literal(stub.requirement.id)]
-    link += [f"scenario={literal(stub.mark.scenario)}"] if stub.mark.scenario else []
+    if stub.mark.scenario:
+        link.append(f"scenario={literal(stub.mark.scenario)}")
     yield from call("@pytest.mark.requirement", link)
     if stub.arguments:
         sources = {key: tidied(source) for key, source in stub.arguments.items()}
@@ -80,11 +81,13 @@ def extended(text: str, module: ast.Module, stubs: Sequence[Stub]) -> str:
     text = text.removeprefix(mark)
     newline = found[0] if (found := re.search("\r\n|\r|\n", text)) else "\n"
     text = text or _HEADER
-    text += "" if text.endswith(("\n", "\r")) else newline
+    if not text.endswith(("\n", "\r")):
+        text += newline
     lines = re.findall("[^\r\n]*(?:\r\n|\r|\n)", text)
     if imports := _imports(module, stubs):
         at = _preamble(module, lines) if module.body else len(lines)
-        lines[at:at] = [line + newline for line in ([""] if at else []) + imports]
+        gap = [""] if at else []
+        lines[at:at] = [line + newline for line in gap + imports]
     blanks = next((n for n, line in enumerate(reversed(lines)) if line.strip()), 0)
     taken = names_in(module)
     added: list[str] = []

@@ -10,14 +10,22 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from tokenize import detect_encoding
 
-from veriplan import InputError, Link, Project, Verifier, find_root, printable
+from veriplan import InputError, Link, Plan, Project, Verifier, find_root, printable
 from veriplan.cli import chosen_targets, complain, write_output
-from veriplan_ir._scaffold.existing import Mark, UnreadableError, marks_in, parse, read, suite_files
+from veriplan.wording import counted
+from veriplan_ir._constraints.properties import Properties
+from veriplan_ir._scaffold.existing import (
+    Mark,
+    marks_in,
+    parse,
+    read,
+    shown,
+    suite_files,
+    unreadable,
+)
 from veriplan_ir._scaffold.names import file_names
 from veriplan_ir._scaffold.owed import Stub, missing, stubs_of
 from veriplan_ir._scaffold.render import extended
-
-_LEFT_ALONE = "It was left alone. Mend it, and run this again."
 
 
 def run(args: Namespace) -> int:
@@ -25,21 +33,19 @@ def run(args: Namespace) -> int:
     folder = (args.output or project.root / "tests").resolve()
     if folder.exists() and not folder.is_dir():
         raise InputError(f"{folder} is not a folder", "Give -o a folder for the test files.")
-    faults: list[str] = []
+    faults: list[InputError] = []
     owed = [group for verifier in verifiers for group in _owed(project, verifier, faults)]
     suite = list(dict.fromkeys((*suite_files(project.root.resolve()), *suite_files(folder))))
     new = missing(project, owed, list(_marks(suite, faults)))
     for path, stubs in _by_file(new, folder, suite).items():
         try:
             _add(path, stubs)
-        except UnreadableError as error:
-            faults.append(f"{error}\n{_LEFT_ALONE}")
+        except InputError as error:
+            faults.append(error)
         else:
-            shown = path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path
-            count = f"{len(stubs):,} {'test' if len(stubs) == 1 else 'tests'}"
-            print(printable(f"{shown.as_posix()}: added {count}"))
-    for fault in dict.fromkeys(faults):
-        complain(*map(str.strip, fault.split("\n")))
+            print(printable(f"{shown(path)}: added {counted(len(stubs), 'test')}"))
+    for text in dict.fromkeys(map(str, faults)):
+        complain(*map(str.strip, text.split("\n")))
     if not new and not faults:
         print("Nothing to add:", "every test is there." if any(owed) else "no test is owed.")
     return 2 if faults else 0
@@ -62,33 +68,37 @@ def _chosen(args: Namespace) -> tuple[Project, list[Verifier]]:
     return project, verifiers
 
 
-def _owed(project: Project, verifier: Verifier, faults: list[str]) -> Iterator[list[Stub]]:
-    plan = verifier.plan
-    tasks = f"{plan.change.folder}/tasks.md"  # Tests can be written before the tasks are.
-    faults += (
-        str(each) for each in plan.change.errors if not each.location or each.location.file != tasks
-    )
-    specs = {document.path for _, document in plan.change.specs}
-    faults += (
-        f"{each.location}: {each.message}\n{each.fix or ''}".strip()
-        for each in plan.findings
-        if each.severity == "blocker" and each.location and each.location.file in specs
-    )
-    for requirement in plan.requirements:
+def _owed(project: Project, verifier: Verifier, faults: list[InputError]) -> Iterator[list[Stub]]:
+    faults += _unread(verifier.plan, project.root)
+    properties = Properties(verifier.plan)
+    for requirement in verifier.plan.requirements:
         finding = project.resolve(Link("", requirement.id)).finding
         if finding and finding.code == "removed-link":
             print(printable(f"{requirement.id}: no test, as a change removes it"))
         else:
-            yield list(stubs_of(verifier, requirement, faults))
+            yield list(stubs_of(requirement, verifier, properties, faults))
 
 
-def _marks(suite: Iterable[Path], faults: list[str]) -> Iterator[Mark]:
+def _unread(plan: Plan, root: Path) -> Iterator[InputError]:
+    """Yield what could not be read. Tests can be written before there is any tasks.md."""
+    tasks = f"{plan.change.folder}/tasks.md"
+    for error in plan.change.errors:
+        if not (error.location and error.location.file == tasks) or os.path.lexists(root / tasks):
+            yield error
+    task_files = {document.path for document in plan.change.task_files}
+    for each in plan.findings:
+        about_tasks = each.location and each.location.file in task_files
+        if each.fails and (each.code == "unclosed-block" or not about_tasks):
+            yield InputError(each.message, each.fix or "", each.location)
+
+
+def _marks(suite: Iterable[Path], faults: list[InputError]) -> Iterator[Mark]:
     for path in suite:
         try:
             if b"requirement" in (data := read(path)):
                 yield from marks_in(parse(data, path))
-        except UnreadableError as error:
-            faults.append(f"{error}\n{_LEFT_ALONE}")
+        except InputError as error:
+            faults.append(error)
 
 
 def _by_file(stubs: Iterable[Stub], folder: Path, suite: Iterable[Path]) -> dict[Path, list[Stub]]:
@@ -106,5 +116,5 @@ def _add(path: Path, stubs: Sequence[Stub]) -> None:
     data = read(path) if os.path.lexists(path) else b""
     module = parse(data, path)
     if detect_encoding(io.BytesIO(data).readline)[0] not in ("utf-8", "utf-8-sig"):
-        raise UnreadableError(f"{path}: its encoding is not UTF-8")
+        raise unreadable(path, "its encoding is not UTF-8")
     write_output(extended(data.decode(), module, stubs), path)

@@ -1,0 +1,125 @@
+"""Asking Z3 about one section, and shrinking its answer to the assertions at fault."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from time import monotonic
+from typing import Any
+
+import z3  # type: ignore[import-untyped]
+
+from veriplan_ir._consistency.problem import Section, render
+
+_LONGEST_MILLISECONDS = 2**31
+_DECIMAL_PLACES = 6
+
+
+@dataclass(slots=True)
+class Found:
+    cores: list[list[int]] = field(default_factory=list)
+    """Minimal sets that cannot be met, as positions among the section's assertions."""
+    values: dict[str, str] = field(default_factory=dict)
+    unknown: str | None = None
+
+
+class _UnknownError(Exception):
+    """The solver gave up."""
+
+
+def search(section: Section, seconds: float, context: Any = None) -> Found:
+    """What is found before Z3 gives up is kept."""
+    found = Found()
+    try:
+        session = _Search(context or z3.Context(), section, monotonic() + seconds)
+        for core in session.conflicts():
+            found.cores.append(core)
+        found.values = session.values()
+    except _UnknownError as error:
+        found.unknown = str(error)
+    return found
+
+
+class _Search:
+    """One section's script, with a switch on each named assertion."""
+
+    def __init__(self, context: Any, section: Section, deadline: float) -> None:
+        self._context, self._section, self._deadline = context, section, deadline
+        self._milliseconds_left()
+        self._solver = z3.SimpleSolver(ctx=context)
+        parsed = z3.parse_smt2_string(render([section]), ctx=context)
+        self._solver.add(parsed)
+        # When cores are asked for, Z3's parser gives a named assertion as `switch => term`.
+        named = range(len(parsed) - len(section.assertions), len(parsed))
+        self._switches = [parsed[at].arg(0) for at in named]
+        if [each.sexpr() for each in self._switches] != [each.name for each in section.assertions]:
+            raise _UnknownError("this version of Z3 does not keep the names of assertions")
+        self._places = {switch.get_id(): at for at, switch in enumerate(self._switches)}
+
+    def conflicts(self) -> Iterator[list[int]]:
+        remaining = list(range(len(self._switches)))
+        while (core := self._core(remaining)) is not None:
+            if not core:
+                raise _UnknownError("the declarations contradict each other")
+            yield (minimal := self._shrink(core))
+            remaining = sorted(set(remaining).difference(minimal))
+
+    def values(self) -> dict[str, str]:
+        """Read the last solution. A variable that it leaves free may have any value."""
+        if not self._section.variables:
+            return {}
+        model = self._preferred(self._solver.model())
+        probes = "".join(f"(assert (= {name} {name}))" for name in self._section.variables)
+        text = "\n".join((*self._section.background, probes))
+        terms = list(z3.parse_smt2_string(text, ctx=self._context))[-len(self._section.variables) :]
+        return {
+            name: self._written(model.eval(term.arg(0), model_completion=True))
+            for name, term in zip(self._section.variables, terms, strict=True)
+        }
+
+    def _written(self, value: Any) -> str:
+        """An irrational number is cut short, and ends in `?`."""
+        irrational = z3.is_algebraic_value(value)
+        return str(value.as_decimal(_DECIMAL_PLACES) if irrational else value.sexpr())
+
+    def _preferred(self, model: Any) -> Any:
+        """Find a solution that meets the preferences too; failing that, keep this one."""
+        text = "\n".join(
+            (*self._section.background, *(f"(assert {it})" for it in self._section.preferences))
+        )
+        self._solver.add(z3.parse_smt2_string(text, ctx=self._context))
+        with suppress(_UnknownError):
+            if self._core(range(len(self._switches))) is None:
+                return self._solver.model()
+        return model
+
+    def _shrink(self, core: list[int]) -> list[int]:
+        needed: list[int] = []
+        while core:
+            last = core.pop()
+            if (smaller := self._core(needed + core)) is None:
+                needed.append(last)
+            else:
+                core = sorted(set(core).intersection(smaller))
+        return sorted(needed)
+
+    def _core(self, chosen: Sequence[int]) -> list[int] | None:
+        """Find some of these that cannot all be met; None if they can."""
+        solver = self._solver
+        solver.set(timeout=self._milliseconds_left())
+        # `Solver.check` converts each assumption in Python, which costs more than the search.
+        switches = (z3.Ast * len(chosen))(*(self._switches[at].ast for at in chosen))
+        status = z3.Z3_solver_check_assumptions(
+            self._context.ref(), solver.solver, len(chosen), switches
+        )
+        if status == z3.Z3_L_UNDEF:
+            raise _UnknownError(solver.reason_unknown())
+        if status == z3.Z3_L_TRUE:
+            return None
+        return sorted(self._places[switch.get_id()] for switch in solver.unsat_core())
+
+    def _milliseconds_left(self) -> int:
+        if (left := (self._deadline - monotonic()) * 1000) < 1:
+            raise _UnknownError("timeout")
+        return int(min(left, _LONGEST_MILLISECONDS))
