@@ -121,3 +121,12 @@ def test_every_task_is_found_and_nothing_else(check, tasks):
 @pytest.mark.parametrize("opener", ["```", "~~~", "<!--"])
 def test_an_unclosed_block_is_a_blocker(check, opener):
     assert "unclosed-block" in codes(check(f"{FIRST}{opener}\n- [ ] 1.2 Two"), "blocker")
+
+
+def test_a_phase_that_needs_another_has_it_in_each_cone(check):
+    tasks = "## 1. A [concurrent]\n- [ ] 1.1 A\n- [ ] 1.2 B\n## 2. B [concurrent]\n"
+    model = check(tasks + "- [ ] 2.1 C (needs: phase 1)\n- [ ] 2.2 D (needs: phase 1)\n").model
+    assert model.cone([3, 2]) == [0, 1, 3, 2]
+    assert model.cone([2]) == [0, 1, 2]
+    ends = model.outcomes([2, 3], frozenset({1}))
+    assert (ends[2], ends[3]) == ("skipped", "skipped")

@@ -53,11 +53,20 @@ class _Gate:
     names: tuple[str, ...] = ()
 
 
-def passes(tests: Iterable[Test], status_of: Callable[[int], Status]) -> bool:
-    return all(
-        any(status_of(task) in test.statuses for task in test.tasks) == test.wanted
-        for test in tests
-    )
+def guard_tester(status_of: Callable[[int], Status]) -> Callable[[Iterable[Test]], bool]:
+    """Make a function that says whether a guard passes. Ask it only once the inputs are settled.
+
+    A whole phase may need another, so each test is worked out once.
+    """
+    known: dict[Test, bool] = {}
+
+    def passes(test: Test) -> bool:
+        if (answer := known.get(test)) is None:
+            some = any(status_of(task) in test.statuses for task in test.tasks)
+            answer = known[test] = some == test.wanted
+        return answer
+
+    return lambda guard: all(map(passes, guard))
 
 
 def success_tests(members: tuple[int, ...]) -> tuple[Test, ...]:

@@ -8,7 +8,7 @@ from functools import cached_property
 from veriplan._data.claim import Step
 from veriplan._data.plan import Plan
 from veriplan.logic import SETTLED, Status
-from veriplan.model._graph import UNSUCCESSFUL, BrokenLink, Graph, Test, passes
+from veriplan.model._graph import UNSUCCESSFUL, BrokenLink, Graph, Test, guard_tester
 from veriplan.model._order import Order, postorder
 from veriplan.model._variables import Variables
 
@@ -91,23 +91,33 @@ class Model:
 
     def cone(self, tasks: Iterable[int]) -> list[int]:
         """List these tasks and all that they reach through guards, inputs first."""
-        return list(postorder(tasks, self.inputs, set()))
+        return self._cone(tasks, frozenset())
 
     def near_cone(self, tasks: Iterable[int]) -> list[int]:
         """List the cone, but go no further back than a chained task."""
-        return list(
-            postorder(tasks, lambda at: () if at in self.chained else self.inputs(at), set())
-        )
+        return self._cone(tasks, self.chained)
+
+    def _cone(self, tasks: Iterable[int], ends: frozenset[int]) -> list[int]:
+        """A whole phase may need another, so the tasks of a wide test are walked only once."""
+        walked: set[Test] = set()
+
+        def inputs(task: int) -> Iterator[int]:
+            for test in () if task in ends else self.guards[task]:
+                if len(test.tasks) == 1:
+                    yield from test.tasks
+                elif test not in walked:
+                    walked.add(test)
+                    yield from test.tasks
+
+        return list(postorder(tasks, inputs, set()))
 
     def outcomes(self, tasks: Iterable[int], failures: frozenset[int]) -> dict[int, Status]:
         """Work out how `tasks` end if just `failures` fail when they run."""
         found: dict[int, Status] = {}
         doomed = self.needs.after_any(failures)
+        passes = guard_tester(found.__getitem__)
         for task in self.near_cone(tasks):
-            if task in self.chained:
-                runs = not doomed(task)
-            else:
-                runs = passes(self.guards[task], found.__getitem__)
+            runs = not doomed(task) if task in self.chained else passes(self.guards[task])
             found[task] = "skipped" if not runs else "failed" if task in failures else "succeeded"
         return found
 
@@ -136,6 +146,7 @@ class Model:
     def steps(self, state: Sequence[Status]) -> Iterator[Step]:
         """Yield every step that the whole plan can take from a state. None means the run ended."""
         settled: set[int] = set()
+        passes = guard_tester(state.__getitem__)
         for node in self._sequence:
             ready = settled.issuperset(self.waits[node])
             if not self.is_leaf(node):
@@ -145,5 +156,5 @@ class Model:
             elif state[node] == "active":
                 yield from (Step(node, "succeeded"), Step(node, "failed"))
             elif ready:
-                runs = passes(self.guards[node], state.__getitem__)
+                runs = passes(self.guards[node])
                 yield Step(node, "active" if runs else "skipped")

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable
 
 from veriplan._data.claim import Step
 from veriplan.logic import SETTLED, Status
-from veriplan.model._graph import passes
+from veriplan.model._graph import guard_tester
 from veriplan.model._model import Model
 from veriplan.model._order import postorder
 
@@ -36,6 +36,7 @@ class Run:
         self._outcomes = model.outcomes(only, failures) if only is not None else None
         self._statuses: dict[int, Status] = {}
         self._settled: set[int] = set()
+        self._passes = guard_tester(self._statuses.__getitem__)
 
     def status(self, task: int) -> Status:
         return self._statuses.get(task, "pending")
@@ -74,7 +75,7 @@ class Run:
 
     def _begin(self, task: int) -> Status:
         if self._outcomes is None:
-            runs = passes(self._model.guards[task], self.status)
+            runs = self._passes(self._model.guards[task])
         else:
             runs = self._outcomes[task] != "skipped"
         return self._record(task, "active" if runs else "skipped")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cache
 
 from veriplan_sim._optimize.order import latest
 from veriplan_sim._optimize.safety import Version
@@ -26,10 +27,15 @@ def schedule(version: Version) -> Schedule:
     depth: dict[int, int] = {}
     finish: dict[int | None, float] = {None: 0}
     previous: dict[int, int | None] = {}
-    for task, before in version.before.items():
+
+    @cache  # The tasks of a concurrent phase share all that comes before them.
+    def start(before: int) -> tuple[int, int | None]:
         waits = latest(before, version.before)
-        depth[task] = max((depth[each] + 1 for each in waits), default=0)
-        previous[task] = max(waits, key=finish.__getitem__, default=None)
+        wave = max((depth[each] + 1 for each in waits), default=0)
+        return wave, max(waits, key=finish.__getitem__, default=None)
+
+    for task, before in version.before.items():
+        depth[task], previous[task] = start(before)
         finish[task] = finish[previous[task]] + (takes[task] if timed else 1)
     waves: list[list[str]] = [[] for _ in set(depth.values())]
     for task in leaves:
