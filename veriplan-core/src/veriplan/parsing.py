@@ -3,6 +3,7 @@
 from veriplan._data.limits import MAX_FILE_BYTES, MAX_NESTING, MAX_TASKS
 from veriplan._grammar.formulas import LOGICS
 from veriplan._grammar.reader import read_sentence
+from veriplan._grammar.tokens import read_id
 from veriplan._parse.formula_blocks import read_block
 from veriplan._parse.notes import read_notes
 
@@ -12,6 +13,7 @@ __all__ = [
     "MAX_NESTING",
     "MAX_TASKS",
     "read_block",
+    "read_id",
     "read_notes",
     "read_sentence",
 ]

@@ -5,9 +5,11 @@ A *name* is a task's id (`"1.1"`) or a phase (`"phase 2"`).
 
 from __future__ import annotations
 
+import os
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 PHASE = "phase "
 
@@ -41,6 +43,16 @@ def labels(names: Sequence[str], conjunction: str = "and") -> str:
 
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def project_names(roots: Iterable[Path | None]) -> dict[Path | None, str]:
+    """Name each project by its path from the folder that holds them all; with one, name none."""
+    distinct = list(dict.fromkeys(filter(None, roots)))
+    if len(distinct) < 2:
+        return {}
+    one_drive = len({root.anchor for root in distinct}) == 1
+    top = os.path.commonpath(distinct) if one_drive else None
+    return {root: (root.relative_to(top) if top else root).as_posix() for root in distinct}
 
 
 def sort_key(name: str) -> tuple[tuple[int, str], ...]:

@@ -35,6 +35,7 @@ _TOKEN = re.compile(
     rf"|(?:(?!{_CJK_NOUN})[^\x00-\x7f{DASHES}{OPAQUE}\s])+|\.\.+|--|\S",
     re.IGNORECASE,
 )
+_LEAD = re.compile(r"^(?:task\s+)?t?(?=\d)")
 _RANGE = re.compile(rf"[{DASHES}]|--|\.\.+|…|through|thru")
 _NOUNS = {"task": "", "tasks": "", "phase": PHASE, "phases": PHASE}
 
@@ -49,6 +50,11 @@ class Token(NamedTuple):
 def narrow(text: str) -> str:
     """Turn full-width letters and punctuation into ASCII, keeping every offset."""
     return text if text.isascii() else text.translate(_NARROW)
+
+
+def read_id(written: str) -> str:
+    """Turn a task's id as people type it, such as `T1.2`, `task 1.2` or `１．２`, into `1.2`."""
+    return _LEAD.sub("", narrow(written).strip().lower())
 
 
 def tokenize(sentence: str) -> list[Token]:

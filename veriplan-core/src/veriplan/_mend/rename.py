@@ -7,14 +7,14 @@ from veriplan._data.names import Ref, label
 from veriplan._data.plan import Plan
 from veriplan._data.source import InputError
 from veriplan._data.text_edits import TextEdit, edited_change
-from veriplan._grammar.tokens import narrow
+from veriplan._grammar.tokens import narrow, read_id
 from veriplan._mend.mentions import NUMBER, Mention, mentions
 from veriplan._stages.parse import veriplan_parse
 
 
 def rename(plan: Plan, old: str, new: str) -> list[TextEdit]:
     """Give a task another id everywhere. Raise `InputError` if that could change any meaning."""
-    written, new = new, new.strip().lower().removeprefix("t")
+    written, new = new, read_id(new)
     if not NUMBER.fullmatch(new):
         raise InputError(f"`{written}` is not a task id", "Write it like 2.3, 2.3a or T003.")
     if plan.change.errors or any(each.code == "unclosed-block" for each in plan.findings):

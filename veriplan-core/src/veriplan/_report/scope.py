@@ -2,23 +2,13 @@
 
 from __future__ import annotations
 
-import os
-from pathlib import Path
-
+from veriplan._data.names import project_names
 from veriplan._data.report import ChangeReport, Report
 
 
 def by_project(report: Report) -> dict[str, list[ChangeReport]]:
-    """Group changes under each project's path from the folder that holds them all.
-
-    With one project, that name is empty.
-    """
-    roots = {root for each in report.changes if (root := each.plan.change.root)}
-    names: dict[Path | None, str] = {}
-    if len(roots) > 1:
-        one_drive = len({root.anchor for root in roots}) == 1
-        top = os.path.commonpath(list(roots)) if one_drive else None
-        names = {root: (root.relative_to(top) if top else root).as_posix() for root in roots}
+    """Group changes under their projects' names. With one project, that name is empty."""
+    names = project_names(each.plan.change.root for each in report.changes)
     groups: dict[str, list[ChangeReport]] = {}
     for change in report.changes:
         groups.setdefault(names.get(change.plan.change.root, ""), []).append(change)
