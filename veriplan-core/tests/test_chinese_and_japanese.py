@@ -46,6 +46,7 @@ def test_a_task_reads_as_its_twin(wide, plain):
         ("タスク1.1とタスク1.2 SHALL run BEFORE T1.3。", "T1.1, T1.2 SHALL run BEFORE T1.3."),
         ("Ｔ１．１　ＳＨＡＬＬ run BEFORE T1.2～T1.3．", "T1.1 SHALL run BEFORE T1.2-T1.3."),
         ("IF T1.2（迁移）fails，THEN T1.3 SHALL run。", "IF T1.2 fails THEN T1.3 SHALL run."),
+        ("T1.1 SHALL run BEFORE T1.2（删除临时表）。", "T1.1 SHALL run BEFORE T1.2."),
         ("T1.1 SHALL ALWAYS run．系统SHALL记录．", "T1.1 SHALL ALWAYS run. It SHALL log."),
     ],
 )
@@ -60,6 +61,11 @@ def test_a_sentence_reads_as_its_twin(wide, plain):
         "T1.1或T1.2 SHALL complete BEFORE T1.3。",
         "任务1.2 SHALL 在任务1.1之前完成。",
         "タスク1.2はタスク1.1の前に完了する SHALL。",
+        "T1.2 SHALL 等待 T1.1。",
+        "T1.1 和 T1.2 SHALL 互斥。",
+        "T1.1 SHALL complete BEFORE T1.2（紧急时除外）。",
+        "T1.1 SHALL complete BEFORE T1.2（緊急時を除く）。",
+        "T1.1 SHALL complete BEFORE T1.2（必要时）。",
     ],
 )
 def test_an_order_that_is_not_in_english_is_refused(rule):
@@ -80,3 +86,10 @@ def test_headings_take_full_width_punctuation(check):
 def test_a_heading_numbered_with_an_ideographic_comma(check):
     (phase,) = check("## 2、发布\n- [ ] 2.1 上线\n").plan.phases
     assert (phase.id, phase.title) == ("2", "发布")
+
+
+def test_the_direction_of_an_order_is_not_guessed(cli):
+    ran = cli("explain", "T2.1任务SHALL在T1.1之后运行。")
+    assert ran.code == 2
+    assert "`之后` relates tasks" in ran.out
+    assert "T2.1 SHALL complete BEFORE T1.1, T2.1 SHALL run AFTER T1.1, or" in ran.out

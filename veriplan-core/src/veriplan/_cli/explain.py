@@ -31,7 +31,8 @@ def _arguments(parser: ArgumentParser) -> None:
 
 def _run(args: Namespace) -> int:
     words = " ".join(args.words).split()
-    if len(words) > 1:
+    # Chinese and Japanese sentences have no spaces, and no code has their letters.
+    if len(words) > 1 or not "".join(words).isascii():
         return _sentence(" ".join(words), args)
     if args.change:
         example = 'veriplan explain "T1.1 SHALL complete BEFORE T1.2." --change NAME'

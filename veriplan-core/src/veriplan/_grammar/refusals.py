@@ -6,7 +6,17 @@ from collections.abc import Iterator, Sequence
 
 from veriplan._data.requirements import Refusal
 from veriplan._grammar.tokens import REF, Token
-from veriplan._grammar.words import CONDITIONS, EARLIER, LATER, LOGIC, MODALS, MUTUAL, NEGATIONS
+from veriplan._grammar.words import (
+    CJK_ORDER,
+    CONDITIONS,
+    EARLIER,
+    KEYWORDS,
+    LATER,
+    LOGIC,
+    MODALS,
+    MUTUAL,
+    NEGATIONS,
+)
 
 
 def refuse(tokens: Sequence[Token]) -> Refusal:
@@ -16,6 +26,8 @@ def refuse(tokens: Sequence[Token]) -> Refusal:
 
 def _obstacle(tokens: Sequence[Token]) -> str:
     words = [token.word for token in tokens]
+    if foreign := _foreign_order(tokens):
+        return f"`{foreign}` relates tasks, but only the English keywords are read"
     for at, token in enumerate(tokens):
         word = token.word
         if word in LOGIC - NEGATIONS - {"only", "if"} or (word == "if" and at):
@@ -36,6 +48,11 @@ def nearest_form(tokens: Sequence[Token]) -> str:
     named = [str(token.ref) for token in tokens if token.ref]
     lists = [str(each[0].ref) for each in _lists(tokens)]
     first, second, *_ = (*(lists if len(lists) > 1 else named), "<task>", "<task>")
+    if _foreign_order(tokens):  # Which way round it goes is not for veriplan to guess.
+        return (
+            f"{first} SHALL complete BEFORE {second}, {first} SHALL run AFTER {second}, or "
+            f"{first} MUST NOT run CONCURRENTLY WITH {second}, whichever is meant."
+        )
     negated = not NEGATIONS.isdisjoint(words)
     ordering = [token.word for token in tokens if token.word in EARLIER | LATER]
     if "most" in words or "exclusive" in words:
@@ -58,6 +75,13 @@ def nearest_form(tokens: Sequence[Token]) -> str:
     if ordering and (ordering[0] in LATER) != (negated and ordering[0] != "until"):
         return f"{first} SHALL run AFTER {second}."
     return f"{first} SHALL complete BEFORE {second}."
+
+
+def _foreign_order(tokens: Sequence[Token]) -> str | None:
+    """Find a Chinese or Japanese word of order, in a sentence that has no English one."""
+    words = [token.word for token in tokens]
+    found = CJK_ORDER.search(" ".join(words))
+    return found[0] if found and (KEYWORDS | EARLIER | LATER | MUTUAL).isdisjoint(words) else None
 
 
 def _lists(tokens: Sequence[Token]) -> Iterator[list[Token]]:
