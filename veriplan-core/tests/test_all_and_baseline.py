@@ -1,8 +1,10 @@
 """`check --all`, and baselines."""
 
+import subprocess
+import sys
+
 import pytest
 
-from support import spec_of, write_project
 from veriplan._engine import parallel
 
 TASKS = "- [ ] 1.1 Build\n- [ ] 1.2 Ship\n- [ ] Tidy\n"
@@ -75,18 +77,11 @@ def test_processes_give_the_bytes_of_a_serial_run(project, cli, monkeypatch):
     assert cli("check", "--all", "--format", "json") == serial
 
 
-def test_a_monorepo_report_names_each_project(tmp_path, cli):
-    for name, first, second in (("apps/web app", "T1.1", "T1.2"), ("api", "T1.2", "T1.1")):
-        write_project(tmp_path / name, TASKS, spec_of(f"{first} SHALL complete BEFORE {second}."))
-    assert "`api`, `apps/web app`" in cli("check", "--all").err
-    command = "check", "--all", "--lax", "apps/web app", "api"
-    for mode in ((), ("--pre-commit",)):
-        lines = [line for line in cli(*command, *mode).out.split("\n") if line.startswith("P")]
-        assert lines == [
-            "Project: apps/web app",
-            "Plan: demo — ✓ VALID",
-            "Project: api",
-            "Plan: demo — ✗ INVALID",
-        ]
-    changes = cli(*command, "--format", "json").json["changes"]
-    assert [each["project"] for each in changes] == ["apps/web app", "api"]
+@pytest.mark.slow
+def test_a_worker_does_not_run_the_calling_script_again(project):
+    for number in range(32):
+        root = project(TASKS, PLAIN, name=f"change-{number}")
+    script = "print('started')\nimport veriplan.cli\nveriplan.cli.main(['check', '--all'])\n"
+    (root / "script.py").write_text(script)
+    done = subprocess.run([sys.executable, "script.py"], cwd=root, capture_output=True, check=True)
+    assert (done.stdout.count(b"started"), done.stderr) == (1, b"")

@@ -5,11 +5,13 @@ from __future__ import annotations
 import multiprocessing
 import os
 import signal
+import sys
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ProcessPoolExecutor
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
+from types import ModuleType
 
 from veriplan._data.report import ChangeReport
 from veriplan._engine.api import verifiers
@@ -46,9 +48,22 @@ def _in_processes(
     context = multiprocessing.get_context("spawn")  # A fork is unsafe beside the progress thread.
     pool = ProcessPoolExecutor(workers, context, signal.signal, (signal.SIGINT, signal.SIG_DFL))
     try:
-        yield from pool.map(_check, targets, [choices] * len(targets))
+        with _main_hidden():
+            answers = pool.map(_check, targets, [choices] * len(targets))
+        yield from answers
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+@contextmanager
+def _main_hidden() -> Iterator[None]:
+    """A worker imports the main module, and so would run a caller's script a second time."""
+    main = sys.modules["__main__"]
+    sys.modules["__main__"] = ModuleType("__main__")
+    try:
+        yield
+    finally:
+        sys.modules["__main__"] = main
 
 
 def _check(target: Target, choices: Mapping[str, object]) -> ChangeReport:
