@@ -222,3 +222,20 @@ def test_a_closed_pipe_gets_one_message(project):
     done = module("check", cwd=project(TASKS, HOLDS), stdout=writer, stderr=subprocess.PIPE)
     os.close(writer)
     assert (done.returncode, len(done.stderr.splitlines())) == (2, 1)
+
+
+def test_an_unknown_flag_points_to_the_commands_own_help(cli):
+    ran = cli("coverage", "--lax")
+    assert (ran.code, "See `veriplan coverage --help`." in ran.err) == (2, True)
+
+
+def test_coverage_writes_the_format_of_its_files_suffix(project, cli):
+    root = project("- [ ] 1.1 Build\n", "T1.1 SHALL ALWAYS run.")
+    assert cli("coverage", "-o", "matrix.json").out == ""
+    assert (root / "matrix.json").read_text() == cli("coverage", "--format", "json").out
+
+
+def test_explaining_a_sentence_on_a_change_adds_no_warning(project, cli):
+    project("- [ ] 1.1 Build\n", "T1.1 SHALL ALWAYS run.")
+    ran = cli("explain", "T1.1 SHALL be reachable.", "--change", "demo")
+    assert (ran.code, "hidden-requirement" in ran.out) == (0, False)

@@ -20,6 +20,7 @@ from veriplan._data.report import Report, Style
 from veriplan._data.settings import STAGES
 from veriplan._data.source import InputError
 from veriplan._engine.api import render
+from veriplan._files.project import projects_below
 
 
 def _arguments(parser: ArgumentParser) -> None:
@@ -79,6 +80,8 @@ def _run(args: Namespace) -> int:
     elif note:
         complain(note)
     write_output(text, args.output)
+    if not (hook or report.changes or args.targets) and (below := projects_below(Path.cwd())):
+        complain(f"the projects below this folder were not checked: {below}", "Give their folders.")
     return hook_code(report) if hook else report.exit_code
 
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import sys
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from contextlib import suppress
 from fractions import Fraction
@@ -12,11 +11,13 @@ from pathlib import Path
 from veriplan._cli.options import (
     add_format_option,
     add_junit_option,
+    add_output_option,
     add_target_options,
     chosen_targets,
 )
-from veriplan._cli.streams import stdout_style
+from veriplan._cli.streams import stdout_style, write_output
 from veriplan._data.command import Command
+from veriplan._data.report import Style
 from veriplan._engine.api import linked_report
 from veriplan._engine.evidence import only_root
 from veriplan._engine.project import Project
@@ -36,6 +37,8 @@ def _arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("--fail-under", type=_percentage, metavar="N", help="exit 1 if less than N percent hold")
     add_format_option(parser)
+    add_output_option(parser)
+    parser.set_defaults(format=None)  # So that the suffix of -o can choose.
 
 
 def _run(args: Namespace) -> int:
@@ -51,10 +54,13 @@ def _run(args: Namespace) -> int:
     coverage = Coverage(
         linked_report(project, targets, args.junit, ask_plugins=True), args.fail_under
     )
-    if args.format == "json":
-        sys.stdout.write(json.dumps(coverage.as_data()) + "\n")
+    suffix = args.output.suffix.lower() if args.output else ""
+    if args.format == "json" or (args.format is None and suffix == ".json"):
+        text = json.dumps(coverage.as_data()) + "\n"
     else:
-        sys.stdout.write(coverage_text(coverage, stdout_style(verbose=True)))
+        style = Style(verbose=True) if args.output else stdout_style(verbose=True)
+        text = coverage_text(coverage, style)
+    write_output(text, args.output)
     return coverage.exit_code
 
 

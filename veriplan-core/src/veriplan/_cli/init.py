@@ -12,7 +12,7 @@ from veriplan._cli.streams import complain, write_output
 from veriplan._data.agent import AgentFile
 from veriplan._data.command import Command
 from veriplan._data.source import InputError, Location
-from veriplan._files.project import find_root
+from veriplan._files.project import find_root, projects_below
 from veriplan._files.text import write_atomically
 from veriplan._report.terminal import printable
 
@@ -38,7 +38,12 @@ def _arguments(parser: ArgumentParser) -> None:
 
 def _root(folder: Path | None) -> Path:
     if folder is None:
-        return find_root(Path.cwd()) or Path.cwd()
+        root = find_root(Path.cwd())
+        # A new, empty project at the top of a monorepo would pass every check.
+        if root is None and (below := projects_below(Path.cwd())):
+            fix = f"Give one of the projects below it: {below}. To start one here, give `.`."
+            raise InputError("this folder is not an OpenSpec project", fix)
+        return root or Path.cwd()
     if not folder.is_dir():
         raise InputError(f"{folder} is not a folder", "Give the project's folder.")
     folder = folder.resolve()

@@ -47,7 +47,7 @@ def _parser(plugins: Plugins) -> argparse.ArgumentParser:
             formatter_class=argparse.RawDescriptionHelpFormatter,
             allow_abbrev=False,  # Else each new flag could break a script that shortens an old one.
         )
-        subparser.set_defaults(run=command.run, plugins=plugins)
+        subparser.set_defaults(run=command.run, plugins=plugins, refuse=subparser.error)
         try:
             if command.arguments:
                 command.arguments(subparser)
@@ -64,7 +64,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     """Run a command, and return its exit code."""
     argv = sys.argv[1:] if argv is None else argv
     try:
-        args = _parser(Plugins()).parse_args(argv)
+        args, unknown = _parser(Plugins()).parse_known_args(argv)
+        if unknown:  # The command's own help lists its flags, and the program's does not.
+            args.refuse(f"unrecognized arguments: {' '.join(unknown)}")
         code = int(args.run(args))
         sys.stdout.flush()
     except InputError as error:

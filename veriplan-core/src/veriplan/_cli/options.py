@@ -25,6 +25,7 @@ def add_target_options(parser: ArgumentParser) -> None:
     parser.add_argument(
         "targets",
         nargs="*",
+        default=[],  # Without one, older Pythons call it required.
         metavar="TARGET",
         help="a change's name or folder, a file in one, or a project (default: all active changes)",
     )
@@ -91,9 +92,23 @@ def chosen_targets(args: Namespace) -> list[Target]:
     if not roots or None in roots:
         find_targets(args.targets, cwd)  # Its error says best what is wrong with the path.
         raise InputError("--change needs a project", "Give the folder that holds openspec/.")
-    return [
-        find_change(name, root) for root in roots if root for name in dict.fromkeys(args.change)
-    ]
+    projects = list(filter(None, roots))
+    return [each for name in dict.fromkeys(args.change) for each in _changes_named(name, projects)]
+
+
+def _changes_named(name: str, roots: list[Path]) -> list[Target]:
+    """Of several projects, one that has the change is enough."""
+    found, faults = [], []
+    for root in roots:
+        try:
+            found.append(find_change(name, root))
+        except InputError as error:
+            if error.location:  # The folder could not be read, so it may have the change.
+                raise
+            faults.append(error)
+    if not found:
+        raise faults[0]
+    return found
 
 
 def chosen_verifiers(args: Namespace) -> Iterator[Verifier]:

@@ -19,7 +19,8 @@ _NUMBERED = re.compile(r"(.*\D|)(\d{1,9})")
 
 def with_sentence(change: Change, sentence: str) -> Change:
     """Add a requirement that says the sentence. It comes last in the plan."""
-    spec = Document(SOURCE, f"### Requirement: Sentence\n\n{' '.join(sentence.split())}\n")
+    body = " ".join(sentence.split())
+    spec = Document(SOURCE, f"## ADDED Requirements\n### Requirement: Sentence\n\n{body}\n")
     return replace(change, specs=(*change.specs, (SOURCE, spec)))
 
 

@@ -155,19 +155,18 @@ def _at_path(path: Path) -> list[Target]:
         message = f"{path.relative_to(root).as_posix()} is not part of a change"
         raise InputError(message, "Give a change's name or folder, or the project's folder.")
     fix = "Run veriplan inside a project, give the path to one, or make one with `openspec init`."
-    if below := _projects_below(path):
-        names = ", ".join(f"`{each}`" for each in below)
-        fix = f"Give one or more of the projects below it: {names}."
+    if below := projects_below(path):
+        fix = f"Give one or more of the projects below it: {below}."
     raise InputError(f"there is no OpenSpec project (no openspec/ folder) at or above {path}", fix)
 
 
-def _projects_below(top: Path) -> list[str]:
+def projects_below(top: Path) -> str:
     """Look a few levels down, so that the top of a monorepo can name its projects."""
     found = []
     for folder, below, _ in islice(os.walk(top), _MAX_FOLDERS):
         place = Path(folder).relative_to(top)
-        if "openspec" in below:
+        if "openspec" in below and place.parts:
             found.append(place.as_posix())
         wanted = (name for name in below if not name.startswith(".") and name not in _NO_PROJECTS)
         below[:] = sorted(wanted) if len(place.parts) < _MAX_DEPTH else []
-    return found
+    return ", ".join(f"`{each}`" for each in found)
