@@ -246,13 +246,13 @@ def test_a_check_may_not_plant_a_file_for_a_later_one(work, audit):
 
 
 @pytest.mark.slow
-def test_a_check_that_belongs_to_no_task_is_not_passed_over(work, audit):
+def test_a_check_that_belongs_to_no_task_is_not_passed_over(work, cli):
     tasks = work("1.1", "1.2") / CHANGE / "tasks.md"
     plan = tasks.read_text()
     tasks.write_text(f"{plan}\n```\n- verify: `ls example`\n```\n")
-    assert audit() == (0, set())
+    assert "belongs to no task" not in cli("audit").out
     tasks.write_text(f"{plan}- verify: `ls missing`\n")
-    assert audit() == (2, {"bad-contract"})
+    assert "belongs to no task" in cli("audit").out
 
 
 @pytest.mark.slow
@@ -373,3 +373,57 @@ def test_the_examples(cli, tmp_path, name, code):
 def test_a_check_that_hides_its_failure_is_sealed_but_proves_nothing(work, audit):
     work("1.1", "1.2", tasks=TASKS.replace("sh check.sh", "sh check.sh | cat"), script="exit 1")
     assert audit() == (2, {"unverified"})
+
+
+def test_a_line_that_only_looks_like_a_check_is_noted(work, cli):
+    work("1.1", "1.2", tasks=f"{TASKS}  - verify：手动\n\n## Notes\n\nVerify: `sh check.sh`\n")
+    for command in ("seal", "audit"):
+        ran = cli(command)
+        assert ran.code == 0
+        assert "tasks.md:7: cannot read this check" in ran.out
+        assert "tasks.md:11: this check belongs to no task" in ran.out
+
+
+def test_a_seal_that_holds_two_paths_as_one_is_not_weakened(work, audit, monkeypatch):
+    with monkeypatch.context() as older:
+        older.setattr("veriplan_audit._contract.split_spans", lambda items: [items[0].strip("`")])
+        root = work(tasks=TASKS + "  - protect: `check.sh`、`hello.txt`\n")
+    assert "check.sh`" in (root / SEAL).read_text()
+    assert audit() == (1, {"unfinished"})
+
+
+def test_the_older_junit_flag_spares_other_results(work, cli):
+    root, theirs = work(), '<testsuites><testsuite name="pytest"/></testsuites>'
+    (root / "junit.xml").write_text(theirs)
+    ran = cli("audit", "--junit", "junit.xml")
+    assert (ran.code, (root / "junit.xml").read_text()) == (2, theirs)
+    assert "--write-junit" in ran.err
+    assert not (root / "ran").exists()
+    assert cli("audit", "--write-junit", "junit.xml").code == 1
+    assert cli("audit", "--junit", "junit.xml").code == 1
+
+
+def test_typed_ids(work, cli):
+    root = work("１．１")
+    for ids in (["1.1", "T1.2"], ["1.1,1.2"]):
+        assert "one task at a time" in cli("run", *ids).err
+    assert "no change `other`" in cli("run", "1.1", "other").err
+    (root / "events").write_text('{"task": "Ｔ１．１", "status": "active"}\n', encoding="utf-8")
+    assert "illegal 0" in cli("monitor", "--events", "events").out
+
+
+def test_the_table_allows_for_wide_characters(work, cli):
+    work(tasks=TASKS.replace("sh check.sh", "sh check.sh 设计"))
+    rows = [line for line in cli("audit").out.splitlines() if "passed; task" in line]
+    assert rows[0].index("passed") + 2 == rows[1].index("passed")
+
+
+@pytest.mark.parametrize(
+    ("bullet", "found"), [("protect：!x", set()), ("manual：看", {"unverified"})]
+)
+def test_a_bullet_that_an_older_seal_left_out_is_no_weakening(work, audit, bullet, found):
+    root = work("1.1", "1.2")
+    edit(root / CHANGE / "tasks.md", "!bye.txt\n", f"!bye.txt\n  - {bullet}\n")
+    assert audit()[1] == found
+    (root / "check.sh").write_text("exit 0")
+    assert audit() == (2, {"weakened-seal"})

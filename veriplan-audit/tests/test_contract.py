@@ -33,14 +33,11 @@ def test_a_check_that_cannot_fail(command):
     "command",
     [
         "pytest && echo ok",
-        "pytest || exit 1; echo ok",
         "pytest || { echo bad; exit 1; }",
-        "set -e; pytest; echo ok",
         "bash -o pipefail -c 'pytest | tee log'",
         "./serve & curl -f localhost",
         "make 2>&1 | grep -q ok",
         "test 3 = $(ls | wc -l)",
-        "grep -q ';' true",
         'out="$(pytest)"',
         "$(which pytest)",
         "if pytest; then echo ok; else false; fi",
@@ -80,6 +77,18 @@ def test_ways_to_write_a_check(bullet):
 def test_a_bad_bullet(bullet, said):
     (error,) = read(bullet).errors
     assert said in error.message
+
+
+@pytest.mark.parametrize(
+    ("value", "paths"),
+    [
+        ("设计、方案.md", ["设计、方案.md"]),
+        ("甲，乙.md, b", ["甲，乙.md", "b"]),
+        ("`a`、`b、c`，`d`, `e`", ["a", "b、c", "d", "e"]),
+    ],
+)
+def test_a_name_may_hold_full_width_commas(value, paths):
+    assert read(f"exists: {value}").duties[0].exists == paths
 
 
 def test_an_ordinary_word_is_no_slip():

@@ -157,7 +157,7 @@ def test_the_first_values_of_variables_are_sealed(root, cli):
     assert state(root).weakened == ["the protected file <change>/veriplan.yaml was changed"]
 
 
-@pytest.mark.parametrize("glob", ["data\\*.csv", "data/\\*.csv", "x，data"])
+@pytest.mark.parametrize("glob", ["data\\*.csv", "data/\\*.csv", "`x`，`data`"])
 @pytest.mark.slow
 def test_globs_as_people_write_them(root, cli, glob):
     edit(root, PLAN, "data/*.csv", glob)

@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
+import os
+import shlex
 from argparse import Namespace
+from contextlib import suppress
+from pathlib import Path
 
-from veriplan import InputError, Project, Target, Verifier
+from veriplan import InputError, Project, Target, Verifier, find_root
 from veriplan.cli import chosen_targets
-from veriplan.wording import listing
+from veriplan.wording import listing, project_names
 
 _UNSOUND = (
     "unreadable-input",
@@ -24,9 +28,12 @@ def one_change(args: Namespace) -> tuple[Target, Verifier]:
     """Open the change under the lax profile. Raise `InputError` if its order cannot be known."""
     targets = chosen_targets(args)
     if len(targets) != 1:
-        names = listing([target.folder.name for target in targets], "or")
+        names = listing([as_argument(target) for target in targets], "or")
         fix = f"Name one: {names}." if targets else "Make one with `openspec new change NAME`."
-        raise InputError(f"this needs one change, and there are {len(targets)}", fix)
+        message = f"this needs one change, and there are {len(targets)}"
+        if projects := project_names(target.root for target in targets):
+            message += f", in the projects {listing(list(projects.values()))}"
+        raise InputError(message, fix)
     (target,) = targets
     if target.standing or not target.folder.is_dir():
         raise InputError("this needs a change's folder", "Give the name of a change.")
@@ -38,3 +45,27 @@ def one_change(args: Namespace) -> tuple[Target, Verifier]:
         if finding.code in _UNSOUND:
             raise InputError(finding.message, finding.fix or "", finding.location)
     return target, verifier
+
+
+def given_roots(args: Namespace) -> list[Path]:
+    """Find the projects of the command's targets, even those that have no change."""
+    places = filter(os.path.exists, args.targets or ["."])
+    return [root for place in places if (root := find_root(Path(place)))]
+
+
+def project_name(args: Namespace, target: Target) -> str | None:
+    """Name a change's project, if the command was given several."""
+    return project_names([*given_roots(args), target.root]).get(target.root)
+
+
+def as_argument(target: Target) -> str:
+    """Write what finds a change from the current folder, quoted for a shell."""
+    here, name = find_root(Path.cwd()), str(target.folder)
+    if here and target.folder.parent == here / "openspec" / "changes":
+        name = target.folder.name
+    else:
+        with suppress(ValueError):  # It is on another drive.
+            name = os.path.relpath(name)
+    if name.startswith("-"):
+        name = str(target.folder)
+    return shlex.quote(name) if os.name == "posix" else f'"{name}"'

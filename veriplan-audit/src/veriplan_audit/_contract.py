@@ -10,14 +10,14 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
 
 from veriplan import InputError, Location, Passage, Plan, Task
 from veriplan.durations import read_seconds
 from veriplan.markdown import paragraphs
-from veriplan_audit._shell import does_nothing, hides_failure
+from veriplan_audit._exit_code import does_nothing, hides_failure, is_no_check, substitutes
 
 DEFAULT_SECONDS = 600.0
 
@@ -25,6 +25,7 @@ _LONGEST_CHECK = 10_000
 _KEYS = ("verify", "manual", "exists", "covers", "protect")
 _LOOKALIKES = ("project", "annual")
 _BULLET = re.compile(r"[*_]{0,2}([A-Za-z]{4,10})[*_]{0,2} ?(?::[*_]{0,2}(?![^\s`])|：[*_]{0,2})")
+_PLAIN_KEY = re.compile(r"[*_A-Za-z]+:")
 _CHECK = re.compile(r"verify[*_]{0,2} ?[:：][*_]{0,2} *(?=`)", re.IGNORECASE)
 _OPTION = re.compile(
     r"""\s*(exit|output|timeout)\s*[:：](?:\s*"([^"]*)"\s*|\s*`([^`]*)`\s*|([^;；"`]+))"""
@@ -42,18 +43,19 @@ class Check:
     location: Location | None = field(default=None, compare=False)
 
     @property
-    def is_idle(self) -> bool:
-        """Whether it runs nothing whose result is judged."""
-        judges_output = self.output and ("$(" in self.command or "`" in self.command)
-        return does_nothing(self.command) and not judges_output
+    def is_refused(self) -> bool:
+        """Whether it is so plainly no check that a task with no other cannot be sealed or run."""
+        return is_no_check(self.command, judges_output=self.output is not None)
 
     @property
     def flaw(self) -> str | None:
         """Say why a pass would prove nothing, if so."""
-        if self.is_idle:
+        if does_nothing(self.command) and not (self.output and substitutes(self.command)):
             return f"`{self.command}` tests nothing"
-        if self.output is None and hides_failure(self.command):
+        if self.output is None and hides_failure(self.command, self.exit_code):
             return f"`{self.command}` tests nothing: its last part hides a failure"
+        if self.is_refused:
+            return f"`{self.command}` does not count, as its last part always succeeds"
         return None
 
 
@@ -75,7 +77,7 @@ class Duty:
     @property
     def lack(self) -> InputError | None:
         """Say why the task cannot be sealed or run, if so."""
-        return self.doubt if all(check.is_idle for check in self.checks) else None
+        return self.doubt if all(check.is_refused for check in self.checks) else None
 
     @property
     def doubt(self) -> InputError | None:
@@ -99,17 +101,23 @@ class Contract:
     """For every task and group, by position."""
     errors: list[InputError]
     """The bullets that cannot be read."""
+    slips: list[InputError]
+    """Those that may be mere prose, as their colon is not written plainly."""
 
 
-def read_contract(plan: Plan) -> Contract:
-    contract = Contract({}, [])
+def read_contract(plan: Plan, *, plain_only: bool = False) -> Contract:
+    """Read the bullets; with `plain_only`, just those whose colon is written plainly."""
+    contract = Contract({}, [], [])
     for position, task in enumerate(plan.tasks):
         duty = contract.duties[position] = Duty(task)
         for bullet in task.bullets:
+            is_plain = _PLAIN_KEY.match(bullet.text)
+            if plain_only and not is_plain:
+                continue
             try:
                 _read_bullet(bullet, duty)
             except InputError as error:
-                contract.errors.append(error)
+                (contract.errors if is_plain else contract.slips).append(error)
     return contract
 
 
@@ -121,7 +129,13 @@ def sound_contract(plan: Plan) -> Contract:
     return contract
 
 
-def stray_checks(plan: Plan, contract: Contract) -> Iterator[InputError]:
+def unread_lines(plan: Plan, contract: Contract) -> Iterator[str]:
+    """Say which lines look like a part of the contract, but count for nothing."""
+    for each in (*contract.slips, *_stray_checks(plan, contract)):
+        yield f"{each.location}: {each.message}. {each.fix}"
+
+
+def _stray_checks(plan: Plan, contract: Contract) -> Iterator[InputError]:
     """Find the checks that are no bullet of a task, and so would never run."""
     places = (check.location for duty in contract.duties.values() for check in duty.checks)
     texts = (task.location for task in plan.tasks)
@@ -135,7 +149,8 @@ def stray_checks(plan: Plan, contract: Contract) -> Iterator[InputError]:
         prose = {line for each in paragraphs(document) for _, line, _ in each.anchors}
         for number in sorted(suspects & prose):
             fix = "Make it a plain bullet, indented under its task."
-            yield InputError("this check belongs to no task", fix, Location(document.path, number))
+            message = "this check belongs to no task, so it is never run"
+            yield InputError(message, fix, Location(document.path, number))
 
 
 def _is_check(line: str) -> bool:
@@ -187,16 +202,21 @@ def _read_bullet(bullet: Passage, duty: Duty) -> None:
             duty.protect += _paths(value)
 
 
-def _quoted(value: str) -> list[str]:
+def _quoted(value: str, separators: str = ",，、 ") -> list[str]:
     """List the items of a value that is all code spans."""
-    if not re.fullmatch(r"(?:`[^`]+`[,，、 ]*)+", value):
+    if not re.fullmatch(f"(?:`[^`]+`[{separators}]*)+", value):
         return []
     return [name for item in value.split("`")[1::2] if (name := item.strip())]
 
 
 def _paths(value: str) -> list[str]:
-    items = _quoted(value) or re.split("[,，、]", value)
-    return [name for item in items if (name := item.strip(" `"))]
+    return split_spans(_quoted(value, ", ") or value.split(","))
+
+
+def split_spans(items: Iterable[str]) -> list[str]:
+    """Split paths at `、` or `，` between code spans. Anywhere else, it is part of a name."""
+    parts = (part for item in items for part in re.split("`[，、 ]+`", item))
+    return [name for part in parts if (name := part.strip(" `"))]
 
 
 def _read_check(value: str) -> Check | None:

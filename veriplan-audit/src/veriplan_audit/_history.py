@@ -22,7 +22,7 @@ class History:
 
     Retries are one active period, which a pass ends. A try after that is a recheck, and no step
     of the work. One that fails makes the task active again, unless later work rests on the pass:
-    then it is a relapse, which must be mended before any more of that work starts.
+    then it is a relapse, which must be mended before any more of that work is tried.
     """
 
     def __init__(self, model: Model, records: Sequence[Record]) -> None:
@@ -64,8 +64,8 @@ class History:
         return [event for _, event in sorted(numbered, key=lambda pair: pair[0])]
 
     def _take(self, task: int, record: Record) -> None:
-        if task not in self._starts:
-            self._starts[task] = record
+        self._starts.setdefault(task, record)
+        if self._is_work(task, record):
             for earlier in [at for at in self._relapses if self._model.precedes(at, task)]:
                 self._ends[earlier] = self._relapses.pop(earlier)
         if record.get("forced"):
@@ -76,6 +76,10 @@ class History:
         self.statuses[task] = "active"
         if not self.has_passed(task):
             self._ends.pop(task, None)
+
+    def _is_work(self, task: int, record: Record) -> bool:
+        """Whether a record is of a first try, a retry or a mending, as against a recheck."""
+        return not self.has_passed(task) or (task in self._relapses and bool(record.get("passed")))
 
     def _end_try(self, task: int, record: Record) -> None:
         self.statuses[task] = _outcome(record)

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from veriplan import Target, find_root, find_targets
 from veriplan.cli import complain, main
+from veriplan_audit._change import as_argument
 from veriplan_audit._log import Log
 from veriplan_audit._seal import SEAL_FILE
 
@@ -66,5 +67,5 @@ def _audit(target: Target) -> bool:
         if len(lines) > _MOST_LINES:
             problems = [line for line in lines if line.startswith(("✗", "~"))]
             lines = [*(problems or lines)[:_MOST_LINES], "Run it to see the rest."]
-        complain(f"`veriplan audit {target.folder.name}` failed with exit code {code}", *lines)
+        complain(f"`veriplan audit {as_argument(target)}` failed with exit code {code}", *lines)
     return not code

@@ -17,7 +17,7 @@ from veriplan_audit._audit.results import (
     Standing,
     TaskResult,
 )
-from veriplan_audit._contract import Contract, Duty, read_contract, stray_checks
+from veriplan_audit._contract import Contract, Duty, read_contract, unread_lines
 from veriplan_audit._key import audit_key
 from veriplan_audit._log import Log
 from veriplan_audit._process import Result
@@ -37,9 +37,9 @@ def audit(target: Target, verifier: Verifier, approved: str | None) -> Audit:
         found.problems.append(Problem("broken-log", reading.problem))
     found.problems += _seal_problems(seal, approved)
     found.problems += (
-        Problem("bad-contract", f"{each.location}: {each.message}")
-        for each in contract.errors or stray_checks(plan, contract)
+        Problem("bad-contract", f"{each.location}: {each.message}") for each in contract.errors
     )
+    found.notes += unread_lines(plan, contract)
     found.notes += (f"not sealed yet: {addition}" for addition in seal.unsealed)
     if reading.torn:
         found.notes.append("the log's last line is torn by a kill; no finished record is lost")

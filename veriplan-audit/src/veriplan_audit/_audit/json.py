@@ -17,6 +17,7 @@ def as_json(audit: Audit) -> str:
     data = {
         "schema_version": SCHEMA_VERSION,
         "change": audit.change,
+        "project": audit.project,
         "verdict": audit.verdict,
         "exit_code": audit.exit_code,
         "seal": {

@@ -77,6 +77,8 @@ class Audit:
     problems: list[Problem] = field(default_factory=list)
     tasks: dict[int, TaskResult] = field(default_factory=dict)
     requirements: list[RequirementRow] = field(default_factory=list)
+    project: str | None = None
+    """Set if the command was given several."""
 
     @property
     def void(self) -> bool:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from datetime import datetime, timezone
+from unicodedata import combining, east_asian_width
 
 from veriplan import printable
 from veriplan_audit._audit.results import Audit, TaskResult
@@ -34,6 +35,8 @@ def amendments(audit: Audit) -> Iterator[str]:
 
 def _heading(audit: Audit) -> Iterator[str]:
     yield f"Audit: {audit.change} — {_HEADLINES[audit.exit_code]}"
+    if audit.project:
+        yield f"  Project: {audit.project}"
     if audit.digest:
         yield f"  Seal:    {audit.digest}"
     yield f"  Key:     {'set' if audit.signed else 'none, so edits show but a forgery would not'}"
@@ -52,8 +55,23 @@ def _table(audit: Audit) -> Iterator[str]:
         rows += (("", *row) for result in others for row in _task_rows(result))
     if rows:
         rows.insert(0, ("Requirement", "Task", "Check", "Result"))
-        widths = [min(max(map(len, cells)), _WIDEST_PADDING) for cells in zip(*rows, strict=True)]
-        yield from ("  ".join(map(str.ljust, row, widths)) for row in rows)
+        yield from _aligned([[printable(cell) for cell in row] for row in rows])
+
+
+def _aligned(rows: Sequence[Sequence[str]]) -> Iterator[str]:
+    widths = [min(max(map(_width, cells)), _WIDEST_PADDING) for cells in zip(*rows, strict=True)]
+    for row in rows:
+        cells = zip(row, widths, strict=True)
+        yield "  ".join(cell + " " * (width - _width(cell)) for cell, width in cells)
+
+
+def _width(text: str) -> int:
+    """Count the columns that text takes in a terminal, where a Chinese character takes two."""
+    if text.isascii():
+        return len(text)
+    return sum(
+        2 if east_asian_width(each) in ("W", "F") else 1 for each in text if not combining(each)
+    )
 
 
 def _task_rows(result: TaskResult) -> Iterator[tuple[str, str, str]]:

@@ -18,6 +18,8 @@ class Diagnosis:
     message: str
     fix: str | None = None
     change: str | None = None
+    project: str | None = None
+    """Set if there are several."""
 
 
 def fault(subject: str, cause: InputError | Finding, change: str | None = None) -> Diagnosis:

@@ -19,6 +19,7 @@ from veriplan import (
     Verifier,
 )
 from veriplan.wording import counted
+from veriplan_audit._change import as_argument
 from veriplan_audit._doctor.diagnosis import Diagnosis, fault
 from veriplan_audit._key import KEY, KEY_FILE, audit_key
 from veriplan_audit._log import RESTORE_LOG, Log, Reading
@@ -120,11 +121,12 @@ def _seal(
         yield fault("seal", error, name)
         return
     if not (state.exists or Log(target, key).exists):
-        yield Diagnosis("seal", "absent", "not sealed", f"Run `veriplan seal {name}`.", name)
+        fix = f"Run `veriplan seal {as_argument(target)}`."
+        yield Diagnosis("seal", "absent", "not sealed", fix, name)
     elif state.broken:
         yield from (Diagnosis("seal", "problem", each, RESTORE_SEAL, name) for each in state.broken)
     elif state.weakened:
-        fix = f"Undo that, or run `veriplan seal {name} --amend --reason TEXT`."
+        fix = f"Undo that, or run `veriplan seal {as_argument(target)} --amend --reason TEXT`."
         yield from (Diagnosis("seal", "problem", each, fix, name) for each in state.weakened)
     else:
         amended = f"; amendments: {len(state.amendments)}" if state.amendments else ""

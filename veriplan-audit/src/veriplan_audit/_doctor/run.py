@@ -5,11 +5,13 @@ from __future__ import annotations
 import json
 from argparse import Namespace
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 
-from veriplan import InputError, Project, find_root, printable
+from veriplan import InputError, Project, Target, find_root, find_targets, printable
 from veriplan.cli import chosen_targets, write_output
+from veriplan.wording import project_names
+from veriplan_audit._change import given_roots
 from veriplan_audit._doctor.diagnosis import Diagnosis, fault
 from veriplan_audit._doctor.project import config, plans, records
 from veriplan_audit._doctor.tools import installation
@@ -34,31 +36,44 @@ def run(args: Namespace) -> int:
 def _examine(args: Namespace) -> Iterator[Diagnosis]:
     root = find_root(Path.cwd())
     targets = chosen_targets(args) if root or args.targets or args.change else []
-    roots = [target.root for target in targets]
-    if not targets:
-        roots = [found for place in args.targets or ["."] if (found := find_root(Path(place)))]
+    roots = list(dict.fromkeys([*(target.root for target in targets), *given_roots(args)]))
     if not roots:
         yield from installation(args.plugins)
-        yield Diagnosis("config", "absent", "no OpenSpec project here", "Run `openspec init`.")
+        yield Diagnosis("config", "absent", "no OpenSpec project here", _way_to_a_project())
         yield from records(Path.cwd(), None, [])
-    for root in dict.fromkeys(roots):
-        project = None
+    names = project_names(roots)
+    for root in roots:
         changes = [each for each in targets if each.root == root and not each.standing]
-        try:
-            project = Project(root, {"cache": False}, args.plugins)
-        except InputError as error:
-            yield from installation(args.plugins)
-            yield fault("config", error)
-        else:
-            yield from installation(args.plugins.without(project.settings.disable))
-            yield from config(project)
-            yield from plans(project, changes)
-        yield from records(root, project, changes)
+        for each in _project(args, root, changes):
+            is_local = each.change or each.subject == "config"
+            yield replace(each, project=names.get(root)) if is_local else each
+
+
+def _way_to_a_project() -> str:
+    try:
+        find_targets([], Path.cwd())
+    except InputError as error:  # It names the projects below a monorepo's top.
+        return error.fix
+    return "Run `openspec init`."
+
+
+def _project(args: Namespace, root: Path, changes: Sequence[Target]) -> Iterator[Diagnosis]:
+    project = None
+    try:
+        project = Project(root, {"cache": False}, args.plugins)
+    except InputError as error:
+        yield from installation(args.plugins)
+        yield fault("config", error)
+    else:
+        yield from installation(args.plugins.without(project.settings.disable))
+        yield from config(project)
+        yield from plans(project, changes)
+    yield from records(root, project, changes)
 
 
 def _lines(found: Sequence[Diagnosis]) -> Iterator[str]:
     width = max(len(each.subject) for each in found)
     for each in found:
-        change = f"{each.change}: " if each.change else ""
-        yield f"{_MARKS[each.status]} {each.subject:{width}}  {change}{each.message}"
+        place = "".join(f"{name}: " for name in (each.project, each.change) if name)
+        yield f"{_MARKS[each.status]} {each.subject:{width}}  {place}{each.message}"
         yield from (" " * (width + 4) + line for line in (each.fix or "").splitlines())

@@ -40,5 +40,6 @@ def _z3() -> Diagnosis:
     except Exception as error:  # noqa: BLE001
         fix = "Run `pip install --force-reinstall z3-solver` where veriplan is installed."
         return Diagnosis("z3", "warning", f"installed, but cannot be loaded: {error}", fix)
-    fix = "Run `pip install z3-solver` where veriplan is installed."
-    return Diagnosis("z3", "absent", "not installed; only checks of constraints need it", fix)
+    fix = "Install the `smt` extra: in a checkout of veriplan, run `pip install '.[smt]'`."
+    message = "not installed; `veriplan consistency` and checks of constraints need it"
+    return Diagnosis("z3", "absent", message, fix)

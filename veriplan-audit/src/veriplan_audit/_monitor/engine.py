@@ -11,6 +11,7 @@ from typing import Literal
 from veriplan import Claim, InputError, Requirement, Step, Verifier
 from veriplan.logic import And, Every, Formula, Some, all_of, contains
 from veriplan.model import GaveUpError, Meter, expand, normal
+from veriplan.parsing import read_id
 from veriplan_audit._monitor.deadline import Deadline, UntimedError
 from veriplan_audit._monitor.events import seconds_of, status_of
 from veriplan_audit._monitor.linear import Linear
@@ -108,7 +109,7 @@ class Monitor:
             found = [task] if 0 <= task < len(tasks) else []
         else:
             name = task.strip().lower()
-            found = self._positions.get(name) or self._positions.get(name.removeprefix("t"), [])
+            found = self._positions.get(name) or self._positions.get(read_id(task), [])
         if len(found) != 1:
             return f"{task!r:.60} is {'more than one' if found else 'not a'} task of this plan"
         if self._model.is_leaf(found[0]):

@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterator
 from graphlib import TopologicalSorter
 from pathlib import PurePosixPath
 
-from veriplan_audit._contract import plain_path
+from veriplan_audit._contract import plain_path, split_spans
 from veriplan_audit._seal.terms import Pins, TaskTerms, Terms
 
 _BATCH = 8192
@@ -52,14 +52,15 @@ def additions(old: Terms, new: Terms) -> Iterator[str]:
 
 
 def _patterns(terms: Terms) -> set[str]:
-    return {pattern for task in terms["tasks"].values() for pattern in task["protect"]}
+    return {pattern for task in terms["tasks"].values() for pattern in split_spans(task["protect"])}
 
 
 def _bullets(task: TaskTerms) -> list[str]:
+    """An older seal may hold several paths as one."""
     return [
         *task["notes"],
-        *(f"exists: {path}" for path in task["exists"]),
-        *(f"protect: {each}" for each in task["protect"] if not each.startswith("!")),
+        *(f"exists: {path}" for path in split_spans(task["exists"])),
+        *(f"protect: {each}" for each in split_spans(task["protect"]) if not each.startswith("!")),
     ]
 
 

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from veriplan import InputError, Plan, Verifier
-from veriplan_audit._contract import Contract, plain_path, stray_checks
+from veriplan_audit._contract import Contract, plain_path
 
 
 def titles(plan: Plan) -> dict[str, list[str]]:
@@ -38,7 +38,7 @@ def coverage(verifier: Verifier, contract: Contract) -> dict[str, list[int]]:
 
 def gaps(plan: Plan, contract: Contract, covered: dict[str, list[int]]) -> Iterator[InputError]:
     """Yield each reason why a contract is not fit to seal."""
-    yield from contract.errors or stray_checks(plan, contract)
+    yield from contract.errors
     if not plan.tasks:
         yield InputError("this change has no tasks", "Write them in tasks.md.")
     files: dict[int, str] = {}  # Evidence names a task without an id by its line alone.
@@ -49,7 +49,7 @@ def gaps(plan: Plan, contract: Contract, covered: dict[str, list[int]]) -> Itera
     known = titles(plan)
     for duty in contract.duties.values():
         task = duty.task
-        if lack := duty.lack:
+        if not task.subtasks and (lack := duty.lack):
             yield lack
         for name in duty.covers:
             if len(meant := known.get(_plain(name), [])) != 1:

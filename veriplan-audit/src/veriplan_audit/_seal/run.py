@@ -12,8 +12,8 @@ from pathlib import Path
 from veriplan import InputError, Location, Target, Verifier, printable
 from veriplan.cli import complain, write_output
 from veriplan.fixes import write_atomically
-from veriplan_audit._change import one_change
-from veriplan_audit._contract import read_contract
+from veriplan_audit._change import one_change, project_name
+from veriplan_audit._contract import read_contract, unread_lines
 from veriplan_audit._key import audit_key, digest
 from veriplan_audit._log import Log
 from veriplan_audit._seal import SEAL_FILE
@@ -34,6 +34,8 @@ def run(args: Namespace) -> int:
     if args.amend != (reason is not None):
         raise InputError("--amend and --reason go together", "Write --amend --reason TEXT.")
     target, verifier = one_change(args)
+    if project := project_name(args, target):
+        _say([f"Project: {project}"])
     key = audit_key(target.root)
     log = Log(target, key)
     try:
@@ -62,7 +64,9 @@ def _seal(
         _say([f"Undo that, or {_AMEND}"])
         return 1
     contract = read_contract(verifier.plan)
+    unread = [f"Warning: {line}" for line in unread_lines(verifier.plan, contract)]
     if faults := list(gaps(verifier.plan, contract, state.coverage)):
+        _say(unread)
         for fault in faults[:_MOST_FAULTS]:
             place = f"{fault.location}: " if fault.location else ""
             complain(place + fault.message, fault.fix)
@@ -78,6 +82,7 @@ def _seal(
         last = _record(log, key, state, terms, reason)
     _say([f"{outcome}: {target.shown(target.folder / SEAL_FILE)}", *_summary(terms)])
     _say(f"  Amended: {loss}" for loss in (*state.weakened, *state.broken) if reason)
+    _say(unread)
     _say(f"Warning: {warning}" for warning in weak_spots(target, contract, terms["pins"]))
     _say([f"Digest ({'signed' if key else 'not signed: no key is set'}): {last}"])
     return 0

@@ -15,7 +15,7 @@ from veriplan_audit._seal.coverage import coverage
 from veriplan_audit._seal.file import BrokenSealError, load
 from veriplan_audit._seal.paths import path_of
 from veriplan_audit._seal.take import take_terms
-from veriplan_audit._seal.terms import Entry
+from veriplan_audit._seal.terms import Entry, Terms
 
 NEVER_SEALED = "there is no seal; run `veriplan seal`"
 RESTORE_SEAL = "Set the right key, or restore the seal from version control."
@@ -86,7 +86,11 @@ def verify_seal(
         )
     sealed = state.entries[-1]["terms"]
     now = take_terms(target, verifier, contract, state.coverage, sealed)
-    losses = (loss for entry in state.in_force for loss in weakenings(entry["terms"], now))
+    losses = [loss for entry in state.in_force for loss in weakenings(entry["terms"], now)]
+    if losses and (plain := read_contract(verifier.plan, plain_only=True)) != contract:
+        # An older seal left out bullets such as `manual：`, so they are not new to it.
+        older = take_terms(target, verifier, plain, state.coverage, sealed)
+        losses = [loss for entry in state.in_force for loss in _losses(entry, now, older)]
     state.weakened = list(dict.fromkeys(losses))
     state.unsealed = list(additions(sealed, now))
     pins = now["pins"]
@@ -94,6 +98,11 @@ def verify_seal(
     state.guarded = sorted(map(target.shown, paths))
     state.protected = sorted(map(target.shown, filter(os.path.isfile, paths)))
     return state
+
+
+def _losses(entry: Entry, now: Terms, older: Terms) -> list[str]:
+    """List what was weakened, unless nothing was by the older reading of the bullets."""
+    return list(weakenings(entry["terms"], now)) if any(weakenings(entry["terms"], older)) else []
 
 
 def _amendments(entries: list[Entry], reading: Reading) -> list[tuple[float, str]]:

@@ -10,7 +10,7 @@ from typing import Any
 from veriplan import Plan, printable
 from veriplan.cli import write_output
 from veriplan.wording import label
-from veriplan_audit._change import one_change
+from veriplan_audit._change import one_change, project_name
 from veriplan_audit._contract import Contract, sound_contract
 from veriplan_audit._key import audit_key
 from veriplan_audit._log import Log
@@ -35,6 +35,7 @@ def show_next(args: Namespace) -> int:
     answer = {
         "schema_version": SCHEMA_VERSION,
         "plan_name": plan.change.name,
+        "project": project_name(args, target),
         "source": "log" if records else "ticks",
         **_sort_tasks(plan, contract, progress),
     }
@@ -69,6 +70,8 @@ def _sort_tasks(plan: Plan, contract: Contract, progress: Progress) -> dict[str,
 
 
 def _lines(plan: Plan, answer: dict[str, Any]) -> Iterator[str]:
+    if answer["project"]:
+        yield f"Project: {answer['project']}"
     yield f"Plan: {answer['plan_name']}, going by the {answer['source']}"
     for name, title in _TITLES.items():
         if answer[name]:

@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 import os
+import re
 from argparse import Namespace
 from dataclasses import asdict
 from pathlib import Path
 
 from veriplan import InputError, Plan, Ref, Target, UnresolvedError, Verifier, printable
-from veriplan_audit._change import one_change
+from veriplan.cli import chosen_targets
+from veriplan.parsing import read_id
+from veriplan_audit._change import one_change, project_name
 from veriplan_audit._contract import Duty, plain_path, sound_contract
 from veriplan_audit._key import audit_key, digest
 from veriplan_audit._log import Log, Reading
@@ -20,10 +23,14 @@ from veriplan_audit._work.turn import cautions, objections
 from veriplan_audit._workspace import git_commit, hashes, tracked_files
 
 _SHOWN_LINES = 20
+_ID = re.compile(r"[0-9][0-9.]*[a-z]?")
 
 
 def run(args: Namespace) -> int:
+    _refuse_several_tasks(args)
     target, verifier = one_change(args)
+    if project := project_name(args, target):
+        _say(f"Project: {project}")
     plan = verifier.plan
     name, position = _find(plan, args.task)
     contract = sound_contract(plan)
@@ -72,8 +79,24 @@ def _say(line: str) -> None:
     print(printable(line), flush=True)
 
 
+def _refuse_several_tasks(args: Namespace) -> None:
+    words = re.split("[,，、]", args.task)
+    try:
+        chosen_targets(args)
+    except InputError:  # Only now, for a change may have a number as its name.
+        words += args.targets
+    ids = [name for word in words if _ID.fullmatch(name := _typed_id(word))]
+    if len(ids) > 1:
+        fix = f"Run `veriplan run {ids[0]}`, then `veriplan run {ids[1]}`."
+        raise InputError("`veriplan run` runs one task at a time", fix)
+
+
+def _typed_id(written: str) -> str:
+    return read_id(written.lower().strip(" .:").removeprefix("task")).rstrip(".:")
+
+
 def _find(plan: Plan, written: str) -> tuple[str, int]:
-    name = written.lower().strip(" .:").removeprefix("task").strip().removeprefix("t")
+    name = _typed_id(written)
     if not name[:1].isdigit():
         raise InputError(f"`{written}` is not a task's id", "Write `veriplan run 1.2 [TARGET]`.")
     try:

@@ -40,6 +40,6 @@ def cautions(plan: Plan, progress: Progress, position: int) -> Iterator[str]:
     label = plan.tasks[position].label
     if later := [plan.tasks[at] for at in progress.overtakers(position)]:
         yield f"{_named(later)} started already, so this try of {label} is out of order."
-    if progress.statuses[position] == "pending":
+    if not progress.history.has_passed(position):
         if failed := [plan.tasks[at] for at in progress.failed_before(position)]:
             yield f"{_named(failed)} failed. With {label} started, a retry is out of order."
