@@ -191,3 +191,13 @@ def test_an_empty_brief_is_refused(cli, project):
     ran = cli("prompt", "--template", "mine.j2")
     assert (ran.code, ran.out) == (2, "")
     assert "empty brief" in ran.err
+
+
+def test_a_brief_can_be_forced_past_an_unreadable_standing_spec(cli, project):
+    """Its constraints cannot be compared, but no part of the plan is hidden."""
+    root = project("## 1. Go\n- [ ] 1.1 One\n", "T1.1 SHALL ALWAYS run.")
+    (root / "openspec/specs/core").mkdir(parents=True)
+    (root / "openspec/specs/core/spec.md").write_bytes(b"\x80\x00\x81")
+    assert "is not compared with this file" in cli("check", "--lax", "--format", "json").out
+    assert cli("prompt").code == 2
+    assert "binary file" in cli("prompt", "--force").out

@@ -151,9 +151,7 @@ def test_findings_and_traces_match_brute_force(seed, check, tmp_path):
     compare(seed, check, tmp_path)
 
 
-@pytest.mark.parametrize(
-    "note", ["takes: soon", "takes: 3d-1d", "success: 140%", "success: 90", "requires: v>>2"]
-)
+@pytest.mark.parametrize("note", ["takes: soon", "takes: 3d-1d", "success: 140%", "success: 90"])
 def test_a_bad_note_names_its_line(note):
     [finding] = [each for each in found(plan("A", f"B ({note})")) if each.severity == "blocker"]
     assert (finding.code, finding.location.line) == ("bad-note", 3)
@@ -175,6 +173,40 @@ def test_a_bad_note_names_its_line(note):
 def test_a_requires_that_speaks_of_a_variable_is_never_taken_for_words(value, refused):
     findings = found(plan("A (sets: v=1, ready=false)", f"B (requires: {value})"))
     assert [each.code for each in findings] == (["bad-note"] if refused else [])
+
+
+TEXT, WARNED, UNDECIDED, REFUSED = [], ["requires-as-text"], ["precondition"], ["bad-note"]
+
+
+@pytest.mark.parametrize(
+    ("value", "without_state", "with_state"),
+    [
+        ("a review", TEXT, TEXT),
+        ("Docker", TEXT, WARNED),
+        ("审批", TEXT, WARNED),
+        ("Python ≥ 3.10", WARNED, WARNED),
+        ("Python >= 3.10", WARNED, WARNED),
+        ("green lint && code review", WARNED, WARNED),
+        ("raedy", WARNED, UNDECIDED),
+        ("Raedy", TEXT, UNDECIDED),
+        ("approved", WARNED, UNDECIDED),
+        ("mode=live", WARNED, UNDECIDED),
+        ("raedy || done", WARNED, REFUSED),
+        ("`ready`", TEXT, REFUSED),
+        ("v>>2", WARNED, REFUSED),
+        ("2 <= v", WARNED, REFUSED),
+        ("Node ≥ 18", WARNED, REFUSED),
+        ("version>=2", UNDECIDED, UNDECIDED),
+        ("Live=true", UNDECIDED, UNDECIDED),
+        ("version>=2, a review", REFUSED, REFUSED),
+    ],
+)
+def test_a_requires_blocks_only_if_it_may_speak_of_state(value, without_state, with_state):
+    for first, expected in ("A", without_state), ("A (sets: v=1, ready=true)", with_state):
+        report = verifier(plan(first, f"B (requires: {value})"), profile="lax").report()
+        ours = [code for code in codes(report) if code in (*WARNED, *UNDECIDED, *REFUSED)]
+        assert ours == expected
+        assert report.exit_code == (0 if expected in (TEXT, WARNED) else 2)
 
 
 def test_past_the_ration_of_traces_a_precondition_is_told_in_brief(monkeypatch):

@@ -72,6 +72,17 @@ def test_a_spent_budget_is_never_equivalent():
     assert "limit" in result.problems[0].message
 
 
+def test_changes_by_name_and_claims_with_no_verdict(cli, project):
+    project(SERIAL, "T1.1 SHALL ALWAYS run.", name="old")
+    project(SERIAL, f"It SHALL hold.\n```ltl\n{'!' * 200}succeeded(T1.1)\n```", name="new")
+    both = ("diff", "--change", "old", "--change", "new")
+    [claim] = cli(*both, "--format", "json").json["claims_unchecked"]
+    assert claim["side"] == "new"
+    assert "100 levels of nesting" in cli(*both).out
+    assert cli("diff", "old", "old", "--format", "json").json["claims_unchecked"] == []
+    assert cli("diff", "--change", "old").code == 2
+
+
 def test_against_a_commit(cli, project):
     def git(*arguments):
         identity = ["-c", "user.name=t", "-c", "user.email=t@example.com"]
@@ -85,6 +96,7 @@ def test_against_a_commit(cli, project):
     git("add", ".")
     git("commit", "-m", "Plan")
     assert cli("diff", "--against", "HEAD").code == 0
+    assert cli("diff", "--change", "demo", "--against", "HEAD").code == 0
     assert "`demo` does not exist at `HEAD~`" in cli("diff", "--against", "HEAD~").err
     for ref in ("nowhere", "--output=x", "", "HEAD\nHEAD"):
         assert "is not a commit" in cli("diff", f"--against={ref}").err

@@ -188,3 +188,21 @@ def test_a_requirement_that_went_unread_stops_loosening(project, cli, hashes, lo
     path = project(tasks, spec=spec) / "openspec/changes/demo/tasks.md"
     cli("optimize", "--write")
     assert (path.read_text() != tasks) == loosened
+
+
+@pytest.mark.parametrize(
+    ("file", "loosened"), [("specs/core/spec.md", True), ("changes/demo/specs/core/more.md", False)]
+)
+def test_only_the_changes_own_hidden_requirements_stop_loosening(project, cli, file, loosened):
+    root = project(FREE, "The API SHALL be fast.")
+    hidden = root / "openspec" / file
+    hidden.parent.mkdir(parents=True, exist_ok=True)
+    hidden.write_text("## ADDED Requirements\n\n### Requirement: Old\n\nIt SHALL work.\n")
+    assert "hidden-requirement" in cli("check", "--lax", "--format", "json").out
+    assert bool(cli("optimize", "--format", "json").json["proposals"]) == loosened
+
+
+@pytest.mark.parametrize(("name", "loosened"), [("Docker", True), ("a", False)])
+def test_a_requires_that_is_text_still_ties_its_task_to_a_writer(optimize, name, loosened):
+    text, _ = optimize(FREE.replace("writes: b", f"writes: b; requires: {name}"))
+    assert ("[concurrent]" in text) == loosened

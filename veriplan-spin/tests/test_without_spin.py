@@ -80,3 +80,11 @@ def test_promela_asks_which_change(project, cli):
     project(TASKS, ORDER, name="two")
     assert "Name one: one or two." in cli("promela").err
     assert cli("promela", "two").code == 0
+
+
+@pytest.mark.parametrize(("depth", "told"), [(2, False), (200, True)])
+def test_promela_says_which_claims_it_left_out(cli, project, depth, told):
+    rule = f"It SHALL hold.\n```ltl\nF {'!' * depth}succeeded(T1.1)\n```"
+    project("## 1. Go\n- [ ] 1.1 One\n", rule, "The API SHALL be fast.")
+    errors = cli("promela", "-o", "plan.pml").err
+    assert errors.count("left out") == errors.count("100 levels of nesting") == told

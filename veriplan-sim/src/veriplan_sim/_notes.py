@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from dataclasses import dataclass, field
 from difflib import get_close_matches
 from math import prod
@@ -11,7 +10,8 @@ from weakref import WeakKeyDictionary
 from veriplan import Finding, InputError, Location, Note, Plan, Task
 from veriplan.durations import read_span
 from veriplan.model import Model
-from veriplan.state import Condition, Variables, read_condition
+from veriplan.state import Condition, Variables
+from veriplan_sim._requires import Vocabulary, read_conditions
 from veriplan_sim._tools import read_odds, read_tools
 
 _MOST_HINTS = 50
@@ -21,7 +21,6 @@ _HOW = {
     "success": "Write odds from 0% to 100%, as in (success: 90%).",
     "requires": "Write conditions that must all hold, as in (requires: version>=2, mode=live).",
 }
-_SIGN = re.compile(r"[=<>≥≤≠⩾⩽≧≦]|\|\||&&")
 
 
 @dataclass(slots=True)
@@ -36,6 +35,8 @@ class Declared:
     writes: dict[str, Location] = field(default_factory=dict)
     uses: dict[str, Location] = field(default_factory=dict)
     requires: dict[Condition, Location] = field(default_factory=dict)
+    mentions: set[str] = field(default_factory=set)
+    """The names in a `requires` that is only a remark, such as `(requires: Docker)`."""
 
     def inherited(self) -> Declared:
         return Declared(
@@ -43,6 +44,7 @@ class Declared:
             writes=dict(self.writes),
             uses=dict(self.uses),
             requires=dict(self.requires),
+            mentions=set(self.mentions),
         )
 
 
@@ -51,7 +53,7 @@ class Notes:
         self.findings: list[Finding] = []
         self.tasks: list[Declared] = []
         """By position."""
-        self._variables = variables
+        self._vocabulary = Vocabulary(variables.kinds)
         self._hints: dict[str, list[str]] = {}
         self._tools: dict[str, float | None] | None = None
         """None if the list could not be read."""
@@ -86,7 +88,7 @@ class Notes:
                     declared.uses |= _names(note)
                     self._check_tools(note)
                 case "requires":
-                    declared.requires |= dict.fromkeys(self._conditions(note), note.location)
+                    self._read_requires(note, declared)
         if declared.success is None and self._tools:
             odds = [each for each in map(self._tools.get, declared.uses) if each is not None]
             declared.success = prod(odds) if odds else None
@@ -102,17 +104,23 @@ class Notes:
             return notes[0]
         return None
 
-    def _conditions(self, note: Note) -> list[Condition]:
-        """Read a `requires`. It may be mere words ("a review"), but not if it names a variable."""
-        parts = re.split(r",|&&| and ", note.value)
-        conditions = [each for each in map(read_condition, parts) if each]
-        if len(conditions) == len(parts):
-            return conditions
-        terms = map(read_condition, re.split(r"[,|&]| (?:and|or|is) ", note.value))
-        names_a_variable = any(each and each.variable in self._variables.kinds for each in terms)
-        if names_a_variable or _SIGN.search(note.value):
+    def _read_requires(self, note: Note, declared: Declared) -> None:
+        kind, conditions = self._vocabulary.kind_of(note.value), read_conditions(note.value)
+        if kind != "claim":
+            declared.mentions |= {each.variable for each in conditions}
+        elif conditions:
+            declared.requires |= dict.fromkeys(conditions, note.location)
+        else:
             self._refuse(note, "it is not a list of conditions")
-        return []
+        if kind == "lookalike":
+            message = f"{note} is read as text, and is not checked"
+            fix = (
+                "To have it checked, compare a variable that a task sets, as in "
+                "(requires: version>=2). If it is only a remark, drop its colon."
+            )
+            self.findings.append(
+                Finding("requires-as-text", "warning", message, note.location, fix)
+            )
 
     def _check_tools(self, note: Note) -> None:
         if self._tools is None:

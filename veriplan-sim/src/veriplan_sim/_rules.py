@@ -38,6 +38,16 @@ RULES: tuple[Rule, ...] = (
         severity="warning",
     ),
     Rule(
+        "requires-as-text",
+        "It looks like a claim, but nothing checks it.",
+        _STEPS.format("Install", "Build (requires: Python >= 3.10)"),
+        _STEPS.format("Install", "Build (requires Python >= 3.10)"),
+        place="tasks",
+        cause="A `requires` note looks like a condition, but is none on the plan's variables.",
+        fix="Compare a variable that a task sets, or drop the colon of a remark.",
+        severity="warning",
+    ),
+    Rule(
         "data-flow-unchecked",
         "Conflicts and early reads of that name may have been missed.",
         _STEPS.format("Migrate (writes: schema; after: 1.9)", "Seed (reads: schema)"),

@@ -65,6 +65,17 @@ def promela(name: str, model: Model, claims: Iterable[tuple[Requirement, Claim]]
     )
 
 
+def omission(claim: Claim) -> str | None:
+    """Say why a claim gets no `ltl` block, if it gets none."""
+    if claim.problem or not claim.formula:
+        return claim.problem or "it has no formula"
+    if contains(claim.formula, Next):
+        return "most builds of SPIN lack X"
+    if linear_parts(claim.formula) is None:
+        return "SPIN has no CTL but EF p and AG p"
+    return None
+
+
 class _Writer:
     def __init__(self, model: Model) -> None:
         self.gates: dict[str, str] = {}
@@ -109,13 +120,10 @@ class _Writer:
             yield _Task(self._variable(at), task.text, summary, tuple(with_effects(moves, effects)))
 
     def claim(self, number: int, requirement: Requirement, claim: Claim) -> _Claim:
-        source, formula = f"{requirement.id}, {claim.location}", claim.formula
-        if claim.problem or not formula:
-            return _Claim(source, claim.text, omitted=claim.problem or "it has no formula")
-        if contains(formula, Next):
-            return _Claim(source, claim.text, omitted="most builds of SPIN lack X")
-        if (split := linear_parts(formula)) is None:
-            return _Claim(source, claim.text, omitted="SPIN has no CTL but EF p and AG p")
+        source, omitted = f"{requirement.id}, {claim.location}", omission(claim)
+        split = linear_parts(claim.formula) if claim.formula and not omitted else None
+        if split is None:
+            return _Claim(source, claim.text, omitted=omitted)
         parts = (
             _Part(
                 f"claim_{number}_{at}" if len(split) > 1 else f"claim_{number}",

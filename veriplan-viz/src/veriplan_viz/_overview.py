@@ -3,11 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from itertools import takewhile
-from pathlib import Path
 
 from veriplan import ChangeReport, Report
-from veriplan.wording import counted
+from veriplan.wording import counted, project_names
 
 
 def worst_first(changes: Iterable[ChangeReport]) -> list[ChangeReport]:
@@ -24,22 +22,13 @@ class Names:
     """Tells changes apart, though a monorepo may have one name in several projects."""
 
     def __init__(self, changes: Sequence[ChangeReport]) -> None:
-        roots = {root for each in changes if (root := each.plan.change.root)}
-        self._projects = _distinct_ends(roots) if len(roots) > 1 else {}
+        self._projects = project_names(each.plan.change.root for each in changes)
 
     def project(self, change: ChangeReport) -> str | None:
         """Name a change's project, if the report has several."""
-        root = change.plan.change.root
-        return self._projects.get(root) if root else None
+        return self._projects.get(change.plan.change.root)
 
     def of(self, change: ChangeReport) -> str:
         name = "standing specs" if change.plan.change.standing else change.name
         project = self.project(change)
         return f"{project}: {name}" if project else name
-
-
-def _distinct_ends(folders: set[Path]) -> dict[Path, str]:
-    """Write each folder from the nearest one that holds them all."""
-    columns = zip(*(each.parts for each in folders), strict=False)
-    shared = len(list(takewhile(lambda names: len(set(names)) == 1, columns)))
-    return {each: "/".join(each.parts[shared:]) or each.name for each in folders}

@@ -7,7 +7,9 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from veriplan import InputError, Report, Verifier, render
-from veriplan.cli import chosen_verifiers, write_output
+from veriplan.cli import chosen_targets, chosen_verifiers, write_output
+from veriplan.wording import project_names
+from veriplan_viz._choice import name_one
 from veriplan_viz._diagram.dot import to_dot
 from veriplan_viz._diagram.draw import draw
 from veriplan_viz._diagram.focus import find_task
@@ -23,19 +25,23 @@ def run(args: Namespace) -> int:
     suffix = output.suffix.lower() if output else ""
     chosen = args.format or _SUFFIXES.get(suffix, "mermaid")
     verifiers = list(chosen_verifiers(args))
-    _refuse_unusable(verifiers, output)
+    projects = project_names(each.plan.change.root for each in verifiers)
+    _refuse_unusable(verifiers, projects, output)
     if args.focus is not None and chosen == "html":
         raise InputError(
             "the HTML page shows the whole plan", "Drop --focus, or use another format."
         )
     if args.focus is not None and verifiers[1:]:
-        raise InputError("--focus needs one change", f"Name it, as in `{verifiers[0].plan.name}`.")
+        raise InputError("--focus needs one change", name_one(chosen_targets(args)))
     if chosen == "html":
         report = Report(tuple(verifier.report() for verifier in verifiers))
         write_output(render(report, "html", plugins=args.plugins), output)
         return 0
     several = len(verifiers) > 1
-    subjects = [Subject(each, f"c{at}_" if several else "") for at, each in enumerate(verifiers, 1)]
+    subjects = [
+        Subject(each, f"c{at}_" if several else "", projects.get(each.plan.change.root))
+        for at, each in enumerate(verifiers, 1)
+    ]
     focus = None if args.focus is None else find_task(subjects[0], args.focus)
     if chosen == "markdown":
         folder = output.absolute().parent if output else _home(subjects)
@@ -48,12 +54,16 @@ def run(args: Namespace) -> int:
     return 0
 
 
-def _refuse_unusable(verifiers: Sequence[Verifier], output: Path | None) -> None:
+def _refuse_unusable(
+    verifiers: Sequence[Verifier], projects: dict[Path | None, str], output: Path | None
+) -> None:
     if not verifiers:
         raise InputError("there is no active change to draw", "Give a change's folder.")
     for change in (verifier.plan.change for verifier in verifiers):
         if change.errors:
-            raise change.errors[0]
+            error, project = change.errors[0], projects.get(change.root)
+            message = f"{error.message} (project {project})" if project else error.message
+            raise InputError(message, error.fix, error.location)
         sources = ((change.root or Path()) / each.path for each in change.documents)
         if output and output.exists() and any(map(output.samefile, sources)):
             raise InputError(f"{output} is part of the plan", "Choose another file.")

@@ -13,10 +13,11 @@ from veriplan_ir._consistency.solve import MORE_TIME
 _HEADLINES = {True: "✓ CONSISTENT", False: "✗ CONTRADICTORY", None: "~ UNDECIDED"}
 
 
-def as_data(result: Consistency) -> dict[str, object]:
+def as_data(result: Consistency, project: str | None) -> dict[str, object]:
     return {
         "schema_version": 1,
         "plan_name": result.name,
+        **({"project": project} if project else {}),
         "consistent": result.consistent,
         "checked": result.checked,
         "conflicts": [
@@ -50,14 +51,15 @@ def as_data(result: Consistency) -> dict[str, object]:
     }
 
 
-def as_text(result: Consistency) -> str:
-    return "".join(f"{printable(line)}\n" for line in _lines(result))
+def as_text(result: Consistency, project: str | None) -> str:
+    return "".join(f"{printable(line)}\n" for line in _lines(result, project))
 
 
-def _lines(result: Consistency) -> Iterator[str]:
+def _lines(result: Consistency, project: str | None) -> Iterator[str]:
     empty = result.consistent and not result.checked
     headline = "nothing to compare" if empty else _HEADLINES[result.consistent]
-    yield f"Requirements: {result.name} — {headline}"
+    name = f"{result.name} (project {project})" if project else result.name
+    yield f"Requirements: {name} — {headline}"
     yield f"  Compared: {result.checked:,} | Left out: {len(result.left_out):,}"
     if result.unknown:
         yield f"  Z3 gave up ({result.unknown}). {MORE_TIME}"

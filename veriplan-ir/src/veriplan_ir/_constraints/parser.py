@@ -35,7 +35,7 @@ _TOKEN = re.compile(
 )
 _NARROW = {ord(each) + 0xFEE0: each for each in string.digits + "!#%&()*+-./:<=>|"}
 """From the full-width signs and digits of Chinese and Japanese text."""
-_FLOOR_DIVISION = re.compile(r"//\s*[0-9]+\s*(?:$|[<>)]|[=!]=)")
+_BEFORE_A_NUMBER = re.compile(r"//\s*[0-9]")
 _LEVELS = (("<->",), ("->",), ("||",), ("&&",), ORDERS | EQUALITIES, ("+", "-"), ("*", "/", "%"))
 _BINDING = {operator: level for level, operators in enumerate(_LEVELS) for operator in operators}
 _TYPES: dict[str, Type] = {
@@ -62,15 +62,37 @@ def read_lines(source: Passage) -> Iterator[Line | InputError]:
     start = 0
     for text in source.text.split("\n"):
         try:
-            if text.strip() and (line := _Parser(text, source.locate(start)).line()):
+            if text.strip() and (line := _read_line(text, source.locate(start))):
                 yield line
         except InputError as error:
             yield error
         start += len(text) + 1
 
 
+def _read_line(text: str, start: Location) -> Line | None:
+    if "//" in text and (place := _floor_division(text, start)):
+        fix = "Divide with `/`, or start the comment with `#`."
+        raise InputError("`//` starts a comment, not a division", fix, place)
+    return _Parser(text, start).line()
+
+
+def _floor_division(text: str, start: Location) -> Location | None:
+    """Find a `//` before a number, if the whole line is a condition when that divides."""
+    try:
+        parser = _Parser(text, start, slashes_divide=True)
+        line = parser.line()
+    except InputError:
+        return None
+    if line and isinstance(line.content, Operation) and line.content.operator not in ARITHMETIC:
+        return next(iter(parser.divisions), None)
+    return None
+
+
 class _Parser:
-    def __init__(self, text: str, start: Location) -> None:
+    def __init__(self, text: str, start: Location, *, slashes_divide: bool = False) -> None:
+        self.divisions: list[Location] = []
+        """Where `//` was read as `/`."""
+        self._slashes_divide = slashes_divide
         self._text = text
         self._start = start
         self._tokens = list(self._scan())
@@ -94,9 +116,9 @@ class _Parser:
             kind = found.lastgroup or ""
             text = self._text[found.start() : found.end()] if kind == "word" else found[0]
             token = _Token(kind, text, found.start())
-            if _FLOOR_DIVISION.match(narrowed, token.offset) and narrowed[: token.offset].strip():
-                fix = "Divide with `/`, or start the comment with `#`."
-                raise InputError("`//` starts a comment, not a division", fix, self._place(token))
+            if self._slashes_divide and _BEFORE_A_NUMBER.match(narrowed, token.offset):
+                self.divisions.append(self._place(token))
+                token = _Token("symbol", "/", token.offset)
             if token.kind == "comment":
                 return
             if token.text in ("'", '"'):

@@ -16,6 +16,7 @@ from veriplan import (
     Verifier,
 )
 from veriplan.model import Model
+from veriplan.parsing import read_id
 from veriplan.wording import label
 from veriplan_ir._constraints import LANGUAGE
 from veriplan_ir._export.ir import Data, as_ir
@@ -24,14 +25,14 @@ _BACKGROUND = ("proposal.md", "design.md")
 
 
 def find_task(plan: Plan, written: str) -> str:
-    """Find the id that `1.2`, `T1.2` or `t1.2` stands for."""
-    name = written.strip().lower().removeprefix("t")
+    """Find the id that `1.2`, `T1.2` or `１．２` stands for."""
+    name = read_id(written)
+    if not name[:1].isdigit():
+        raise InputError(f"{written} is not a task", "Give the id of a task or a group, like 1.2.")
     try:
         plan.directory.resolve(Ref(name))
     except UnresolvedError as error:
         raise InputError(error.message, error.fix) from error
-    if plan.directory.task(name) is None:
-        raise InputError(f"{written} is not a task", "Give the id of a task or a group, like 1.2.")
     return name
 
 

@@ -11,7 +11,7 @@ from veriplan_ir._consistency.result import consistency
 from veriplan_ir._consistency.solve import MORE_TIME
 
 _FATAL = ("unreadable-input", "unclosed-block", "cycle")
-"""With these, part of the plan is hidden or it has no valid order."""
+"""As blockers, these hide part of the plan or leave it no valid order."""
 
 
 class Fault(NamedTuple):
@@ -22,7 +22,7 @@ class Fault(NamedTuple):
 def in_plan(report: ChangeReport) -> Iterator[Fault]:
     """Yield what keeps a check from passing. Raise `InputError` if no brief can be made."""
     for finding in report.findings:
-        if finding.code in _FATAL:
+        if finding.code in _FATAL and finding.severity == "blocker":
             raise InputError(finding.message, finding.fix or "", finding.location)
     yield from (_of_finding(finding) for finding in report.findings if finding.fails)
     for result in report.constraints:

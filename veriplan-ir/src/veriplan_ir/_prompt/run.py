@@ -6,8 +6,8 @@ from argparse import Namespace
 from dataclasses import replace
 
 from veriplan import InputError, Verifier
-from veriplan.cli import chosen_verifiers, complain, write_output
-from veriplan.wording import listing
+from veriplan.cli import chosen_targets, chosen_verifiers, complain, write_output
+from veriplan_ir._choice import name_one
 from veriplan_ir._consistency.solve import INSTALL_Z3, z3_installed
 from veriplan_ir._prompt import faults, template
 from veriplan_ir._prompt.brief import find_task, variables
@@ -18,9 +18,8 @@ def _the_change(args: Namespace) -> Verifier:
     if not found:
         raise InputError("there is no active change", "Name a change's folder.")
     if len(found) > 1:
-        names = listing([each.plan.name for each in found], "or")
         message = f"a brief is for one change, and here are {len(found):,}"
-        raise InputError(message, f"Name one: {names}.")
+        raise InputError(message, name_one(chosen_targets(args)))
     change = found[0].plan.change
     if change.errors:
         raise change.errors[0]

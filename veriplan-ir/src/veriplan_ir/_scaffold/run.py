@@ -11,9 +11,10 @@ from pathlib import Path
 from tokenize import detect_encoding
 
 from veriplan import InputError, Link, Plan, Project, Verifier, find_root, printable
-from veriplan.cli import chosen_targets, complain, write_output
+from veriplan.cli import chosen_targets, complain
 from veriplan.wording import counted
 from veriplan_ir._constraints.properties import Properties
+from veriplan_ir._options import require_folder, write_in_folder
 from veriplan_ir._scaffold.existing import (
     Mark,
     marks_in,
@@ -31,8 +32,7 @@ from veriplan_ir._scaffold.render import extended
 def run(args: Namespace) -> int:
     project, verifiers = _chosen(args)
     folder = (args.output or project.root / "tests").resolve()
-    if folder.exists() and not folder.is_dir():
-        raise InputError(f"{folder} is not a folder", "Give -o a folder for the test files.")
+    require_folder(folder)
     faults: list[InputError] = []
     owed = [group for verifier in verifiers for group in _owed(project, verifier, faults)]
     suite = list(dict.fromkeys((*suite_files(project.root.resolve()), *suite_files(folder))))
@@ -117,4 +117,4 @@ def _add(path: Path, stubs: Sequence[Stub]) -> None:
     module = parse(data, path)
     if detect_encoding(io.BytesIO(data).readline)[0] not in ("utf-8", "utf-8-sig"):
         raise unreadable(path, "its encoding is not UTF-8")
-    write_output(extended(data.decode(), module, stubs), path)
+    write_in_folder(extended(data.decode(), module, stubs), path)

@@ -12,7 +12,13 @@ from itertools import islice
 
 from veriplan import Budget, Location, Verifier
 from veriplan.model import GaveUpError, Meter
-from veriplan_sim._diff.claims import ClaimChange, claim_changes
+from veriplan_sim._diff.claims import (
+    ClaimChange,
+    Unchecked,
+    claim_changes,
+    results_of,
+    unchecked_claims,
+)
 from veriplan_sim._diff.order import orders_only_in
 from veriplan_sim._diff.outcomes import telling_failures
 from veriplan_sim._diff.state import same_final_values, telling_assignment
@@ -47,6 +53,7 @@ class Comparison:
     orders_lost: list[tuple[Key, Key]] = field(default_factory=list)
     orders_abridged: bool = False
     claims: list[ClaimChange] = field(default_factory=list)
+    unchecked: list[Unchecked] = field(default_factory=list)
     problems: list[Problem] = field(default_factory=list)
 
 
@@ -57,7 +64,9 @@ def compare(old: Verifier, new: Verifier) -> Comparison:
         return result
     result.tasks_added = [key for key in result.new.at if key not in result.old.at]
     result.tasks_lost = [key for key in result.old.at if key not in result.new.at]
-    result.claims = claim_changes(old, new)
+    before, after = results_of(old), results_of(new)
+    result.claims = claim_changes(before, after)
+    result.unchecked = [*unchecked_claims("old", before), *unchecked_claims("new", after)]
     try:
         _decide(result, new.settings.budget)
     except GaveUpError as error:

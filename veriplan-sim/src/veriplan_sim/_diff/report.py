@@ -50,6 +50,7 @@ def as_data(result: Comparison) -> dict[str, object]:
         "claims_added": [asdict(each) for each in result.claims if not each.old],
         "claims_lost": [asdict(each) for each in result.claims if not each.new],
         "verdicts_changed": [asdict(each) for each in result.claims if each.old and each.new],
+        "claims_unchecked": [asdict(each) for each in result.unchecked],
         "assumptions": _ASSUMPTIONS,
         "problems": [
             {
@@ -109,6 +110,10 @@ def _lines(result: Comparison) -> Iterator[str]:
     yield from _section("Claims lost", [f"{text} ({c.old})" for c, text in claims if not c.new])
     changed = [f"{text} ({c.old} → {c.new})" for c, text in claims if c.old and c.new]
     yield from _section("Verdicts changed", changed)
+    unchecked = [
+        f"{each.side} plan: {each.file}:{each.line}: {each.reason}" for each in result.unchecked
+    ]
+    yield from _section("Claims with no verdict to compare", unchecked)
     yield from _section("Assumed", list(_ASSUMPTIONS) if result.equivalent else [])
 
 

@@ -11,7 +11,7 @@ from pathlib import Path, PurePath
 from tempfile import TemporaryDirectory
 
 from veriplan import Change, InputError, Plugins, Project, Target, Verifier, find_root, find_targets
-from veriplan.wording import listing
+from veriplan_sim._choice import name_one
 from veriplan_sim._diff.git import FAR_TOO_LARGE, NotHeldError, OldFolder
 
 _TASKS = "tasks.md"
@@ -53,10 +53,9 @@ def _only_change(given: str | None) -> Target:
     targets = find_targets([] if given is None else [given], Path.cwd())
     found = [each for each in targets if not each.standing]
     if len(found) != 1:
-        names = listing([each.folder.name for each in found], "or")
         raise InputError(
             f"{given or 'this project'} has {len(found) or 'no'} changes, and diff needs one",
-            f"Name one: {names}." if found else "Give a change's folder or a tasks file.",
+            name_one(found) if found else "Give a change's folder or a tasks file.",
         )
     return found[0]
 

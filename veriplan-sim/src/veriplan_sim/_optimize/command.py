@@ -9,9 +9,10 @@ from dataclasses import replace
 from pathlib import Path
 
 from veriplan import InputError, Plugins, Verifier
-from veriplan.cli import chosen_verifiers, complain, patch, write_output
+from veriplan.cli import chosen_targets, chosen_verifiers, complain, patch, write_output
 from veriplan.fixes import as_written, original_bytes, replace_files, rewritten
-from veriplan_sim._optimize.report import SCHEMA_VERSION, as_data, as_text
+from veriplan.wording import project_names
+from veriplan_sim._optimize.report import SCHEMA_VERSION, as_data, as_text, in_project
 from veriplan_sim._optimize.search import Search
 
 _MAX_TASKS = 20_000
@@ -21,19 +22,22 @@ _MAX_TASKS = 20_000
 def run(args: Namespace) -> int:
     """Exit 2 if a change cannot be read or written, or has a blocker. It stops no other."""
     show = as_data if args.format == "json" else as_text
+    projects = project_names(each.root for each in chosen_targets(args))
     code, changes, reports = 0, 0, []
     for verifier in chosen_verifiers(args):
         changes += 1
+        project = projects.get(verifier.plan.change.root)
         try:
             search = _search(verifier, args.plugins)
             diff = _edit(search, write=args.write)
         except InputError as error:
-            complain(f"{error.location or verifier.plan.name}: {error.message}", error.fix)
+            place = in_project(str(error.location or verifier.plan.name), project)
+            complain(f"{place}: {error.message}", error.fix)
             code = 2
             continue
         if search.first.report.blocked:
             code = 2
-        reports.append(show(search, diff, written=args.write and bool(diff)))
+        reports.append(show(search, diff, project, written=args.write and bool(diff)))
     if args.format == "json":
         several = {"schema_version": SCHEMA_VERSION, "changes": reports}
         data = reports[0] if reports and changes == 1 else several

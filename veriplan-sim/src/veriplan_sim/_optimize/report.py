@@ -20,11 +20,16 @@ def _silent(search: Search) -> int:
     return len(search.first.model.leaves) - len(search.first.data)
 
 
-def as_data(search: Search, diff: str, *, written: bool) -> dict[str, object]:
+def in_project(name: str, project: str | None) -> str:
+    return f"{name} (project {project})" if project else name
+
+
+def as_data(search: Search, diff: str, project: str | None, *, written: bool) -> dict[str, object]:
     ordered = not search.first.model.doubtful
     return {
         "schema_version": SCHEMA_VERSION,
         "plan_name": search.first.plan.name,
+        **({"project": project} if project else {}),
         "proposals": [
             {"kind": "implied" if each.same_runs else "needless", "steps": each.steps}
             for each in search.proposals
@@ -59,10 +64,10 @@ def _path(times: Schedule) -> str:
     return f"{length} ({' → '.join(_some(times.critical_path))})"
 
 
-def _lines(search: Search) -> Iterator[str]:
+def _lines(search: Search, project: str | None) -> Iterator[str]:
     count = len(search.proposals)
     found = counted(count, "proposal") if count else "nothing to propose"
-    yield f"Plan: {search.first.plan.name} — {found}"
+    yield f"Plan: {in_project(search.first.plan.name, project)} — {found}"
     for each in search.proposals:
         title = (
             "Implied, so the runs stay the same:" if each.same_runs else "Nothing needs the wait:"
@@ -86,7 +91,7 @@ def _lines(search: Search) -> Iterator[str]:
         yield f"  Decided on the edited text. Assumed: {_ASSUMED}."
 
 
-def as_text(search: Search, diff: str, *, written: bool) -> str:
-    text = "".join(f"{printable(line)}\n" for line in _lines(search))
+def as_text(search: Search, diff: str, project: str | None, *, written: bool) -> str:
+    text = "".join(f"{printable(line)}\n" for line in _lines(search, project))
     closing = "These edits were written." if written else "Run with --write to make these edits."
     return f"{text}\n{diff}\n{closing}\n" if diff else text

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 from posixpath import normpath
 
-from veriplan import Claim, Verifier
+from veriplan import Claim, Finding, Verifier
 from veriplan_sim._notes import notes_of
 from veriplan_sim._optimize.order import closure, latest, mask, union
 
@@ -35,13 +35,24 @@ class Version:
             if each.severity == "blocker"
             or each.verdict == "unchecked"
             or each.code in _HIDING
-            or (each.code == "hidden-requirement" and not each.requirement)
+            or self._went_unread(each)
         ]
         return findings + [
             f"{each.claim.location}: this claim is unchecked: {each.reason}"
             for each in self.results
             if each.verdict == "unchecked"
         ]
+
+    def _went_unread(self, finding: Finding) -> bool:
+        """Tell an unread requirement of this change from one that only OpenSpec misses."""
+        if finding.code != "hidden-requirement" or finding.requirement or not finding.location:
+            return False
+        return finding.location.file in self._own_specs
+
+    @cached_property
+    def _own_specs(self) -> set[str]:
+        change = self.plan.change
+        return {each.path for each in (*change.documents, *change.unseen)}
 
     @cached_property
     def data(self) -> dict[int, set[str]]:
@@ -63,9 +74,8 @@ class Version:
         for task, declared in self.data.items():
             spans = _CODE_WORD.findall(self.plan.tasks[task].text)
             files = [each for each in spans if "." in each or "/" in each or "\\" in each]
-            names[task] = {
-                normpath(each.casefold().replace("\\", "/")) for each in (*declared, *files)
-            }
+            written = (*declared, *files, *self.notes.tasks[task].mentions)
+            names[task] = {normpath(each.casefold().replace("\\", "/")) for each in written}
             for name in names[task]:
                 users[name] |= 1 << task
         near = dict(users)

@@ -4,14 +4,17 @@ from __future__ import annotations
 
 import json
 import re
+import shlex
 from argparse import Namespace
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from pathlib import Path
 from unicodedata import normalize
 
-from veriplan import Directory, InputError, Ref, UnresolvedError
+from veriplan import Directory, InputError, Ref, UnresolvedError, find_targets
 from veriplan.cli import chosen_targets, chosen_verifiers, write_output
-from veriplan.wording import listing
+from veriplan.parsing import read_id
+from veriplan_sim._choice import name_one
 from veriplan_sim._simulate.data import as_data
 from veriplan_sim._simulate.gantt import gantt
 from veriplan_sim._simulate.goal import DEFAULT_GOAL, read_goal
@@ -22,13 +25,18 @@ from veriplan_sim._simulate.text import as_text
 from veriplan_sim._tools import read_odds
 
 _MOST_RUNS = 10_000_000
+_ID = re.compile(r"[0-9][0-9.]*[a-z]?")
 _SUFFIXES = {".json": "json", ".mmd": "mermaid", ".mermaid": "mermaid"}
 
 
 def run(args: Namespace) -> int:
     form = args.format or _SUFFIXES.get(args.output.suffix.lower() if args.output else "", "text")
     _check_sampling(args, form)
-    inputs = _chosen_inputs(args)
+    try:
+        inputs = _chosen_inputs(args)
+    except InputError:
+        _refuse_late_target(args.fail)
+        raise
     goal, wording = read_goal(inputs, args.goal), args.goal or DEFAULT_GOAL
     result = sample(inputs, goal, args.runs, args.seed or 0) if args.runs else play(inputs, goal)
     if form == "json":
@@ -60,8 +68,7 @@ def _chosen_inputs(args: Namespace) -> Inputs:
         raise InputError(message, "Write odds from 0% to 100%, as in --success 90%.")
     found = chosen_targets(args)
     if len(found) != 1:
-        some = listing([each.folder.name for each in found], "or")
-        fix = f"Name one: {some}." if found else "Name a change's folder."
+        fix = name_one(found) if found else "Name a change's folder."
         raise InputError(f"simulate takes one change, and found {len(found)}", fix)
     verifier = next(chosen_verifiers(args))
     inputs = read_inputs(verifier)
@@ -71,10 +78,29 @@ def _chosen_inputs(args: Namespace) -> Inputs:
     return replace(inputs, default_odds=odds, failing=failing)
 
 
+def _refuse_late_target(failing: Sequence[str]) -> None:
+    """`--fail` takes every word after it, a target too."""
+    for word in filter(_is_target, failing):
+        ids = [each for each in failing if each != word] or ["ID"]
+        command = shlex.join(["veriplan", "simulate", word, "--fail", *ids])
+        message = f"--fail takes tasks, and `{word}` is a target"
+        raise InputError(message, f"The target goes before --fail: {command}")
+
+
+def _is_target(word: str) -> bool:
+    try:
+        return not _ID.fullmatch(read_id(word)) and bool(word and find_targets([word], Path.cwd()))
+    except InputError:
+        return False
+
+
 def _tasks_named(directory: Directory, options: Sequence[str]) -> Iterator[int]:
     """Find the tasks that run for each task, range, group or phase in `--fail`."""
-    for item in filter(str.strip, normalize("NFKC", ",".join(options)).lower().split(",")):
-        ends = (re.sub(r"^(?:task )?t?", "", end.strip()) for end in item.split("-", 1))
+    for item in filter(str.strip, normalize("NFKC", ",".join(options)).split(",")):
+        ends = [read_id(end) for end in item.split("-", 1)]
+        if not (ends[0][:1].isdigit() or ends[0].startswith("phase ")):
+            fix = "Write it as --fail 1.2. A target goes before --fail."
+            raise InputError(f"--fail: `{item.strip()}` is not a task's id", fix)
         try:
             yield from directory.all_members(directory.resolve(Ref(*ends)))
         except UnresolvedError as error:

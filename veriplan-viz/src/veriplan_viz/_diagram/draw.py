@@ -67,7 +67,7 @@ def _focused(subject: Subject, task: int) -> Iterator[Picture]:
 def _picture(subject: Subject, *parts: Box | Node | Edge | str) -> Picture:
     items = tuple(part for part in parts if isinstance(part, Box | Node))
     return Picture(
-        Box(f"{subject.prefix}plan", short(subject.plan.name), items),
+        Box(f"{subject.prefix}plan", short(subject.title), items),
         tuple(part for part in parts if isinstance(part, Edge)),
         (*subject.notes(), *(part for part in parts if isinstance(part, str))),
     )

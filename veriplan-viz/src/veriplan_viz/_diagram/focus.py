@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from veriplan import InputError, Ref, UnresolvedError
+from veriplan.parsing import read_id
 from veriplan_viz._diagram.picture import short
 from veriplan_viz._diagram.subject import Marked, Subject
 
 
 def find_task(subject: Subject, written: str) -> int:
-    name = written.strip().lower().removeprefix("task").strip().removeprefix("t")
+    name = read_id(written)
     directory = subject.plan.directory
     if not name[:1].isdigit():
         raise InputError(f"`{short(written)}` is not a task's id", "Write it as --focus T2.1.")

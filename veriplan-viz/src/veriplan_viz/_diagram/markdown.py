@@ -38,7 +38,7 @@ def to_markdown(subject: Subject, folder: Path, focus: int | None = None) -> str
     claims = ((*_claim_cells(each), link(each.claim.location)) for each in marked)
     tasks = ((*_task_cells(subject, at), link(plan.tasks[at].location)) for at in shown)
     blocks = (
-        f"# {_text(plan.name)}\n",
+        f"# {_text(subject.title)}\n",
         *(f"> {_text(note)}\n" for note in subject.notes()),
         fenced(draw([subject], focus)),
         *_table("Phases", ("Phase", "Tasks", "Ticked", "Source"), phases),

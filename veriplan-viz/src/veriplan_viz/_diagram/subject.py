@@ -26,8 +26,9 @@ class Marked:
 class Subject:
     """A change's tasks, by position, and its claims. Nothing is model-checked."""
 
-    def __init__(self, verifier: Verifier, prefix: str = "") -> None:
+    def __init__(self, verifier: Verifier, prefix: str = "", project: str | None = None) -> None:
         self.plan = verifier.plan
+        self.title = f"{project}: {self.plan.name}" if project else self.plan.name
         self.model = verifier.model
         self.prefix = prefix
         """Keeps its node ids apart from those of other changes."""
