@@ -16,7 +16,9 @@ def _arguments(parser: ArgumentParser) -> None:
         metavar="PLAN",
         help="OLD and NEW: each a change, a project with one change, or a tasks file",
     )
-    add("--change", action="append", default=[], metavar="NAME", help="the change of this name")
+    add(
+        "--change", action="append", default=[], metavar="NAME", help="only the change of this name"
+    )
     add("--against", metavar="GIT_REF", help="compare one plan with itself at this commit")
     add_format_option(parser)
 
