@@ -1,5 +1,6 @@
-"""The core's ways of naming and counting things, so that a plugin's messages read alike."""
+"""The core's ways of naming, counting and lining things up, so that plugins' text reads alike."""
 
 from veriplan._data.names import counted, label, labels, listing, project_names
+from veriplan._report.terminal import aligned
 
-__all__ = ["counted", "label", "labels", "listing", "project_names"]
+__all__ = ["aligned", "counted", "label", "labels", "listing", "project_names"]

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from datetime import datetime, timezone
-from unicodedata import combining, east_asian_width
 
 from veriplan import printable
+from veriplan.wording import aligned
 from veriplan_audit._audit.results import Audit, TaskResult
 from veriplan_audit._log import RESTORE_LOG
 from veriplan_audit._seal.state import NEVER_SEALED, RESTORE_SEAL
@@ -55,23 +55,7 @@ def _table(audit: Audit) -> Iterator[str]:
         rows += (("", *row) for result in others for row in _task_rows(result))
     if rows:
         rows.insert(0, ("Requirement", "Task", "Check", "Result"))
-        yield from _aligned([[printable(cell) for cell in row] for row in rows])
-
-
-def _aligned(rows: Sequence[Sequence[str]]) -> Iterator[str]:
-    widths = [min(max(map(_width, cells)), _WIDEST_PADDING) for cells in zip(*rows, strict=True)]
-    for row in rows:
-        cells = zip(row, widths, strict=True)
-        yield "  ".join(cell + " " * (width - _width(cell)) for cell, width in cells)
-
-
-def _width(text: str) -> int:
-    """Count the columns that text takes in a terminal, where a Chinese character takes two."""
-    if text.isascii():
-        return len(text)
-    return sum(
-        2 if east_asian_width(each) in ("W", "F") else 1 for each in text if not combining(each)
-    )
+        yield from aligned([[printable(cell) for cell in row] for row in rows], _WIDEST_PADDING)
 
 
 def _task_rows(result: TaskResult) -> Iterator[tuple[str, str, str]]:

@@ -68,5 +68,6 @@ def diff(args: Namespace) -> int:
             text += patch(prefix + path, *(data.decode(sniff(data)[1]) for data in versions))
     write_output(text, args.output)
     if not text:
-        complain("there is no safe fix to make")
+        advice = ["`veriplan check` says what is wrong."] if code else []
+        complain("there is no safe fix to make", *advice)
     return code
