@@ -17,6 +17,8 @@ _SIGN = re.compile(r"[=<>≥≤≠⩾⩽≧≦]|\|\||&&|^!")
 _ASCII_SIGNS = str.maketrans(dict.fromkeys("≥⩾≧", ">=") | dict.fromkeys("≤⩽≦", "<=") | {"≠": "!="})
 _WORD = re.compile(r"\w+")
 _TERM_END = re.compile(r"[,|&、]| (?:and|or|is) ", re.IGNORECASE)
+_USUAL_NAME = "ready"
+"""With no variable to go by, a lone name in this style is taken for one that nothing sets."""
 _SHORTEST_STEM, _LONGEST_NAME = 3, 64
 
 
@@ -32,7 +34,7 @@ class Vocabulary:
 
     def __init__(self, variables: Iterable[str]) -> None:
         self._names = frozenset(variables)
-        self._styles = set(map(_style, self._names))
+        self._styles = set(map(_style, self._names or [_USUAL_NAME]))
 
     def kind_of(self, text: str) -> Kind:
         names = [each.variable for each in read_conditions(text)]
@@ -48,7 +50,7 @@ class Vocabulary:
         subjects = [each.variable for each in map(read_condition, terms) if each]
         if (signed and mentioned) or any(map(self._resembles, subjects)):
             return "claim"
-        could_be_variables = any(self._names or name.islower() for name in names)
+        could_be_variables = bool(self._names and names)
         return "lookalike" if signed or mentioned or could_be_variables else "remark"
 
     @cached_property
