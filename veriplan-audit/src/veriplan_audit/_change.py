@@ -3,13 +3,11 @@
 from __future__ import annotations
 
 import os
-import shlex
 from argparse import Namespace
-from contextlib import suppress
 from pathlib import Path
 
 from veriplan import InputError, Project, Target, Verifier, find_root
-from veriplan.cli import chosen_targets
+from veriplan.cli import chosen_targets, name_one
 from veriplan.wording import listing, project_names
 
 _UNSOUND = (
@@ -28,8 +26,7 @@ def one_change(args: Namespace) -> tuple[Target, Verifier]:
     """Open the change under the lax profile. Raise `InputError` if its order cannot be known."""
     targets = chosen_targets(args)
     if len(targets) != 1:
-        names = listing([as_argument(target) for target in targets], "or")
-        fix = f"Name one: {names}." if targets else "Make one with `openspec new change NAME`."
+        fix = name_one(targets) if targets else "Make one with `openspec new change NAME`."
         message = f"this needs one change, and there are {len(targets)}"
         if projects := project_names(target.root for target in targets):
             message += f", in the projects {listing(list(projects.values()))}"
@@ -56,16 +53,3 @@ def given_roots(args: Namespace) -> list[Path]:
 def project_name(args: Namespace, target: Target) -> str | None:
     """Name a change's project, if the command was given several."""
     return project_names([*given_roots(args), target.root]).get(target.root)
-
-
-def as_argument(target: Target) -> str:
-    """Write what finds a change from the current folder, quoted for a shell."""
-    here, name = find_root(Path.cwd()), str(target.folder)
-    if here and target.folder.parent == here / "openspec" / "changes":
-        name = target.folder.name
-    else:
-        with suppress(ValueError):  # It is on another drive.
-            name = os.path.relpath(name)
-    if name.startswith("-"):
-        name = str(target.folder)
-    return shlex.quote(name) if os.name == "posix" else f'"{name}"'

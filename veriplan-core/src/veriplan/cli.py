@@ -1,5 +1,6 @@
 """For plugins that add commands: the options and the manners that all commands share."""
 
+from veriplan._cli.advice import as_argument, name_one
 from veriplan._cli.main import main
 from veriplan._cli.options import (
     add_cache_option,
@@ -20,10 +21,12 @@ __all__ = [
     "add_output_option",
     "add_profile_options",
     "add_target_options",
+    "as_argument",
     "chosen_targets",
     "chosen_verifiers",
     "complain",
     "main",
+    "name_one",
     "patch",
     "progress",
     "stdout_style",

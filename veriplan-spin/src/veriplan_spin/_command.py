@@ -5,8 +5,7 @@ from __future__ import annotations
 from argparse import Namespace
 
 from veriplan import InputError
-from veriplan.cli import chosen_targets, chosen_verifiers, complain, write_output
-from veriplan_spin._choice import name_one
+from veriplan.cli import chosen_targets, chosen_verifiers, complain, name_one, write_output
 from veriplan_spin._whole import omission, promela
 
 

@@ -7,9 +7,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from veriplan import InputError, Report, Verifier, render
-from veriplan.cli import chosen_targets, chosen_verifiers, write_output
+from veriplan.cli import chosen_targets, chosen_verifiers, name_one, write_output
 from veriplan.wording import project_names
-from veriplan_viz._choice import name_one
 from veriplan_viz._diagram.dot import to_dot
 from veriplan_viz._diagram.draw import draw
 from veriplan_viz._diagram.focus import find_task

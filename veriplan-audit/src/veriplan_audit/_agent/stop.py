@@ -10,8 +10,7 @@ from contextlib import redirect_stderr, redirect_stdout
 from pathlib import Path
 
 from veriplan import Target, find_root, find_targets
-from veriplan.cli import complain, main
-from veriplan_audit._change import as_argument
+from veriplan.cli import as_argument, complain, main
 from veriplan_audit._log import Log
 from veriplan_audit._seal import SEAL_FILE
 

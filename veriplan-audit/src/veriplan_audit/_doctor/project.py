@@ -18,8 +18,8 @@ from veriplan import (
     Target,
     Verifier,
 )
+from veriplan.cli import as_argument
 from veriplan.wording import counted
-from veriplan_audit._change import as_argument
 from veriplan_audit._doctor.diagnosis import Diagnosis, fault
 from veriplan_audit._key import KEY, KEY_FILE, audit_key
 from veriplan_audit._log import RESTORE_LOG, Log, Reading

@@ -6,8 +6,7 @@ from argparse import Namespace
 from dataclasses import replace
 
 from veriplan import InputError, Verifier
-from veriplan.cli import chosen_targets, chosen_verifiers, complain, write_output
-from veriplan_ir._choice import name_one
+from veriplan.cli import chosen_targets, chosen_verifiers, complain, name_one, write_output
 from veriplan_ir._consistency.solve import INSTALL_Z3, z3_installed
 from veriplan_ir._prompt import faults, template
 from veriplan_ir._prompt.brief import find_task, variables

@@ -11,7 +11,7 @@ from pathlib import Path, PurePath
 from tempfile import TemporaryDirectory
 
 from veriplan import Change, InputError, Plugins, Project, Target, Verifier, find_root, find_targets
-from veriplan_sim._choice import name_one
+from veriplan.cli import name_one
 from veriplan_sim._diff.git import FAR_TOO_LARGE, NotHeldError, OldFolder
 
 _TASKS = "tasks.md"

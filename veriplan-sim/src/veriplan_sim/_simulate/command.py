@@ -12,9 +12,8 @@ from pathlib import Path
 from unicodedata import normalize
 
 from veriplan import Directory, InputError, Ref, UnresolvedError, find_targets
-from veriplan.cli import chosen_targets, chosen_verifiers, write_output
+from veriplan.cli import chosen_targets, chosen_verifiers, name_one, write_output
 from veriplan.parsing import read_id
-from veriplan_sim._choice import name_one
 from veriplan_sim._simulate.data import as_data
 from veriplan_sim._simulate.gantt import gantt
 from veriplan_sim._simulate.goal import DEFAULT_GOAL, read_goal

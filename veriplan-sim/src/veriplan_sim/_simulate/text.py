@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 
 from veriplan import printable
+from veriplan.wording import aligned
 from veriplan_sim._simulate.caveats import assumed, unverified
 from veriplan_sim._simulate.inputs import Inputs
 from veriplan_sim._simulate.sample import Sample
@@ -34,9 +35,7 @@ def _percent(odds: float) -> str:
 
 
 def _table(rows: Sequence[Sequence[str]]) -> Iterator[str]:
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    for *cells, last in rows:
-        yield "  ".join(("", *map(str.ljust, cells, widths), last))
+    return (f"  {line}" for line in aligned(rows))
 
 
 def _title(inputs: Inputs, task: int) -> str:
