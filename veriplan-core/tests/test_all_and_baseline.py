@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+from unittest.mock import Mock
 
 import pytest
 
@@ -70,10 +71,23 @@ def test_processes_give_the_bytes_of_a_serial_run(project, cli, monkeypatch):
     assert [each["plan_name"] for each in serial.json["changes"]] == ["demo", "old", "specs"]
     monkeypatch.setattr(parallel, "_CHANGES_PER_PROCESS", 1)
     monkeypatch.setattr(parallel, "_cores", lambda: 2)
-    with monkeypatch.context() as here:
-        here.setattr("veriplan.Verifier.report", None)  # So only another process can answer.
-        assert cli("check", "--all", "--format", "json") == serial
-    monkeypatch.setattr(parallel, "ProcessPoolExecutor", None)
+    monkeypatch.setattr("veriplan.Verifier.report", None)  # So only another process can answer.
+    assert cli("check", "--all", "--format", "json") == serial
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("name", "broken"),
+    [("ProcessPoolExecutor", Mock(side_effect=OSError)), ("_start", sys.exit), ("_check", divmod)],
+    ids=["no pool", "a worker dies", "a check raises"],
+)
+def test_what_workers_cannot_do_is_done_here(project, cli, monkeypatch, name, broken):
+    project(TASKS, "T1.2 SHALL complete BEFORE T1.1.", name="archive/old")
+    project(TASKS, PLAIN)
+    serial = cli("check", "--all", "--format", "json")
+    monkeypatch.setattr(parallel, "_CHANGES_PER_PROCESS", 1)
+    monkeypatch.setattr(parallel, "_cores", lambda: 2)
+    monkeypatch.setattr(parallel, name, broken)
     assert cli("check", "--all", "--format", "json") == serial
 
 

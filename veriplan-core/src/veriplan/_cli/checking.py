@@ -73,10 +73,10 @@ def _report(args: Namespace) -> Report:
 def _on_all_cores(targets: Sequence[Target], args: Namespace) -> Report:
     from veriplan._engine.parallel import reports  # noqa: PLC0415
 
-    done: list[ChangeReport] = []
+    done: dict[Target, ChangeReport] = {}
     with progress(lambda: f"Checked {len(done):,} of {len(targets):,}"):
-        done.extend(reports(targets, chosen_settings(args)))
-    return Report(tuple(done))
+        done.update(reports(targets, chosen_settings(args), args.plugins))
+    return Report(tuple(done[target] for target in targets))
 
 
 def _in_turn(verifiers: Sequence[Verifier]) -> Report:
