@@ -45,7 +45,8 @@ def run(scratch):
         root = plans.write(scratch / name, shape(count, width), plans.claims(CLAIMS, count, width))
         results = {}
         for checker in ("bfs", "spin") if shutil.which("spin") else ("bfs",):
-            command = (*VERIPLAN, "check", "--lax", "--format", "json", "--checker", checker)
+            options = "--lax", "--no-cache", "--format", "json", "--checker", checker
+            command = (*VERIPLAN, "check", *options)
             (result,) = medians(command, cwd=root, rounds=3)
             pattern = (
                 rf'"verdict": "(?:holds|violated)", "evidence": "decided", "checker": "{checker}"'
