@@ -4,7 +4,7 @@ from collections import defaultdict
 from pathlib import Path
 
 from veriplan import Plugins
-from veriplan._report.explanations import PLACES, severity_of
+from veriplan._report.explanations import examples_of, severity_of
 from veriplan._stages.profiles import RATINGS
 
 PAGE = Path(__file__).with_name("findings.md")
@@ -47,11 +47,8 @@ def entry(rule):
     yield f"### {rule.code}"
     severity = severity_of(rule)
     yield " ".join(filter(None, (rule.cause, rule.reason, rule.fix, severity and f"({severity})")))
-    where = PLACES.get(rule.place, "")
-    examples = {"With these tasks": rule.tasks, f"Bad{where}": rule.bad, "Good": rule.good}
-    for title, example in examples.items():
-        if example:
-            yield f"{title}:\n\n~~~text\n{example}\n~~~"
+    for title, example in examples_of(rule).items():
+        yield f"{title}:\n\n~~~text\n{example}\n~~~"
 
 
 def page():

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from veriplan._data.directory import UnresolvedError
-from veriplan._data.names import Ref
 from veriplan._data.source import InputError
 from veriplan._grammar.formulas import FormulaError, read_state
 from veriplan.logic import Formula, names_in
@@ -22,11 +20,9 @@ def read_formula(text: str, model: Model) -> Formula:
         formula = read_state(text)
     except FormulaError as error:
         raise InputError(f"{error.reason}, at column {error.offset + 1}", error.fix) from error
+    for name in names_in(formula):
+        model.plan.directory.require(name)
     try:
-        for name in names_in(formula):
-            model.plan.directory.resolve(Ref(name))
         return expand(model, formula)
-    except UnresolvedError as error:
-        raise InputError(error.message, error.fix) from error
     except ComparisonError as error:
         raise InputError(error.reason, error.fix) from error

@@ -8,7 +8,7 @@ from argparse import Namespace
 from dataclasses import asdict
 from pathlib import Path
 
-from veriplan import InputError, Plan, Ref, Target, UnresolvedError, Verifier, printable
+from veriplan import InputError, Plan, Target, Verifier, printable
 from veriplan.cli import chosen_targets
 from veriplan.parsing import read_id
 from veriplan_audit._change import one_change, project_name
@@ -99,10 +99,7 @@ def _find(plan: Plan, written: str) -> tuple[str, int]:
     name = _typed_id(written)
     if not name[:1].isdigit():
         raise InputError(f"`{written}` is not a task's id", "Write `veriplan run 1.2 [TARGET]`.")
-    try:
-        plan.directory.resolve(Ref(name))
-    except UnresolvedError as error:
-        raise InputError(error.message, error.fix) from error
+    plan.directory.require(name)
     return name, plan.directory.positions(name)[0]
 
 

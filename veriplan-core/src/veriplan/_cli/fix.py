@@ -19,7 +19,7 @@ from veriplan._engine.api import verifiers
 from veriplan._engine.fixer import Fixer
 from veriplan._engine.verifier import Verifier
 from veriplan._files.rewrite import replace_files
-from veriplan._files.text import sniff
+from veriplan._files.text import as_written
 
 _MOST_LISTED = 10
 
@@ -65,7 +65,7 @@ def diff(args: Namespace) -> int:
     for prefix, report, fixer in _fixers(args):
         code = max(code, report.exit_code)
         for path, *versions in fixer.files():
-            text += patch(prefix + path, *(data.decode(sniff(data)[1]) for data in versions))
+            text += patch(prefix + path, *map(as_written, versions))
     write_output(text, args.output)
     if not text:
         advice = ["`veriplan check` says what is wrong."] if code else []

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property
 
 from veriplan._data.names import PHASE, Ref, label, sort_key
+from veriplan._data.source import InputError
 from veriplan._data.tasks import Phase, Task
 
 
@@ -104,6 +105,13 @@ class Directory:
                 message = f"{label(name)} is used twice in this plan, so it could mean either"
                 raise UnresolvedError(message, "Give one of them a new number.", doubled=True)
         return names
+
+    def require(self, name: str) -> None:
+        """Raise `InputError` unless a name that a user gave stands for one task, group or phase."""
+        try:
+            self.resolve(Ref(name))
+        except UnresolvedError as error:
+            raise InputError(error.message, error.fix) from error
 
     @cached_property
     def _sorted(self) -> list[str]:

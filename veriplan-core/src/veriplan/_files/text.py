@@ -50,6 +50,11 @@ def sniff(data: bytes) -> tuple[bytes, str]:
     return next((pair for pair in _MARKS if data.startswith(pair[0])), (b"", "utf-8"))
 
 
+def as_written(data: bytes) -> str:
+    """Decode a file for a diff, keeping its line ends and byte-order mark."""
+    return data.decode(sniff(data)[1])
+
+
 def decode(data: bytes, shown: str) -> Document:
     if len(data) > MAX_FILE_BYTES:
         message = f"the file is larger than the limit of {MAX_FILE_BYTES // 10**6} MB"

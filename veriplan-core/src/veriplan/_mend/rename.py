@@ -19,10 +19,7 @@ def rename(plan: Plan, old: str, new: str) -> list[TextEdit]:
         raise InputError(f"`{written}` is not a task id", "Write it like 2.3, 2.3a or T003.")
     if plan.change.errors or any(each.code == "unclosed-block" for each in plan.findings):
         raise InputError("part of this change cannot be read", "Mend that first.")
-    try:
-        plan.directory.resolve(Ref(old))
-    except UnresolvedError as error:
-        raise InputError(error.message, error.fix) from error
+    plan.directory.require(old)
     if new == old:
         return []
     before = mentions(plan)

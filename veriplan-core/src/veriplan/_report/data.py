@@ -7,9 +7,10 @@ from typing import Any
 
 from veriplan._data.claim import Step
 from veriplan._data.finding import Finding
+from veriplan._data.names import project_names
 from veriplan._data.report import ChangeReport, ClaimResult, Report, RequirementResult
 from veriplan._data.source import Location
-from veriplan._report.scope import assumptions, by_project, unverified
+from veriplan._report.scope import assumptions, unverified
 from veriplan.logic import show
 from veriplan.model import Model
 
@@ -22,9 +23,9 @@ def as_data(report: Report) -> _Object:
     if len(report.changes) == 1:
         return _change(report.changes[0])
     invalid = [change.name for change in report.changes if change.exit_code]
-    names = {id(each): name for name, changes in by_project(report).items() for each in changes}
+    names = project_names(each.plan.change.root for each in report.changes)
     changes = [
-        _change(each) | ({"project": names[id(each)]} if names[id(each)] else {})
+        _change(each) | ({"project": name} if (name := names.get(each.plan.change.root)) else {})
         for each in report.changes
     ]
     return {

@@ -14,7 +14,7 @@ from veriplan._report.terminal import Page
 from veriplan._stages.profiles import RATINGS
 from veriplan.logic import show
 
-PLACES = {
+_PLACES = {
     "requirement": ", in a requirement",
     "spec": ", in spec.md",
     "tasks": ", in tasks.md",
@@ -26,6 +26,13 @@ def severity_of(rule: Rule) -> str:
     if rating := RATINGS.get(rule.code):
         return f"strict: {rule.severity}, moderate: {rating.moderate}, lax: {rating.lax}"
     return rule.severity or ""
+
+
+def examples_of(rule: Rule) -> dict[str, str]:
+    """Give the examples that a rule has, by title."""
+    where = _PLACES.get(rule.place, "")
+    examples = {"With these tasks": rule.tasks, f"Bad{where}": rule.bad, "Good": rule.good}
+    return {title: example for title, example in examples.items() if example}
 
 
 def list_rules(rules: Collection[Rule], style: Style) -> str:
@@ -42,15 +49,12 @@ def describe_rule(rule: Rule, style: Style) -> str:
     for label, text in (("Cause: ", rule.cause), ("Why:   ", rule.reason), ("Fix:   ", rule.fix)):
         if text:
             page.line(f"  {label}", text)
-    where = PLACES.get(rule.place, "")
-    examples = {"With these tasks": rule.tasks, f"Bad{where}": rule.bad, "Good": rule.good}
-    for title, example in examples.items():
-        if example:
-            page.gap()
-            page.line("", f"{title}:")
-            for line in example.splitlines():
-                text = line.lstrip(" ")
-                page.line(" " * (2 + len(line) - len(text)) if text else "", text)
+    for title, example in examples_of(rule).items():
+        page.gap()
+        page.line("", f"{title}:")
+        for line in example.splitlines():
+            text = line.lstrip(" ")
+            page.line(" " * (2 + len(line) - len(text)) if text else "", text)
     return str(page)
 
 

@@ -10,9 +10,7 @@ from veriplan import (
     ChangeReport,
     InputError,
     Plan,
-    Ref,
     RequirementResult,
-    UnresolvedError,
     Verifier,
 )
 from veriplan.model import Model
@@ -29,10 +27,7 @@ def find_task(plan: Plan, written: str) -> str:
     name = read_id(written)
     if not name[:1].isdigit():
         raise InputError(f"{written} is not a task", "Give the id of a task or a group, like 1.2.")
-    try:
-        plan.directory.resolve(Ref(name))
-    except UnresolvedError as error:
-        raise InputError(error.message, error.fix) from error
+    plan.directory.require(name)
     return name
 
 

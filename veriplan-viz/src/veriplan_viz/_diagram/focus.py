@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from veriplan import InputError, Ref, UnresolvedError
+from veriplan import InputError
 from veriplan.parsing import read_id
 from veriplan_viz._diagram.picture import short
 from veriplan_viz._diagram.subject import Marked, Subject
@@ -13,10 +13,7 @@ def find_task(subject: Subject, written: str) -> int:
     directory = subject.plan.directory
     if not name[:1].isdigit():
         raise InputError(f"`{short(written)}` is not a task's id", "Write it as --focus T2.1.")
-    try:
-        directory.resolve(Ref(name))
-    except UnresolvedError as error:
-        raise InputError(error.message, error.fix) from error
+    directory.require(name)
     return directory.positions(name)[0]
 
 
