@@ -10,7 +10,7 @@ from typing import NamedTuple
 from lsprotocol import types
 
 from veriplan import Location, Passage, Plan, Task
-from veriplan.fixes import TextEdit, mends, suggested_tasks
+from veriplan.fixes import TextEdit, suggested_tasks
 from veriplan.markdown import visible
 from veriplan_lsp._snapshot import Snapshot, end_of, sentences_of
 
@@ -72,7 +72,7 @@ def actions(
 
 
 def _fixes(snapshot: Snapshot, selection: _Selection) -> Iterator[_Offer]:
-    for mend in mends(snapshot.report):
+    for mend in snapshot.mends:
         if any(map(selection.touches, (mend.location, *(edit.start for edit in mend.edits)))):
             yield _Offer(mend.title, mend.location, mend.edits, safe=True)
 

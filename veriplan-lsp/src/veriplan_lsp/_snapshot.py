@@ -11,7 +11,7 @@ from typing import NamedTuple
 from lsprotocol import types
 
 from veriplan import ChangeReport, Location, Passage, Plan, Requirement, Target, Verifier
-from veriplan.fixes import TextEdit
+from veriplan.fixes import Mend, TextEdit, mends
 from veriplan.markdown import sentences
 from veriplan.mentions import Mention, mentions
 from veriplan_lsp._positions import Text
@@ -49,6 +49,10 @@ class Snapshot:
     @cached_property
     def mentions(self) -> list[Mention]:
         return mentions(self.plan)
+
+    @cached_property
+    def mends(self) -> list[Mend]:
+        return mends(self.report)
 
     def mention_at(self, place: Location) -> Mention | None:
         """Find the id under the cursor, which may be on its `T` or just past its end."""

@@ -17,7 +17,7 @@ from veriplan_audit._audit.results import (
     Standing,
     TaskResult,
 )
-from veriplan_audit._contract import Contract, Duty, read_contract, unread_lines
+from veriplan_audit._contract import Contract, Duty, unread_lines
 from veriplan_audit._key import audit_key
 from veriplan_audit._log import Log
 from veriplan_audit._process import Result
@@ -30,8 +30,7 @@ def audit(target: Target, verifier: Verifier, approved: str | None) -> Audit:
     key = audit_key(target.root)
     reading = Log(target, key).read()
     seal = verify_seal(target, verifier, key, reading)
-    plan = verifier.plan
-    contract = read_contract(plan)
+    plan, contract = verifier.plan, seal.contract
     found = Audit(plan.name, seal.digest, bool(key), seal.amendments, seal.protected, seal.guarded)
     if reading.problem:
         found.problems.append(Problem("broken-log", reading.problem))

@@ -31,6 +31,7 @@ class Named:
     sections: set[Path] = field(default_factory=set)
     shadows: set[Path] = field(default_factory=set)
     """Files that would be run in place of a module or the test runner, or before it."""
+    _walked: dict[Path, list[Path]] = field(default_factory=dict)
 
     def read(self, command: str, start: Path) -> None:
         if os.sep != "/":
@@ -59,7 +60,7 @@ class Named:
                 if not os.path.isdir(path):
                     self.files.add(path)
                 elif set(_TEST_FOLDERS).intersection(path.relative_to(self.root).parts):
-                    self.files.update(files_below(path))
+                    self.files.update(self._below(path))
             if before in ("-m", "-p") or names_modules:
                 self._module(word, cwd)
 
@@ -104,11 +105,17 @@ class Named:
 
     def _discover(self, folder: Path) -> None:
         """Find the tests in a folder that may hold the product too."""
-        for path in files_below(folder):
+        for path in self._below(folder):
             folders = path.relative_to(self.root).parts[:-1]
             test = path.match("test*.py") or path.stem.endswith(("_test", ".test", ".spec"))
             if test or set(_TEST_FOLDERS).intersection(folders):
                 self.files.add(path)
+
+    def _below(self, folder: Path) -> list[Path]:
+        """Many commands name the same folder, so each is walked once."""
+        if folder not in self._walked:
+            self._walked[folder] = list(files_below(folder))
+        return self._walked[folder]
 
     def _paths(self, word: str, cwd: Path) -> Iterator[Path]:
         word = word.partition("::")[0]

@@ -13,7 +13,7 @@ from veriplan import InputError, Location, Target, Verifier, printable
 from veriplan.cli import complain, write_output
 from veriplan.fixes import write_atomically
 from veriplan_audit._change import one_change, project_name
-from veriplan_audit._contract import read_contract, unread_lines
+from veriplan_audit._contract import unread_lines
 from veriplan_audit._key import audit_key, digest
 from veriplan_audit._log import Log
 from veriplan_audit._seal import SEAL_FILE
@@ -63,7 +63,7 @@ def _seal(
         _say(["Not sealed: the contract is weaker than its seal.", *losses])
         _say([f"Undo that, or {_AMEND}"])
         return 1
-    contract = read_contract(verifier.plan)
+    contract = state.contract
     unread = [f"Warning: {line}" for line in unread_lines(verifier.plan, contract)]
     if faults := list(gaps(verifier.plan, contract, state.coverage)):
         _say(unread)

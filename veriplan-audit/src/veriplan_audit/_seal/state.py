@@ -6,7 +6,7 @@ import os
 from dataclasses import dataclass, field
 
 from veriplan import Target, Verifier
-from veriplan_audit._contract import read_contract
+from veriplan_audit._contract import Contract, read_contract
 from veriplan_audit._key import digest
 from veriplan_audit._log import Reading
 from veriplan_audit._seal import SEAL_FILE
@@ -24,6 +24,8 @@ RESTORE_SEAL = "Set the right key, or restore the seal from version control."
 @dataclass(slots=True)
 class SealState:
     exists: bool
+    contract: Contract
+    """As the plan has it now."""
     coverage: dict[str, list[int]]
     """For every requirement, the positions of the tasks that it names or that cover it."""
     digest: str | None = None
@@ -64,7 +66,7 @@ def verify_seal(
 ) -> SealState:
     """Compare the seal with the log, the plan and the files. This runs nothing."""
     path, contract = target.folder / SEAL_FILE, read_contract(verifier.plan)
-    state = SealState(os.path.lexists(path), coverage(verifier, contract))
+    state = SealState(os.path.lexists(path), contract, coverage(verifier, contract))
     recorded = last_recorded(reading)
     if not state.exists:
         deleted = "the seal was deleted: the evidence log recorded one"

@@ -6,18 +6,18 @@ import json
 import sys
 from argparse import Namespace
 
-from veriplan.cli import chosen_targets, chosen_verifiers
+from veriplan.cli import chosen_verifiers
 from veriplan.wording import project_names
 from veriplan_ir._consistency.report import as_data, as_text
 from veriplan_ir._consistency.result import consistency
 
 
 def run(args: Namespace) -> int:
-    names = project_names(each.root for each in chosen_targets(args))
-    results, projects = [], []
+    results, roots = [], []
     for verifier in chosen_verifiers(args):
         results.append(consistency(verifier, args.plugins))
-        projects.append(names.get(verifier.plan.change.root))
+        roots.append(verifier.plan.change.root)
+    projects = list(map(project_names(roots).get, roots))
     code = max((result.exit_code for result in results), default=0)
     if args.format == "json":
         changes = list(map(as_data, results, projects))

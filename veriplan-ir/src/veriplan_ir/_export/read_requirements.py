@@ -117,7 +117,8 @@ def _statement(claim: Record, directory: Directory) -> Statement:
         if more:
             raise claim.fault("text", "this holds several formulas", "Give each its own claim.")
         return replace(first, binding=claim.get("binding", True))
-    if sum(bool(read_sentence(each, directory)) for each in sentences(source)) > 1:
+    parts = list(sentences(source))
+    if len(parts) > 1 and sum(bool(read_sentence(each, directory)) for each in parts) > 1:
         raise claim.fault("text", "this holds several sentences", "Give each its own claim.")
     if not (statement := read_sentence(source, directory)):
         fix = "Say SHALL, MUST or SHOULD; or set `logic`, if it is a formula."

@@ -65,6 +65,8 @@ def _nameable(plan: Plan, name: str | None) -> bool:
 def implied(version: Version) -> Iterator[Move]:
     """Find `after` targets that can all go, and leave the same runs."""
     model, before, targets = version.model, version.before, list(_targets(version.plan))
+    if not targets:
+        return
     reach = Reach(_moved(version.plan, targets), before)
     kept: defaultdict[int, int] = defaultdict(int)
     for task, group in groupby(targets, lambda drop: drop.task):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from functools import reduce
 from operator import and_, or_
 
@@ -20,12 +20,6 @@ def common(sets: Iterable[int]) -> int:
 
 def mask(tasks: Iterable[int]) -> int:
     return union(1 << task for task in tasks)
-
-
-def bits(tasks: int) -> Iterator[int]:
-    while tasks:
-        yield (task := tasks.bit_length() - 1)
-        tasks ^= 1 << task
 
 
 def latest(tasks: int, before: Mapping[int, int]) -> list[int]:
