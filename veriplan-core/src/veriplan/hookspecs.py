@@ -9,12 +9,14 @@ example of each hook.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 import pluggy
 
 if TYPE_CHECKING:
+    from pathlib import Path
+
     from veriplan._data.agent import AgentFile
     from veriplan._data.attempt import Attempt
     from veriplan._data.claim import Checker, Claim, Grounding, Outcome
@@ -143,3 +145,21 @@ def veriplan_commands() -> Iterable[Command] | None:
 @hookspec
 def veriplan_agent_files() -> Iterable[AgentFile] | None:
     """Yield the files that `veriplan init --agent` puts in a project. Write nothing yourself."""
+
+
+@hookspec
+def veriplan_plan_files(change: Change) -> Iterable[Path] | None:
+    """Yield the absolute paths of files that this plugin keeps for a change, such as a seal.
+
+    No command puts its output over one. They need not exist.
+    """
+
+
+@hookspec
+def veriplan_before_edit(root: Path, contents: Mapping[str, bytes]) -> Iterable[str] | None:
+    """Yield a warning for each thing that an edit would break, such as a seal.
+
+    `contents` has the new bytes of each file, by its path from `root`; the disk still has the old.
+    A warning is one line of cause, then lines of advice. It is shown before anything is written.
+    Raise `InputError` to stop the edit.
+    """

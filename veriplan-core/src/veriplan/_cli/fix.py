@@ -18,8 +18,8 @@ from veriplan._data.source import Change, InputError
 from veriplan._engine.api import verifiers
 from veriplan._engine.fixer import Fixer
 from veriplan._engine.verifier import Verifier
-from veriplan._files.rewrite import replace_files
 from veriplan._files.text import as_written
+from veriplan._files.writer import edit_files
 
 _MOST_LISTED = 10
 
@@ -49,10 +49,10 @@ def fix(args: Namespace) -> None:
     for prefix, report, fixer in _fixers(args):
         try:
             if root := report.plan.change.root:
-                replace_files(root, {path: after for path, _, after in fixer.files()})
+                edit_files(root, {path: (old, new) for path, old, new in fixer.files()})
                 lines += [f"{prefix}{each.edits[0].start}: {each.title}" for each in fixer.made]
         except InputError as error:
-            complain(f"{prefix}{error.location}: {error.message}", error.fix)
+            complain(prefix + str(error).splitlines()[0], error.fix)
     made = counted(len(lines), "safe change")
     if len(lines) > _MOST_LISTED and not args.verbose:
         lines[_MOST_LISTED:] = [f"and {len(lines) - _MOST_LISTED:,} more"]

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -11,9 +10,9 @@ from veriplan._cli.patch import patch
 from veriplan._cli.streams import complain, write_output
 from veriplan._data.agent import AgentFile
 from veriplan._data.command import Command
-from veriplan._data.source import InputError, Location
+from veriplan._data.source import InputError
 from veriplan._files.project import find_root, projects_below
-from veriplan._files.text import write_atomically
+from veriplan._files.writer import edit_files
 from veriplan._report.terminal import printable
 
 if TYPE_CHECKING:
@@ -71,15 +70,10 @@ def _show(updates: list[Update]) -> None:
 
 def _write(root: Path, updates: list[Update], config: Update) -> None:
     changed = [update for update in updates if update.after != update.before]
-    for update in changed:
-        path = root / update.name
-        if path.exists() and not (os.access(path, os.W_OK) and path.stat().st_mode & 0o222):
-            raise InputError("the file is read-only", "Make it writable.", Location(update.name))
+    edit_files(root, {update.name: update.versions for update in changed})
     for update in updates:
         path = root / update.name
         if update in changed:
-            path.parent.mkdir(parents=True, exist_ok=True)
-            write_atomically(path, update.data)
             print(printable(f"Wrote {'the guidance to ' if update is config else ''}{path}."))
         else:
             print(printable(f"{path} is up to date."))

@@ -10,11 +10,13 @@ import sys
 from collections.abc import Sequence
 from typing import NoReturn
 
+from veriplan._cli.guard import command_guard
 from veriplan._cli.streams import complain, in_pre_commit
 from veriplan._data.command import Command
 from veriplan._data.finding import Finding
 from veriplan._data.source import InputError
 from veriplan._engine.plugins import PluginError, Plugins
+from veriplan._files.guard import guarded
 from veriplan._version import __version__
 
 _INTERRUPTED = 130
@@ -67,7 +69,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         args, unknown = _parser(Plugins()).parse_known_args(argv)
         if unknown:  # The command's own help lists its flags, and the program's does not.
             args.refuse(f"unrecognized arguments: {' '.join(unknown)}")
-        code = int(args.run(args))
+        with guarded(command_guard(args.plugins)):
+            code = int(args.run(args))
         sys.stdout.flush()
     except InputError as error:
         place = f"{error.location}: " if error.location else ""

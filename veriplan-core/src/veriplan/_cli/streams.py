@@ -10,8 +10,7 @@ from pathlib import Path
 from typing import TextIO
 
 from veriplan._data.report import Style
-from veriplan._data.source import InputError
-from veriplan._files.text import write_atomically
+from veriplan._files.writer import write_file
 from veriplan._report.terminal import printable
 
 _USUAL_WIDTH = 80
@@ -46,21 +45,14 @@ def stdout_style(*, verbose: bool) -> Style:
 
 
 def write_output(text: str, path: Path | None) -> None:
-    """Write a file in one step, as UTF-8. With no path, or `-`, write to standard output."""
+    """Write output as UTF-8. With no path, or `-`, write to standard output.
+
+    Raise `InputError` for a file that this command has read, or one that is part of a plan.
+    """
     if path is None or str(path) == "-":
         # Reports other than text are UTF-8 by their own rules, whatever the locale says.
         if isinstance(sys.stdout, io.TextIOWrapper) and not sys.stdout.isatty():
             sys.stdout.reconfigure(encoding="utf-8", errors="replace")
         sys.stdout.write(text)
         return
-    data = text.encode(errors="replace")
-    try:
-        if path.exists() and not path.is_file():  # A device or a pipe must not be replaced.
-            path.write_bytes(data)
-        else:
-            path.parent.mkdir(parents=True, exist_ok=True)
-            write_atomically(path, data)
-    except OSError as error:
-        raise InputError(
-            f"cannot write {path}: {error.strerror}", "Choose another file."
-        ) from error
+    write_file(path, text.encode(errors="replace"))

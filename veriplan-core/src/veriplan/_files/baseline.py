@@ -8,7 +8,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from veriplan._data.source import InputError, Location
-from veriplan._files.text import read_document, write_atomically
+from veriplan._files.guard import protect
+from veriplan._files.text import read_document
+from veriplan._files.writer import write_file
 
 FORMAT_VERSION = 1
 
@@ -29,11 +31,8 @@ def write_baseline(path: Path, known: Counter[Entry]) -> None:
     rows = ({**entry._asdict(), "count": count} for entry, count in sorted(known.items()))
     lines = ",".join(f"\n{json.dumps(row, ensure_ascii=False)}" for row in rows)
     text = f'{{"version": {FORMAT_VERSION}, "findings": [{lines}\n]}}\n'
-    try:
-        write_atomically(path, text.encode(errors="backslashreplace"))
-    except OSError as error:
-        message = f"the baseline cannot be written: {error.strerror}"
-        raise InputError(message, "Choose another path.", Location(str(path))) from error
+    write_file(path, text.encode(errors="backslashreplace"))
+    protect(path)
 
 
 def read_baseline(path: Path) -> Counter[Entry]:

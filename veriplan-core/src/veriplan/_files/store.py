@@ -9,25 +9,31 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from veriplan._files.text import write_atomically
+from veriplan._data.source import InputError
+from veriplan._files.writer import write_atomically
 
 FOLDER = ".veriplan"
 
 
+def write_private(root: Path, name: str, data: bytes) -> None:
+    """Write a file in `.veriplan/`, which git ignores. Raise `InputError` if that is impossible."""
+    folder = root / FOLDER
+    path, ignore = folder / name, folder / ".gitignore"
+    # A checkout must not steer a write elsewhere with a link, and root ignores permissions.
+    if any(map(os.path.islink, (ignore, path, *path.parents[: len(Path(name).parts)]))):
+        raise InputError(f"cannot write {path}: a link leads elsewhere", "Remove the link.")
+    if not root.stat().st_mode & stat.S_IWUSR:
+        raise InputError(f"cannot write {path}: the project is read-only", "Make it writable.")
+    if not ignore.exists():
+        write_atomically(ignore, b"*\n")
+    write_atomically(path, data)
+
+
 def store(root: Path, name: str, version: int, content: dict[str, Any]) -> None:
     """Write a file in one step, unless the project is read-only."""
-    folder = root / FOLDER
-    path = folder / name
-    with suppress(OSError):
-        # A checkout must not steer a write elsewhere with a link, and root ignores permissions.
-        linked = any(map(os.path.islink, (folder, path.parent, path, folder / ".gitignore")))
-        if linked or not root.stat().st_mode & stat.S_IWUSR:
-            return
-        path.parent.mkdir(parents=True, exist_ok=True)
-        if not (folder / ".gitignore").exists():
-            write_atomically(folder / ".gitignore", b"*\n")
+    with suppress(OSError, InputError):
         text = json.dumps({"format_version": version, **content})
-        write_atomically(path, text.encode() + b"\n")
+        write_private(root, name, text.encode() + b"\n")
 
 
 def stored(root: Path, name: str, version: int) -> dict[str, Any]:

@@ -1,10 +1,9 @@
-"""Reading and writing text files."""
+"""Reading text files."""
 
 from __future__ import annotations
 
 import codecs
 import errno
-import os
 import re
 import stat
 from pathlib import Path
@@ -80,19 +79,3 @@ def as_document(text: str, shown: str) -> Document:
     """Make all line ends and spaces plain. No character changes its line or column."""
     text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
     return Document(shown, text if text.isascii() else _ODD_SPACE.sub(" ", text))
-
-
-def write_atomically(path: Path, data: bytes) -> None:
-    """Replace a file in one step, keeping its mode and any link to it."""
-    path = Path(os.path.realpath(path))
-    scratch = path.with_name(f".{path.name}.{os.urandom(4).hex()}.tmp")
-    try:
-        with scratch.open("xb") as file:
-            file.write(data)
-            file.flush()
-            os.fsync(file.fileno())
-        if path.exists():
-            scratch.chmod(stat.S_IMODE(path.stat().st_mode))
-        scratch.replace(path)
-    finally:
-        scratch.unlink(missing_ok=True)

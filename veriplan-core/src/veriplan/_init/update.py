@@ -20,8 +20,10 @@ class Update:
     encoding: str
 
     @property
-    def data(self) -> bytes:
-        return self.mark + self.after.encode(self.encoding)
+    def versions(self) -> tuple[bytes, bytes]:
+        """The file's bytes, before and after."""
+        old, new = (self.mark + text.encode(self.encoding) for text in (self.before, self.after))
+        return old, new
 
 
 def as_it_is(root: Path, name: str) -> Update:
