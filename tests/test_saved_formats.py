@@ -81,6 +81,23 @@ def test_work_that_was_sealed_and_logged_still_passes_its_audit(saved, cli):
     assert ran.code == 0, ran.out + ran.err
 
 
+def test_a_log_of_version_1_can_be_appended_to(saved, cli):
+    log = saved / CHANGE / "veriplan-evidence.jsonl"
+    before = log.read_bytes()
+    assert [cli("run", "1.2").code, cli("audit").code] == [0, 0]
+    assert log.read_bytes().startswith(before)
+    versions = [json.loads(line)["format_version"] for line in log.read_bytes().splitlines()]
+    assert versions == [1] * 5 + [2] * 2
+
+
+def test_a_log_of_version_2(saved, cli):
+    shutil.copytree(ROOT / "tests/promises/saved/evidence-2", saved / CHANGE, dirs_exist_ok=True)
+    records = Log(veriplan.find_targets([CHANGE], saved)[0], KEY.encode()).trusted().records
+    assert [each["format_version"] for each in records] == [2] * 7
+    assert [each["passed"] for each in records if each["kind"] == "try"] == [False, True, True]
+    assert cli("audit").code == 0
+
+
 def test_baseline(saved, cli, monkeypatch):
     monkeypatch.chdir(saved / "baselined")
     assert cli("check").code == 2

@@ -308,10 +308,10 @@ def test_a_lucky_run_does_not_excuse_a_violated_plan(work, audit):
 
 @pytest.mark.parametrize("flag", ["--write-junit", "--junit"])
 def test_junit_keeps_text_as_text_and_links_requirements(work, cli, flag):
-    root = work("1.1", script=r"printf '<b>&]]>\033\000'")
+    root = work("1.1", tasks=TASKS.replace("Greet", "Greet `<b>&]]>\x1b`"))
     assert cli("audit", flag, "audit.xml").code == 1
     whole, first, second = ET.parse(root / "audit.xml").iter("testcase")
-    assert "<b>&]]>\\x1b\\x00" in first.findtext("system-out")
+    assert "<b>&]]>\\x1b" in first.findtext("system-out")
     assert [case.find("failure") is None for case in (whole, first, second)] == [False, True, False]
     report = cli("check", "--lax", "--format", "json", "--junit", "audit.xml").json
     assert [each["verdict"] for each in report["requirements"]] == ["holds", "violated"]

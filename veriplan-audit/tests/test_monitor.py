@@ -153,3 +153,48 @@ def test_a_verdict_is_printed_while_the_stream_is_open(project):
         found = [json.loads(process.stdout.readline())["kind"] for _ in range(2)]
         process.communicate()
     assert (found, process.returncode) == (["illegal", "violated"], 1)
+
+
+NOW = 1_767_348_000
+
+
+@pytest.mark.parametrize(
+    ("times", "said"),
+    [
+        ((NOW * 10**3,), "milliseconds"),
+        ((NOW * 10**6,), "microseconds"),
+        ((NOW * 10**9,), "nanoseconds"),
+        ((-1,), "not a time"),
+        (("0001-01-01T00:00:00Z",), "not a time"),
+        (("9999-12-31T00:00:00Z",), "not a time"),
+        ((NOW, NOW - 1), "T1.1 ends 1 s before it starts"),
+        ((0, NOW), "56 years from the first"),
+        ((NOW, NOW + 60, NOW + 60, NOW + 5), "T1.3 follows the end of T1.1"),
+    ],
+)
+def test_a_time_that_cannot_be_right_is_refused(watch, times, said):
+    rule = "T1.3 SHALL complete WITHIN 1 hour."
+    steps = ("1.1", "active"), ("1.1", "succeeded"), ("1.2", "skipped"), ("1.3", "active")
+    events = [(*step, time) for step, time in zip(steps, times, strict=False)]
+    ran = watch(rule, "".join(line(*event) for event in events))
+    assert (ran.code, f"events:{len(events)}: " in ran.err, said in ran.err) == (2, True, True)
+    monitor = Monitor(verifier(TASKS, rule))
+    kinds(monitor, *events[:-1])
+    with pytest.raises(veriplan.InputError, match=said):
+        monitor.feed(*events[-1])
+    assert monitor.feed(*events[-1][:2], times[-2] if times[1:] else NOW) == []
+
+
+def test_parallel_work_may_report_out_of_order():
+    tasks = "## 1. Go [concurrent]\n- [ ] 1.1 A\n- [ ] 1.2 B\n"
+    monitor = Monitor(verifier(tasks, "T1.1 SHALL complete WITHIN 1 hour."))
+    events = ("1.1", "active", 100), ("1.2", "active", 0), ("1.1", "succeeded", 3650)
+    assert kinds(monitor, *events) == [[], [], ["violated"]]
+
+
+def test_a_log_is_read_though_its_clock_went_back(project, cli):
+    root = project(TASKS, ORDER)
+    log = Log(veriplan.Target(root, root / "openspec/changes/demo"), None)
+    log.append("start", task="1.1", time=NOW)
+    log.append("try", task="1.1", passed=True, time=NOW - 60)
+    assert cli("monitor").code == 0

@@ -3,6 +3,7 @@
 import json
 import subprocess
 import sys
+from hashlib import sha256
 
 import pytest
 
@@ -68,7 +69,9 @@ def test_the_evidence(work, cli):
     cli("run", "1.1")
     start, first, _, second = plan.records
     (check,) = first["checks"]
-    assert (check["command"], check["exit_code"], check["output"]) == ("cat note", 0, "hello")
+    assert (check["command"], check["exit_code"]) == ("cat note", 0)
+    kept = (plan.root / f".veriplan/output/{check['output_hash']}.txt").read_bytes()
+    assert (sha256(kept).hexdigest(), kept.split()[1:]) == (check["output_hash"], [b"hello"])
     assert (first["commit"], first["started"]) == (commit, start["time"])
     assert (first["passed"], second["passed"]) == (True, False)
     assert first["workspace"] != second["workspace"]
@@ -223,3 +226,53 @@ def test_parallel_runs_lose_no_tick(work, cli):
     assert [run.wait() for run in runs] == [0] * 8
     assert plan.tasks.read_text().count("[x]") == 8
     assert cli("next", "--format", "json").json["finished"]
+
+
+def test_what_a_check_prints_reaches_no_shared_file(work, cli, monkeypatch):
+    monkeypatch.setenv("API_TOKEN", "dummy-4f9a")
+    plan = work("- [ ] 1.1 Work\n  - verify: `pwd; printenv API_TOKEN; test -f missing`\n")
+    subprocess.run(["git", "init", "-q"], check=True)
+    assert cli("seal").code == 0
+    assert "dummy-4f9a" in cli("run", "1.1").out
+    report = cli("audit", "--write-junit", "audit.xml", "--format", "json").out
+    names = subprocess.check_output(["git", "ls-files", "-o", "--exclude-standard"], text=True)
+    assert {"audit.xml", plan.log.name} <= {name.rpartition("/")[2] for name in names.split()}
+    shared = report + "".join((plan.root / name).read_text() for name in names.split())
+    assert "dummy-4f9a" not in shared
+    assert str(plan.root) not in shared
+
+
+def slow(name, text="Build", command="sh edit.sh"):
+    return f"- [ ] {name} {text}\n  - verify: `{command}`\n"
+
+
+@pytest.mark.parametrize(
+    ("edited", "ticked", "ready"),
+    [
+        (slow("1.1", "Back up", "ls a") + slow("1.2"), ["1.2"], ["1.1"]),
+        (slow("1.1", "Back up") + slow("1.2"), ["1.2"], ["1.1"]),
+        (slow("1.1", "Build it"), ["1.1"], []),
+        (slow("1.1") + slow("1.2", "Ship"), ["1.1"], ["1.2"]),
+        (slow("1.1", command="ls a"), [], []),
+        (slow("1.1") + "  - verify: `ls a`\n", [], []),
+        (slow("1.1", "Back up", "ls a"), [], []),
+        (slow("1.1") + slow("1.2"), [], []),
+        (slow("1.1", "Back up") + slow("1.2", "Build it"), [], []),
+    ],
+)
+def test_the_tick_goes_to_the_task_that_was_checked(work, cli, listed, edited, ticked, ready):
+    plan = work(slow("1.1"))
+    (plan.root / "edited").write_text(edited)
+    (plan.root / "edit.sh").write_text(f"cp edited '{plan.tasks}'")
+    assert cli("run", "1.1").code == (0 if ticked else 2)
+    lines = plan.tasks.read_text().splitlines()
+    assert [line.split()[2] for line in lines if "[x]" in line] == ticked
+    assert [each["task"] for each in plan.records if each.get("passed")] == ticked
+    assert listed() == ready
+
+
+def test_evidence_follows_a_task_to_its_new_id(work, cli, listed):
+    plan = work(slow("1.1", "Build", "ls"), slow("1.2", "Ship", "ls"))
+    assert cli("run", "1.1").code == 0
+    plan.tasks.write_text(slow("1.1", "Back up", "ls") + slow("1.2", "Build", "ls"))
+    assert listed() == ["1.1"]

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Sequence
+from itertools import accumulate
 from typing import NamedTuple
 
 from veriplan.logic import Status
 from veriplan.model import Model
+from veriplan_audit._identity import placed
 from veriplan_audit._log import Record
 
 
@@ -38,10 +40,8 @@ class History:
         self._ends: dict[int, Record] = {}
         self._relapses: dict[int, Record] = {}
         self._sealed_at = next((each["seq"] for each in records if each["kind"] == "seal"), 0)
-        positions = {task.id: at for at, task in enumerate(model.plan.tasks) if task.id}
-        for record in records:
-            if record["kind"] in ("start", "try") and record["task"] in positions:
-                self._take(positions[record["task"]], record)
+        for task, record in placed(model.plan, records):
+            self._take(task, record)
 
     def has_passed(self, task: int) -> bool:
         """Whether a pass has settled a task, so that another try would be a recheck."""
@@ -61,7 +61,10 @@ class History:
         numbered += (
             (record["seq"], Event(task, _outcome(record), record["time"])) for task, record in ends
         )
-        return [event for _, event in sorted(numbered, key=lambda pair: pair[0])]
+        events = [event for _, event in sorted(numbered, key=lambda pair: pair[0])]
+        # The chain gives the order, even where a clock was set back or another machine's was slow.
+        times = accumulate((event.time for event in events), max)
+        return [event._replace(time=time) for event, time in zip(events, times, strict=True)]
 
     def _take(self, task: int, record: Record) -> None:
         self._starts.setdefault(task, record)

@@ -6,6 +6,7 @@ line may be torn, but only past the head. Any fault at or before the head is tam
 
 from __future__ import annotations
 
+import hashlib
 import json
 import os
 import time
@@ -21,7 +22,9 @@ from veriplan.fixes import write_atomically
 from veriplan.wording import counted
 from veriplan_audit._key import canonical, digest, sign, signature_problem
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+_READABLE = (1, 2)
+"""Version 1 held the output of checks. One log may have records of both."""
 LOG_FILE = "veriplan-evidence.jsonl"
 HEAD_FILE = "veriplan-evidence.head"
 
@@ -92,6 +95,24 @@ class Log:
                 message = f"cannot write the evidence log: {error.strerror}"
                 raise InputError(message, _WRITABLE, self.location) from error
             return record
+
+    def keep_output(self, output: str) -> str | None:
+        """Store a check's output where git ignores it, and give the hash that names its file.
+
+        A random first line keeps anyone from finding a short secret by trying it on the hash.
+        """
+        if not output:
+            return None
+        data = f"{os.urandom(16).hex()}\n{output}".encode()
+        name, folder = hashlib.sha256(data).hexdigest(), self._scratch / "output"
+        with self.locked():
+            try:
+                folder.mkdir(mode=0o700, exist_ok=True)
+                write_atomically(folder / f"{name}.txt", data)
+            except OSError as error:
+                message = f"cannot keep the output, in .veriplan/: {error.strerror}"
+                raise InputError(message, _WRITABLE, self.location) from error
+        return name
 
     def _write(self, record: Record, offset: int) -> None:
         """Write a record after the last whole one, and then count it."""
@@ -190,6 +211,6 @@ def _parse(data: bytes, where: str) -> Record | None:
         value = json.loads(data)
     except (ValueError, RecursionError):
         return None
-    if isinstance(value, dict) and value.get("format_version", FORMAT_VERSION) != FORMAT_VERSION:
+    if isinstance(value, dict) and value.get("format_version", FORMAT_VERSION) not in _READABLE:
         raise _BrokenError(f"{where} is in a format that this version of veriplan does not know")
     return value if isinstance(value, dict) else None

@@ -11,7 +11,7 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from io import BufferedReader
 from pathlib import Path
 from typing import cast
@@ -36,6 +36,11 @@ class Result:
     @property
     def passed(self) -> bool:
         return self.problem is None
+
+    @property
+    def shareable(self) -> dict[str, object]:
+        """Its fields but the output, in which a check may have printed a secret."""
+        return {name: value for name, value in asdict(self).items() if name != "output"}
 
 
 class _Tail(threading.Thread):
@@ -74,7 +79,8 @@ def run_check(check: Check, root: Path) -> Result:
                 start_new_session=True,
             )
         except (OSError, ValueError) as error:
-            return Result(check.command, None, "", 0, f"could not start: {error}")
+            cause = error.strerror if isinstance(error, OSError) else error  # With no path in it.
+            return Result(check.command, None, "", 0, f"could not start: {cause}")
         code = None
         try:
             tail = _Tail(cast("BufferedReader", process.stdout), check.output)

@@ -64,7 +64,7 @@ def _seal_problems(seal: SealState, approved: str | None) -> Iterator[Problem]:
     yield from (Problem("broken-seal", reason) for reason in seal.broken)
     yield from (Problem("weakened-seal", reason) for reason in seal.weakened)
     if approved is not None and not seal.broken and not seal.descends_from(approved):
-        message = f"the seal is not `{approved}`, nor grown from it without an amendment"
+        message = "the seal is not the expected one, nor grown from it without an amendment"
         yield Problem("unapproved-seal", message)
 
 

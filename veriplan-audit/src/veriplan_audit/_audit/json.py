@@ -47,5 +47,5 @@ def _task(result: TaskResult) -> dict[str, object]:
         "checked": task.checked,
         "result": result.standing,
         "manual": result.manual,
-        "checks": [{**asdict(check), "passed": check.passed} for check in result.checks],
+        "checks": [{**check.shareable, "passed": check.passed} for check in result.checks],
     }

@@ -1,4 +1,7 @@
-"""An audit as JUnit XML: a case for each task, and one for the audit as a whole."""
+"""An audit as JUnit XML: a case for each task, and one for the audit as a whole.
+
+The file is for others to read, so it holds none of the checks' output.
+"""
 
 from __future__ import annotations
 
@@ -35,8 +38,8 @@ def as_junit(audit: Audit) -> str:
         if result.standing != "proven":
             tag = "failure" if result.standing == "failed" else "skipped"
             _add(case, tag, "\n".join(messages[at]), message=result.standing)
-        output = "".join(f"$ {check.command}\n{check.output}\n" for check in result.checks)
-        _add(case, "system-out", f"{result.task.text}\n{output}")
+        checks = (f"$ {each.command}\n{each.problem or 'passed'}" for each in result.checks)
+        _add(case, "system-out", "\n".join((result.task.text, *checks)))
     suite.set("tests", str(len(suite.findall("testcase"))))
     for total, tag in (("failures", "failure"), ("errors", "error"), ("skipped", "skipped")):
         suite.set(total, str(len(suite.findall(f"testcase/{tag}"))))

@@ -10,12 +10,12 @@ from collections.abc import Iterator
 from dataclasses import asdict
 from pathlib import Path
 
-from veriplan import InputError, Target, Verifier, printable
+from veriplan import InputError, Location, Target, Verifier, printable
 from veriplan.cli import write_output
 from veriplan_audit._change import one_change
 from veriplan_audit._history import History
 from veriplan_audit._key import audit_key
-from veriplan_audit._log import Log
+from veriplan_audit._log import LOG_FILE, Log
 from veriplan_audit._monitor.actions import actions_of
 from veriplan_audit._monitor.engine import Monitor, Notice, Standing
 from veriplan_audit._monitor.events import read_events
@@ -33,7 +33,11 @@ def run(args: Namespace) -> int:
     watch = _Watch(args, target, verifier)
     watch.begin()
     for event in events:
-        watch.feed(*event)
+        try:
+            watch.feed(*event)
+        except InputError as error:
+            name = "<stdin>" if args.events == "-" else args.events or LOG_FILE
+            raise InputError(error.message, error.fix, Location(name, event[0])) from None
     return watch.end()
 
 

@@ -15,7 +15,10 @@ from veriplan.parsing import read_id
 from veriplan_audit._monitor.deadline import Deadline, UntimedError
 from veriplan_audit._monitor.events import seconds_of, status_of
 from veriplan_audit._monitor.linear import Linear
-from veriplan_audit._monitor.work import Work
+from veriplan_audit._monitor.work import ONE_CLOCK, Work
+
+_LONGEST_RUN_YEARS = 10
+_YEAR = 365 * 24 * 3600
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,6 +74,7 @@ class Monitor:
             for name in {task.label, task.id or f"line {task.location.line}"}:
                 self._positions[name.lower()].append(position)
         self._history: list[tuple[Step | str | None, float | None]] = []
+        self._first_time: float | None = None
         self._reported: set[int] = set()
         self._told = [each.verdict for each in self._claims]
         self._restart()
@@ -85,11 +89,13 @@ class Monitor:
     ) -> list[Notice]:
         """Take an event on a task, given by its id or its position in `plan.tasks`.
 
-        A status or time that cannot be read raises `InputError`, and changes nothing.
+        An unknown status, or a time that cannot be right, raises `InputError` and changes nothing.
         """
         seconds, new = seconds_of(time), status_of(status)
         found = self._find(task)
         event = Step(found, new) if isinstance(found, int) else found
+        if seconds is not None:
+            self._check_time(event, seconds)
         if isinstance(event, Step) and new != "pending":
             self._reported.add(event.task)
             if event.task in self._inferred:
@@ -101,6 +107,14 @@ class Monitor:
     def finish(self) -> list[Notice]:
         """Give any notice that is still owed. What unfinished work could change stays open."""
         return self._news()
+
+    def _check_time(self, event: Step | str | None, seconds: float) -> None:
+        first = seconds if self._first_time is None else self._first_time
+        if (years := abs(seconds - first) / _YEAR) > _LONGEST_RUN_YEARS:
+            raise InputError(f"this time is {years:.0f} years from the first one", ONE_CLOCK)
+        if isinstance(event, Step):
+            self._work.check_time(event, seconds)
+        self._first_time = first
 
     def _find(self, task: str | int) -> int | str | None:
         """Find a task's position, or say why it takes no steps."""
@@ -162,6 +176,8 @@ class Monitor:
         self._events += 1
         if self._events == 1:
             self._began = seconds
+        elif self._began is not None and seconds is not None:
+            self._began = min(self._began, seconds)  # Parallel work may report out of order.
         objection = event if isinstance(event, str) else None
         if isinstance(event, Step):
             objection = self._work.objection(event)

@@ -20,6 +20,9 @@ _STATUSES: dict[str, Status] = {
     "success": "succeeded",
     "failure": "failed",
 }
+_LAST_SECOND = 10**10
+"""In the year 2286. As milliseconds, it is in April 1970."""
+_FINER_UNITS = {"milliseconds": 10**3, "microseconds": 10**6, "nanoseconds": 10**9}
 _LONGEST_LINE = 1_000_000
 _FRACTION = re.compile(r"(?<=:\d\d)[.,](\d+)")
 _OFFSET = re.compile(r"(:\d\d(?:\.\d{6})?[+-]\d\d)(\d\d)?$")
@@ -37,15 +40,21 @@ def seconds_of(value: object) -> float | None:
     """Turn a time into epoch seconds. One with no zone is in UTC."""
     if value is None:
         return None
-    if isinstance(value, str):
+    time = value
+    if isinstance(time, str):
         with suppress(ValueError):
-            value = datetime.fromisoformat(_portable(value))
-    if isinstance(value, datetime):
-        return value.replace(tzinfo=value.tzinfo or timezone.utc).timestamp()
-    if isinstance(value, (int, float)) and not isinstance(value, bool) and abs(value) < 1e18:
-        return float(value)
-    fix = 'Give epoch seconds as a number, or ISO 8601 such as "2030-01-31T09:00:00Z".'
-    raise InputError(f"{value!r:.60} is not a time", fix)
+            time = datetime.fromisoformat(_portable(time))
+    if isinstance(time, datetime):
+        time = time.replace(tzinfo=time.tzinfo or timezone.utc).timestamp()
+    if isinstance(time, (int, float)) and not isinstance(time, bool):
+        if 0 <= time < _LAST_SECOND:
+            return float(time)
+        for unit, scale in _FINER_UNITS.items():
+            if time is value and 0 < time < _LAST_SECOND * scale:
+                message = f"{value} is too large for seconds, and looks like {unit}"
+                raise InputError(message, f"Divide it by {scale:,}.")
+    fix = 'Give seconds since 1970 as a number, or ISO 8601 such as "2030-01-31T09:00:00Z".'
+    raise InputError(f"{value!r:.60} is not a time that work can have", fix)
 
 
 def _portable(time: str) -> str:

@@ -5,11 +5,15 @@ from __future__ import annotations
 from collections import deque
 from collections.abc import Iterator
 
-from veriplan import Step
+from veriplan import InputError, Step
 from veriplan.logic import SETTLED, Status
 from veriplan.model import Model
 from veriplan_audit._monitor.progression import MOVES
 from veriplan_audit._progress import guard_passes
+
+ONE_CLOCK = "Give every event the time at which it happened, in one unit and with its zone."
+_CLOCK_SKEW = 1.0
+"""Seconds by which two tasks' clocks may differ, as when one of them is rounded."""
 
 
 class Work:
@@ -18,6 +22,8 @@ class Work:
         self.times: dict[int, float | None] = {}
         """When each task last moved."""
         self._model = model
+        self._last_ends: dict[int, tuple[float, int]] = {}
+        """For a node, the latest end among the tasks that it waits for, and whose that is."""
         self._waiting = [set(waits) for waits in model.waits]
         self._waiters: list[list[int]] = [[] for _ in model.waits]
         self._ready: deque[int] = deque()
@@ -47,6 +53,18 @@ class Work:
             return f"{moves}, but the plan {'skips' if status == 'active' else 'runs'} it"
         return None
 
+    def check_time(self, step: Step, time: float) -> None:
+        """Raise `InputError` if a step is timed before one that it follows."""
+        if not self.can(step):
+            return
+        name = self._label(step.task)
+        if (start := self.times.get(step.task)) is not None and time < start:
+            raise InputError(f"{name} ends {start - time:g} s before it starts", ONE_CLOCK)
+        end, other = self._last_ends.get(step.task, (time, step.task))
+        if step.status != "skipped" and time < end - _CLOCK_SKEW:
+            message = f"{name} follows the end of {self._label(other)}, but is timed"
+            raise InputError(f"{message} {end - time:g} s before it", ONE_CLOCK)
+
     def take(self, step: Step, time: float | None) -> None:
         self.statuses[step.task], self.times[step.task] = step.status, time
         if step.status in SETTLED and not self._waiting[step.task]:
@@ -71,8 +89,13 @@ class Work:
         return self._model.is_leaf(node) and self.statuses[node] not in SETTLED
 
     def _freed(self, settled: int) -> list[int]:
+        ends = [self._last_ends[settled]] if settled in self._last_ends else []
+        if (time := self.times.get(settled)) is not None and self.statuses[settled] != "skipped":
+            ends.append((time, settled))
         for node in self._waiters[settled]:
             self._waiting[node].remove(settled)
+            if ends:
+                self._last_ends[node] = max(*ends, self._last_ends.get(node, ends[0]))
         return [node for node in self._waiters[settled] if not self._waiting[node]]
 
     def _awaited(self, task: int) -> int:

@@ -5,14 +5,14 @@ from __future__ import annotations
 import os
 import re
 from argparse import Namespace
-from dataclasses import asdict
 from pathlib import Path
 
-from veriplan import InputError, Plan, Target, Verifier, printable
+from veriplan import InputError, Plan, Project, Target, Task, Verifier, printable
 from veriplan.cli import chosen_targets
 from veriplan.parsing import read_id
 from veriplan_audit._change import one_change, project_name
-from veriplan_audit._contract import Duty, plain_path, sound_contract
+from veriplan_audit._contract import Contract, Duty, plain_path, read_contract, sound_contract
+from veriplan_audit._identity import record_fields, same_task
 from veriplan_audit._key import audit_key, digest
 from veriplan_audit._log import Log, Reading
 from veriplan_audit._process import Result, run_check
@@ -32,7 +32,7 @@ def run(args: Namespace) -> int:
     if project := project_name(args, target):
         _say(f"Project: {project}")
     plan = verifier.plan
-    name, position = _find(plan, args.task)
+    position = _find(plan, args.task)
     contract = sound_contract(plan)
     duty = contract.duties[position]
     key = audit_key(target.root)
@@ -48,21 +48,29 @@ def run(args: Namespace) -> int:
                 raise objection
             _say(f"Forced: {objection.message}.")
         if duty.rests_on_members:
-            box = _tick(args, target, plan, name, passed=True)
+            box = _tick(target, plan, duty.task, passed=True)
             _say(f"✓ {duty.task.label}: its members are done{box}.")
             return 0
-        start = log.append("start", task=name, forced=args.force)
+        start = log.append("start", forced=args.force, **record_fields(plan, duty.task))
     if not sealed:
         _say("There is no seal, so nothing pins these checks. `veriplan seal` makes one.")
     if reading.torn:
         _say("The log's last line was torn by a kill, and is dropped. No finished record is lost.")
     for caution in cautions(plan, progress, position):
         _say(f"Note: {caution}")
-    evidence = _gather_evidence(duty, target.root)
+    evidence = _gather_evidence(duty, target.root, log)
     passed = bool(evidence["passed"])
     with log.locked():
-        log.append("try", task=name, started=start["time"], forced=args.force, **evidence)
-        box = _tick(args, target, plan, name, passed=passed)
+        now, task = _find_again(args, target, plan, contract, position)
+        if task or not passed:  # A pass of other checks is no evidence, but a failure stands.
+            names = record_fields(now, task) if task else record_fields(plan, duty.task)
+            log.append("try", started=start["time"], forced=args.force, **names, **evidence)
+        if not task:
+            message = f"{duty.task.label} was changed or removed while its checks ran"
+            raise InputError(message, "No box was changed. Run the task again.", duty.task.location)
+        box = _tick(target, now, task, passed=passed)
+    if task.id != duty.task.id:
+        _say(f"Note: {duty.task.label} became {task.label} while its checks ran.")
     _say(_outcome(duty, 0 if passed else progress.history.failures[position] + 1, box))
     return 0 if passed else 1
 
@@ -95,12 +103,12 @@ def _typed_id(written: str) -> str:
     return read_id(written.lower().strip(" .:").removeprefix("task")).rstrip(".:")
 
 
-def _find(plan: Plan, written: str) -> tuple[str, int]:
+def _find(plan: Plan, written: str) -> int:
     name = _typed_id(written)
     if not name[:1].isdigit():
         raise InputError(f"`{written}` is not a task's id", "Write `veriplan run 1.2 [TARGET]`.")
     plan.directory.require(name)
-    return name, plan.directory.positions(name)[0]
+    return plan.directory.positions(name)[0]
 
 
 def _is_sealed(target: Target, verifier: Verifier, key: bytes | None, reading: Reading) -> bool:
@@ -116,7 +124,7 @@ def _is_sealed(target: Target, verifier: Verifier, key: bytes | None, reading: R
     return True
 
 
-def _gather_evidence(duty: Duty, root: Path) -> dict[str, object]:
+def _gather_evidence(duty: Duty, root: Path, log: Log) -> dict[str, object]:
     """Run all the checks, on a workspace that is hashed first, and then look for the outputs."""
     commit, workspace = git_commit(root), digest(hashes(root, tracked_files(root)))
     results = []
@@ -130,7 +138,9 @@ def _gather_evidence(duty: Duty, root: Path) -> dict[str, object]:
         _say(f"  ~ manual: {reason}")
     return {
         "passed": all(result.passed for result in results) and all(outputs.values()),
-        "checks": [asdict(result) for result in results],
+        "checks": [
+            {**each.shareable, "output_hash": log.keep_output(each.output)} for each in results
+        ],
         "exists": outputs,
         "manual": duty.manual,
         "commit": commit,
@@ -147,11 +157,18 @@ def _show(result: Result) -> None:
         _say(f"    | {line}")
 
 
-def _tick(args: Namespace, target: Target, plan: Plan, name: str, *, passed: bool) -> str:
-    """Set the box, and word what changed. Others may have edited the plan since it was read."""
-    if target.read().task_files != plan.change.task_files:
-        plan = one_change(args)[1].plan
-    task = plan.directory.task(name)
-    if task and set_tick(target.root, plan, task, ticked=passed):
+def _find_again(
+    args: Namespace, target: Target, plan: Plan, contract: Contract, position: int
+) -> tuple[Plan, Task | None]:
+    """Give the plan as it is now, and the task in it: others may edit it while a check runs."""
+    if target.read().task_files == plan.change.task_files:
+        return plan, plan.tasks[position]
+    now = Project(target.root, {"cache": False}, args.plugins).verifier(target).plan
+    return now, same_task(contract, position, read_contract(now))
+
+
+def _tick(target: Target, plan: Plan, task: Task, *, passed: bool) -> str:
+    """Set the box, and word what changed."""
+    if set_tick(target.root, plan, task, ticked=passed):
         return "; ticked" if passed else "; unticked"
     return ""
