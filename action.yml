@@ -18,8 +18,8 @@ inputs:
     description: For `check`, one of strict, moderate and lax (default is the project's)
     default: ""
   expect-seal:
-    description: For `audit`, the digest of the seal that you approved
-    default: ""
+    description: For `audit`, the digest of the seal that you approved. An empty value fails the step.
+    default: none
   python:
     description: The interpreter to install with, 3.10 or later
     default: python3
@@ -51,9 +51,10 @@ runs:
         INPUT_EXPECT_SEAL: ${{ inputs.expect-seal }}
       run: |
         refuse() { echo "::error title=veriplan::$1"; exit 2; }
+        [[ -n $INPUT_EXPECT_SEAL ]] || refuse "expect-seal is empty; set its variable, or leave the input out"
         case $INPUT_COMMAND in
           check)
-            [[ -z $INPUT_EXPECT_SEAL ]] || refuse "expect-seal needs command: audit"
+            [[ $INPUT_EXPECT_SEAL == none ]] || refuse "expect-seal needs command: audit"
             arguments=(check --format github)
             case $INPUT_PROFILE in
               strict | moderate | lax) arguments+=("--$INPUT_PROFILE") ;;
@@ -63,10 +64,10 @@ runs:
           audit)
             [[ -z $INPUT_PROFILE ]] || refuse "profile needs command: check"
             arguments=(audit)
-            if [[ -n $INPUT_EXPECT_SEAL ]]; then
+            if [[ $INPUT_EXPECT_SEAL != none ]]; then
               arguments+=("--expect-seal=$INPUT_EXPECT_SEAL")
             else
-              echo "::warning title=veriplan::expect-seal is empty, so any seal is accepted"
+              echo "::warning title=veriplan::expect-seal is not given, so any seal is accepted"
             fi
             ;;
           *) refuse "command must be check or audit" ;;

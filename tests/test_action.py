@@ -34,7 +34,13 @@ def test_inputs_reach_the_shell_only_as_variables():
 
 @pytest.mark.parametrize(
     "inputs",
-    [{"command": "seal"}, {"expect_seal": "0"}, {"profile": "x"}],
+    [
+        {"command": "seal"},
+        {"expect_seal": "0"},
+        {"profile": "x"},
+        {"expect_seal": ""},
+        {"command": "audit", "expect_seal": ""},
+    ],
 )
 def test_an_input_that_does_not_fit_fails(tmp_path, inputs):
     ran = run_step(tmp_path, **inputs)
@@ -55,6 +61,7 @@ def test_audit_pins_the_seal(project, cli):
     digest = re.search("[0-9a-f]{64}", cli("seal").out)[0]
     assert cli("run", "1.1").code == 0
     assert run_step(root, command="audit", target="demo", expect_seal=digest).returncode == 0
+    assert run_step(root, command="audit").returncode == 0
     assert run_step(root, command="audit", expect_seal="0" * 64).returncode != 0
 
 
