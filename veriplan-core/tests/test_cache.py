@@ -1,5 +1,6 @@
 """A slow checker is not asked twice about the same claim on the same plan."""
 
+import shutil
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -86,3 +87,17 @@ def test_the_library_writes_nothing_unless_asked(project, slow):
     root = project(TASKS, ORDER)
     veriplan.check(root, checker="slow", plugins=[slow])
     assert not (root / ".veriplan").exists()
+
+
+@pytest.mark.parametrize("marker", [True, False])
+def test_answers_count_only_in_the_copy_that_made_them(
+    run, slow, tmp_path, tmp_path_factory, marker
+):
+    run()
+    copy = shutil.copytree(tmp_path, tmp_path_factory.mktemp("other") / "copy")
+    if not marker:
+        (copy / ".veriplan/origin.json").unlink()
+    for asks in (True, False):
+        before = slow.asked
+        veriplan.check(copy, profile="lax", checker="slow", plugins=[slow], cache=True)
+        assert (slow.asked > before) == asks

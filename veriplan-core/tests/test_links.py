@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+import subprocess
 from importlib.resources import files
 from pathlib import Path
 from xml.sax.saxutils import quoteattr
@@ -243,3 +244,37 @@ def test_the_figure_counts_standing_specs_but_not_history(project, cli):
     assert matrix(cli, "demo", *flags)["percent"] == 100
     limits = ("66.66", "66.67", "101", "nan")
     assert [cli("coverage", *flags, "--fail-under", n).code for n in limits] == [0, 1, 2, 2]
+
+
+@pytest.mark.parametrize(("inner", "code"), [("<failure/>", 1), ("", 0)])
+def test_a_failure_older_than_its_spec_still_fails(project, cli, inner, code):
+    old = junit(project(TASKS, RULE), case("a [req: Rule 1]", inner))
+    os.utime(old, (1, 1))
+    assert cli("check", "--lax", "--junit", old).code == code
+
+
+def test_a_stored_failure_outlives_rewording_until_its_test_runs(project, cli):
+    root = project(TASKS, "T1.1 SHALL complete BEFORE T1.2.")
+    save(root, test_a="failed")
+    project(TASKS, "T1.1 SHALL complete BEFORE T1.2 starts.")
+    assert cli("coverage", "--fail-under", "100").code == 1
+    veriplan.save_links(veriplan.Project(root), [Link("t.py::test_a", "core::Rule 1")])
+    assert rows(cli) == ["violated"]
+    save(root, test_a="passed")
+    assert cli("coverage", "--fail-under", "100").code == 0
+
+
+def test_stored_files_that_git_tracks_prove_nothing(project, cli):
+    root = project(TASKS, RULE, RULE)
+    links = [Link("a", "Rule 1", outcome="passed"), Link("b", "Rule 2", outcome="failed")]
+    veriplan.save_links(veriplan.Project(root), links)
+    veriplan.Cache(root).put("kept", "key")
+    cli("check")
+    change = veriplan.check(root).changes[0].plan.change
+
+    def after(*command):
+        subprocess.run(["git", *command], cwd=root, check=True)
+        return rows(cli), veriplan.stored_results(change).state, veriplan.Cache(root).get("key")
+
+    assert after("init", "-q") == (["holds", "violated"], "current", "kept")
+    assert after("add", "-f", ".") == (["needs-test", "violated"], "stale", None)

@@ -25,7 +25,7 @@ class Link:
     """As written: `capability::Title`, or the title alone."""
     scenario: str | None = None
     outcome: Fate = "not-run"
-    """An expected failure is `skipped`. A result older than its spec is `stale`."""
+    """An expected failure is `skipped`. A pass older than its spec is `stale`."""
     location: Location | None = None
     time: float | None = None
     """When a stored result was written, as a file's time. None for one from this very run."""
@@ -62,7 +62,7 @@ def weigh(links: Sequence[Link], scenarios: Sequence[str] = ()) -> Proof:
     if absent := named("not-run"):
         return Proof("needs-test", f"{listing(absent)} did not run")
     passed = named("passed")
-    # A stale result may have been a failure, so only a new pass of that very test replaces it.
+    # A stale test might fail now, so only a new pass of that very test replaces its result.
     if stale := sorted({*named("stale")} - {*passed}):
         return Proof("needs-test", f"the result of {listing(stale)} is stale: the spec is newer")
     if not passed:

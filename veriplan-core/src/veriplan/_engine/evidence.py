@@ -20,7 +20,7 @@ Paths = Sequence[str | os.PathLike[str]]
 def save_links(project: Project, links: Iterable[Link]) -> None:
     """Store how a run's linked tests went, for `veriplan coverage`.
 
-    A result goes stale when its requirement is reworded. A test that an earlier run stored and
+    A pass goes stale when its requirement is reworded. A test that an earlier run stored and
     this one left out counts as not run, or still as failed, for as long as its file has it.
     A read-only project is left as it is.
     """

@@ -103,4 +103,8 @@ class Project:
             older = link.time is not None and link.time < written
             return older or (link.wordings is not None and text not in link.wordings)
 
-        return [replace(link, outcome="stale") if stale(link) else link for link in links]
+        # A failure stands until its test runs again: going stale would let the check pass.
+        return [
+            replace(link, outcome="stale") if link.outcome != "failed" and stale(link) else link
+            for link in links
+        ]

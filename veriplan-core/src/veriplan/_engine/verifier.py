@@ -21,7 +21,7 @@ from veriplan._engine.judge import Judge
 from veriplan._engine.plugins import PluginError, Plugins
 from veriplan._engine.tested import applicable, with_tests
 from veriplan._engine.translator import Translator
-from veriplan._files.cache import Cache
+from veriplan._files.cache import Cache, LocalCache
 from veriplan._files.neighbours import Neighbourhood
 from veriplan._stages.profiles import checks_passed, rate
 from veriplan._stages.ticks import contradicting_ticks
@@ -48,7 +48,7 @@ class Verifier:
         self._plugins = (plugins or Plugins()).without(self.settings.disable)
         self._links = links
         self._neighbours = neighbours or Neighbourhood().around
-        self.cache = Cache(change.root if self.settings.cache else None)
+        self.cache: Cache = LocalCache(change.root if self.settings.cache else None)
         self._checkers = Checkers(self._plugins, self.settings, self.cache)
         self._results: dict[str, RequirementResult] = {}
 

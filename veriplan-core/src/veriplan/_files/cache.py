@@ -1,16 +1,19 @@
-"""Answers that were dear to get, kept in `.veriplan/cache/`."""
+"""Answers that were slow to get, kept in `.veriplan/cache/`."""
 
 from __future__ import annotations
 
 import hashlib
 import json
+import os
 from pathlib import Path
 from typing import Any
 
-from veriplan._files.store import store, stored
+from veriplan._files.git import came_with_checkout
+from veriplan._files.store import FOLDER, store, stored
 from veriplan._version import __version__
 
 FORMAT_VERSION = 1
+_ORIGIN = "origin.json"
 
 
 def digest(*values: object) -> str:
@@ -22,6 +25,7 @@ class Cache:
 
     A key must hold all that the answer depends on: content, options and the versions of tools.
     Each entry is a file of its own, written in one step, so parallel runs need no lock.
+    An entry that git tracks is ignored.
     """
 
     def __init__(self, root: Path | None = None) -> None:
@@ -37,10 +41,42 @@ class Cache:
         name = digest(__version__, *key)
         entry = stored(self._root, f"cache/{name}.json", FORMAT_VERSION)
         value = entry.get("value")
-        return value if entry.get("checksum") == digest(name, value) else None
+        whole = entry.get("checksum") == self._checksum(name, value)
+        return value if whole and self._is_ours(self._root, name) else None
 
     def put(self, value: object, *key: object) -> None:
         if self._root is not None:
             name = digest(__version__, *key)
-            entry = {"value": value, "checksum": digest(name, value)}
+            entry = {"value": value, "checksum": self._checksum(name, value)}
             store(self._root, f"cache/{name}.json", FORMAT_VERSION, entry)
+
+    def _checksum(self, name: str, value: object) -> str:
+        return digest(name, value)
+
+    def _is_ours(self, root: Path, name: str) -> bool:
+        return not came_with_checkout(root, f"{FOLDER}/cache/{name}.json")
+
+
+class LocalCache(Cache):
+    """A cache whose entries count only in the copy of the project that made them.
+
+    Checksums cover the inode and change time of a marker file. No clone, archive or copy can
+    choose those, so an entry that came from elsewhere reads as damaged.
+    """
+
+    def put(self, value: object, *key: object) -> None:
+        if self._root and not self._origin():
+            store(self._root, _ORIGIN, FORMAT_VERSION, {})
+        super().put(value, *key)
+
+    def _checksum(self, name: str, value: object) -> str:
+        return digest(name, value, self._origin())
+
+    def _is_ours(self, root: Path, name: str) -> bool:
+        return bool(self._origin())
+
+    def _origin(self) -> tuple[int, ...]:
+        if not (self._root and os.path.lexists(marker := self._root / FOLDER / _ORIGIN)):
+            return ()
+        status = marker.lstat()
+        return status.st_ino, status.st_ctime_ns

@@ -33,6 +33,18 @@ def ask_git(folder: Path, *arguments: str, stdin: bytes = b"") -> bytes:
     return done.stdout
 
 
+def came_with_checkout(root: Path, name: str) -> bool:
+    """Whether git tracks a file below `root`, or a link or a submodule that leads to it."""
+    if not any(os.path.lexists(folder / ".git") for folder in (root, *root.absolute().parents)):
+        return False
+    path = Path(name)
+    try:
+        tracked = ask_git(root, "ls-files", "-z", "--", path.parts[0]).split(b"\0")
+    except GitError:
+        return True  # Nothing shows that it did not.
+    return any(os.fsencode(each.as_posix()) in tracked for each in (path, *path.parents))
+
+
 def _environment() -> dict[str, str]:
     """Make the variables that git gives a hook mean the same in any folder."""
     variables = {**os.environ, **_OFFLINE}

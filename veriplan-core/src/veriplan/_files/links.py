@@ -13,6 +13,7 @@ from typing import Any, NamedTuple, get_args
 
 from veriplan._data.links import Fate, Link
 from veriplan._data.source import InputError, Location
+from veriplan._files.git import came_with_checkout
 from veriplan._files.store import FOLDER, store, stored
 from veriplan._files.text import read_document
 
@@ -26,8 +27,14 @@ class _Source(NamedTuple):
 
 
 def read_links(root: Path) -> list[Link]:
-    """Read the stored links. Raise `InputError` if there are some that cannot be read."""
-    return [link for link, _ in _read(root)]
+    """Read the stored links. Raise `InputError` if there are some that cannot be read.
+
+    A pass that came with the checkout is only somebody's word, so its test counts as not run.
+    """
+    links = [link for link, _ in _read(root)]
+    if links and came_with_checkout(root, f"{FOLDER}/{_FILE}"):
+        return [it if it.outcome == "failed" else replace(it, outcome="not-run") for it in links]
+    return links
 
 
 def write_links(root: Path, links: Sequence[Link]) -> None:
@@ -56,9 +63,10 @@ def write_links(root: Path, links: Sequence[Link]) -> None:
     earlier = []
     with suppress(InputError):
         earlier = _read(root)
-    failures = {_identity(link): link for link, _ in earlier if link.outcome == "failed"}
+    failures = {link.test for link, _ in earlier if link.outcome == "failed"}
     latest = [
-        failures.get(_identity(link), link) if link.outcome == "not-run" else link for link in links
+        replace(it, outcome="failed") if it.outcome == "not-run" and it.test in failures else it
+        for it in links
     ]
     pairs = [*((link, source(_file(link)).digest) for link in latest), *left_out()]
     if pairs or os.path.exists(root / FOLDER / _FILE):

@@ -13,7 +13,8 @@ from typing import Any, Literal, NamedTuple
 from veriplan._data.claim import VERDICTS, Verdict
 from veriplan._data.report import ChangeReport
 from veriplan._data.source import Change
-from veriplan._files.store import store, stored
+from veriplan._files.git import came_with_checkout
+from veriplan._files.store import FOLDER, store, stored
 
 FORMAT_VERSION = 1
 _FILE = "results.json"
@@ -23,7 +24,7 @@ class StoredResults(NamedTuple):
     """What the last `veriplan check` found in a change."""
 
     state: Literal["current", "stale", "missing"]
-    """`stale` if the change's files have been edited since."""
+    """`stale` if the change's files have been edited since, or git tracks the results."""
     verdicts: Mapping[str, tuple[Verdict, ...]]
     """Each claim's verdict, in order, by requirement id. Empty unless `current`."""
 
@@ -33,7 +34,8 @@ def stored_results(change: Change) -> StoredResults:
     content = stored(change.root, _FILE, FORMAT_VERSION) if change.root else {}
     with suppress(LookupError, TypeError, ValueError):
         entry = content["changes"][change.folder]
-        if change.errors or entry["input_hash"] != input_hash(change):
+        foreign = change.root and came_with_checkout(change.root, f"{FOLDER}/{_FILE}")
+        if foreign or change.errors or entry["input_hash"] != input_hash(change):
             return StoredResults("stale", {})
         verdicts = {
             item["id"]: tuple(VERDICTS[VERDICTS.index(each["verdict"])] for each in item["claims"])
