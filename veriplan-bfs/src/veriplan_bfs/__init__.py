@@ -24,6 +24,6 @@ def veriplan_model_check(model: Model, claim: Claim, budget: Budget) -> Outcome 
         question = branching(model, claim.formula, meter)
         true, steps = judge(question.shape, meter)
     except GaveUpError as error:
-        return Outcome("unchecked", str(error))
+        return error.outcome
     run, failures = (None, frozenset[int]()) if steps is None else question.lift(steps)
     return Outcome("holds" if true else "violated", steps=run, failures=failures)

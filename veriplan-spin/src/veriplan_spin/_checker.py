@@ -61,7 +61,7 @@ class _Job:
     spent: float = 0.0
     parts: list[tuple[bool, list[Shape]]] = field(default_factory=list)
     """For each conjunct, whether it wants a run, and the shapes in which to look for one."""
-    failures: dict[Shape, str] = field(default_factory=dict)
+    failures: dict[Shape, GaveUpError] = field(default_factory=dict)
     """Why a search was given up. That is this claim's affair, and no answer for the shape."""
 
     @contextmanager
@@ -115,12 +115,12 @@ def check(model: Model, formula: Formula, budget: Budget) -> Outcome | None:
         with suppress(KeyError):
             return _answers[shape]
         if shape in job.failures:
-            raise GaveUpError(job.failures[shape])
+            raise job.failures[shape]
         try:
             with workspace() as space:
                 return _search(shape, None, space, clock)
         except OSError as error:
-            raise GaveUpError(f"SPIN could not be run: {error}") from error
+            raise GaveUpError(f"SPIN could not be run: {error}", "undecidable") from error
 
     return decide(model, formula, search, clock)
 
@@ -175,7 +175,7 @@ def _work(searches: dict[Shape, Search], space: Workspace, job: _Job) -> None:
         try:
             return _search(shape, searches.get(shape), space, clock) is not None
         except GaveUpError as error:
-            job.failures[shape] = str(error)
+            job.failures[shape] = GaveUpError(str(error), error.doubt)  # Without its frames.
             raise
 
     with job.working() as clock:

@@ -98,9 +98,12 @@ def _automaton(outline: str, space: Workspace, meter: Meter) -> str:
         if "Spin Version" not in space.run("spin", "-V", meter=meter)[1]:
             raise GaveUpError(
                 f"{which('spin')} is not the SPIN model checker (PyPI and conda have another "
-                "tool of that name); install SPIN, and put it first on the PATH"
+                "tool of that name); install SPIN, and put it first on the PATH",
+                "no-checker",
             )
-        raise GaveUpError(f"SPIN could not translate the formula: {complaint(code, output)}")
+        raise GaveUpError(
+            f"SPIN could not translate the formula: {complaint(code, output)}", "undecidable"
+        )
     if len(_automata) >= _MOST_REMEMBERED:
         _automata.clear()
     _automata[outline] = found[1]

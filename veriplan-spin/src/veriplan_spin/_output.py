@@ -22,7 +22,6 @@ _LIMITS = {
     "VECTORSZ": "its state vector is too small",
     "MEMLIM bound": f"it passed its limit of {MEMORY_MB} MB; name fewer tasks",
     "out of memory": "it ran out of memory; name fewer tasks",
-    "Interrupted": "it was interrupted",
 }
 
 
@@ -31,6 +30,8 @@ def found_run(code: int, output: str, *, cycles: bool) -> bool:
     for message, reason in _LIMITS.items():
         if message in output:
             raise GaveUpError(f"SPIN's search was cut short: {reason}")
+    if "Interrupted" in output:
+        raise GaveUpError("SPIN's search was cut short: it was interrupted", "undecidable")
     errors = _ERRORS.findall(output) if code == 0 else []
     if errors == ["1"] and _FOUND.search(output):
         return True
@@ -40,13 +41,15 @@ def found_run(code: int, output: str, *, cycles: bool) -> bool:
     whole = all(re.search(sign, output, re.MULTILINE) for sign in signs)
     if errors == ["0"] and whole and "Search not completed" not in output:
         return False
-    raise GaveUpError(f"SPIN did not complete its search: {complaint(code, output)}")
+    raise GaveUpError(f"SPIN did not complete its search: {complaint(code, output)}", "undecidable")
 
 
 def trail_steps(code: int, output: str) -> tuple[Step, ...]:
     """Read the steps that the model prints while its trail is replayed."""
     if code or not re.search(r"trail ends after|assertion violated", output):
-        raise GaveUpError(f"SPIN could not replay its trail: {complaint(code, output)}")
+        raise GaveUpError(
+            f"SPIN could not replay its trail: {complaint(code, output)}", "undecidable"
+        )
     return tuple(Step(int(task), status) for task, status in _STEP.findall(output))
 
 

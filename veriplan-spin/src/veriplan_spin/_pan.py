@@ -72,5 +72,7 @@ def build(problems: Sequence[Problem], space: Workspace, meter: Meter) -> list[S
         code, output = space.run(*command, meter=meter, folder=folder)
         if code or not (folder / product).exists():
             reason = complaint(code, output)
-            raise GaveUpError(f"{command[0]} could not build SPIN's verifier: {reason}")
+            raise GaveUpError(
+                f"{command[0]} could not build SPIN's verifier: {reason}", "undecidable"
+            )
     return [Search(folder / "pan", f"goal_{at}", each) for at, each in enumerate(problems)]

@@ -62,7 +62,7 @@ class Workspace:
     def _start(self, command: tuple[str, ...], folder: Path | None) -> subprocess.Popen[bytes]:
         with self._lock:
             if self._stopped:
-                raise GaveUpError("the check was interrupted")
+                raise GaveUpError("the check was interrupted", "undecidable")
             process = subprocess.Popen(
                 command,
                 cwd=folder or self._root,

@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal, NamedTuple, get_args
 
-from veriplan._data.finding import Evidence, Finding
+from veriplan._data.finding import Doubt, Evidence, Finding
 from veriplan._data.names import Ref
 from veriplan._data.requirements import Category, Form
 from veriplan._data.source import Location
@@ -75,10 +75,14 @@ class Outcome:
     steps: tuple[Step, ...] | None = None
     failures: frozenset[int] = frozenset()
     evidence: Evidence = "decided"
+    doubt: Doubt | None = None
+    """Why it is `unchecked`. If None, the core looks whether the checker spent its budget."""
 
     def __post_init__(self) -> None:
         if self.verdict not in ("holds", "violated", "unchecked"):
             raise ValueError(f"verdict={self.verdict!r} must be holds, violated or unchecked")
+        if self.doubt not in (None, *get_args(Doubt)):
+            raise ValueError(f"doubt={self.doubt!r} must be one of {', '.join(get_args(Doubt))}")
 
 
 @dataclass(frozen=True, slots=True)

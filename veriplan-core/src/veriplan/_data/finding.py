@@ -12,6 +12,8 @@ if TYPE_CHECKING:
 
 Severity = Literal["blocker", "warning", "info"]
 Evidence = Literal["decided", "heuristic", "sampled", "tested"]
+Doubt = Literal["over-budget", "no-checker", "undecidable"]
+"""Why something is `unchecked`. A commit hook lets only the first two pass."""
 
 SEVERITIES: tuple[Severity, ...] = get_args(Severity)
 
@@ -33,6 +35,8 @@ class Finding:
     """Set where the plan itself made a claim. It then bears on the exit code as a SHALL would."""
     trace: tuple[Step, ...] = ()
     """A run of the whole plan that shows it."""
+    doubt: Doubt | None = None
+    """Why its verdict is `unchecked`."""
 
     @property
     def fails(self) -> bool:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Literal
 
 from veriplan._data.claim import VERDICTS, Claim, Step, Verdict
 from veriplan._data.edits import Fix
-from veriplan._data.finding import Evidence, Finding
+from veriplan._data.finding import Doubt, Evidence, Finding
 from veriplan._data.links import Link
 from veriplan._data.plan import Plan
 from veriplan._data.requirements import Requirement
@@ -54,6 +54,8 @@ class ClaimResult:
     cause: Cause | None = None
     fix: Fix | None = None
     opinions: tuple[Opinion, ...] = ()
+    doubt: Doubt | None = None
+    """Why a checker left it `unchecked`."""
 
 
 @dataclass(frozen=True, slots=True)

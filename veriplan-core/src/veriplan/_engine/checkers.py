@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from time import monotonic
 
 from veriplan._data.claim import Checker, Claim, Outcome
 from veriplan._data.finding import Finding
@@ -14,6 +15,7 @@ from veriplan._engine.plugins import PluginError, Plugins
 from veriplan._engine.remembered import Remembered
 from veriplan._files.cache import Cache
 from veriplan.model import Model
+from veriplan.model._meter import last_doubt
 
 _HOOK = "veriplan_model_check"
 
@@ -112,10 +114,10 @@ class Checkers:
                 if outcome.verdict == "unchecked" and not (quickly or self._settings.checker):
                     return self._rescue(outcome, name, model, claim)
                 return outcome, name
-        if claim.category == "fixed-time":
-            return Outcome("unchecked", "no installed plugin decides deadlines (WITHIN)"), None
         reason = "no installed checker decides it" if chosen else "no model checker is installed"
-        return Outcome("unchecked", reason), None
+        if claim.category == "fixed-time":
+            reason = "no installed plugin decides deadlines (WITHIN)"
+        return Outcome("unchecked", reason, doubt="no-checker"), None
 
     def _rescue(self, outcome: Outcome, name: str, model: Model, claim: Claim) -> Answer:
         for other in self.names:
@@ -144,7 +146,13 @@ class Checkers:
             self._guarded(plugin, hook, model=model, claims=claims)
 
     def _call(self, plugin: str, checker: str, model: Model, claim: Claim) -> Outcome | None:
-        return self._guarded(plugin, _HOOK, model=model, claim=claim, checker=checker)
+        last_doubt.set(None)
+        deadline = monotonic() + self._settings.budget.seconds
+        outcome = self._guarded(plugin, _HOOK, model=model, claim=claim, checker=checker)
+        if outcome and outcome.verdict == "unchecked" and not outcome.doubt:
+            late = monotonic() > deadline
+            return replace(outcome, doubt="over-budget" if late else last_doubt.get())
+        return outcome
 
     def _guarded(self, plugin: str, hook: str, **arguments: object) -> Outcome | None:
         budget = self._settings.budget
@@ -153,7 +161,7 @@ class Checkers:
         except PluginError as error:
             if error.finding not in self.findings:
                 self.findings.append(error.finding)
-            return Outcome("unchecked", str(error))
+            return Outcome("unchecked", str(error), doubt="undecidable")
         except InputError as error:
-            return Outcome("unchecked", error.message)
+            return Outcome("unchecked", error.message, doubt="undecidable")
         return answers[0] if answers else None

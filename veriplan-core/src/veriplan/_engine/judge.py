@@ -83,7 +83,7 @@ class Judge:
             else:
                 verdict, evidence, reason = outcome.verdict, outcome.evidence, outcome.reason
                 return ClaimResult(claim, verdict, evidence, reason, checker, trace, abridged)
-        return ClaimResult(claim, "unchecked", "heuristic", doubt, checker)
+        return ClaimResult(claim, "unchecked", "heuristic", doubt, checker, doubt=outcome.doubt)
 
     def _comparison(self, claim: Claim) -> ClaimResult:
         """Ask every checker. The chosen one's answer stands, unless another contradicts it."""

@@ -2,13 +2,28 @@
 
 from __future__ import annotations
 
+from contextvars import ContextVar
 from time import monotonic
 
+from veriplan._data.claim import Outcome
+from veriplan._data.finding import Doubt
 from veriplan._data.settings import Budget
+
+last_doubt: ContextVar[Doubt | None] = ContextVar("last_doubt", default=None)
+"""That of the latest `GaveUpError`, for a checker that catches one and returns only its words."""
 
 
 class GaveUpError(Exception):
-    """A claim cannot be decided within its budget. The message says why."""
+    """A claim cannot be decided: within its budget, unless `doubt` gives another cause."""
+
+    def __init__(self, reason: str = "", doubt: Doubt = "over-budget") -> None:
+        super().__init__(reason)
+        self.doubt = doubt
+        last_doubt.set(doubt)
+
+    @property
+    def outcome(self) -> Outcome:
+        return Outcome("unchecked", str(self), doubt=self.doubt)
 
 
 class Meter:

@@ -71,7 +71,7 @@ def decide(
         try:
             run = _first_run(part.questions, search)
         except GaveUpError as error:
-            doubt = doubt or str(error)
+            doubt = doubt or error.outcome
             continue
         if run and not part.wanted:
             return Outcome("violated", steps=run[0], failures=run[1])
@@ -79,7 +79,7 @@ def decide(
             return Outcome("violated")
         if run and len(parts) == 1:
             outcome = Outcome("holds", steps=run[0], failures=run[1])
-    return Outcome("unchecked", doubt) if doubt else outcome
+    return doubt or outcome
 
 
 def branching(model: Model, formula: Formula, meter: Meter) -> Question:

@@ -23,8 +23,12 @@ def decide_deadline(model: Model, form: Form[str], budget: Budget) -> Outcome:
             race = Race(model, model.members(name), origin, meter)
             outcomes.append(_judge(model, race, form.seconds or 0))
         except GaveUpError as error:
-            outcomes.append(Outcome("unchecked", str(error)))
-    return min(outcomes, key=lambda each: _WORST_FIRST.index(each.verdict))
+            outcomes.append(error.outcome)
+    return min(outcomes, key=lambda it: (_WORST_FIRST.index(it.verdict), it.doubt == "over-budget"))
+
+
+def _undecidable(reason: str) -> Outcome:
+    return Outcome("unchecked", reason, doubt="undecidable")
 
 
 def _judge(model: Model, race: Race, limit: float) -> Outcome:
@@ -33,7 +37,7 @@ def _judge(model: Model, race: Race, limit: float) -> Outcome:
     route = race.longest()
     if route is None:
         reason = "no run has all of its tasks in it, so there is nothing to time"
-        return Outcome("unchecked", reason)
+        return _undecidable(reason)
     bound = duration(max(route.bound, 0))
     if round(route.bound, 6) <= limit:
         return Outcome("holds", f"it takes at most {bound}: {_path(model, race, route)}")
@@ -42,7 +46,7 @@ def _judge(model: Model, race: Race, limit: float) -> Outcome:
     seconds = race.measure(route)
     if round(seconds, 6) <= limit:
         span = f"between {duration(max(seconds, 0))} and {bound}"
-        return Outcome("unchecked", f"the worst case lies {span}, as two paths race")
+        return _undecidable(f"the worst case lies {span}, as two paths race")
     reason = f"it can take {duration(seconds)}, {duration(seconds - limit)} too long"
     reason += f", along {_path(model, race, route)}"
     if route.failures:
@@ -54,7 +58,7 @@ def _judge(model: Model, race: Race, limit: float) -> Outcome:
 
 def _untimed(model: Model, tasks: Sequence[int]) -> Outcome:
     names = named(model.plan, tasks)
-    return Outcome("unchecked", f"no duration is given for {names}; add a note such as (takes: 2h)")
+    return _undecidable(f"no duration is given for {names}; add a note such as (takes: 2h)")
 
 
 def _path(model: Model, race: Race, route: Route) -> str:

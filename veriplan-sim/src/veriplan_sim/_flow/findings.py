@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterator
 
-from veriplan import Budget, Finding, Step, Trial
+from veriplan import Budget, Finding, Outcome, Step, Trial
 from veriplan.model import Model, Run
 from veriplan.state import Condition, Value
 from veriplan_sim._flow.flow import Flow
@@ -25,7 +25,7 @@ def data_flow(model: Model, budget: Budget, trial: Trial) -> Iterator[Finding]:
     remedies, steps_left = Remedies(flow, hazards, trial), _TRACE_STEPS
     for hazard in hazards:
         if hazard.doubt:
-            yield _undecided(model, hazard)
+            yield _undecided(model, hazard, hazard.doubt)
             continue
         shown, trace = _play(flow, hazard) if steps_left > 0 else (hazard, ())
         steps_left -= len(trace)
@@ -40,14 +40,16 @@ def data_flow(model: Model, budget: Budget, trial: Trial) -> Iterator[Finding]:
         )
 
 
-def _undecided(model: Model, hazard: Hazard) -> Finding:
-    rest = f"`{hazard.subject}` for {model.plan.tasks[hazard.task].label}: {hazard.doubt}"
+def _undecided(model: Model, hazard: Hazard, why: Outcome) -> Finding:
+    rest = f"`{hazard.subject}` for {model.plan.tasks[hazard.task].label}: {why.reason}"
     if not isinstance(hazard.subject, Condition):
         message = f"cannot check the use of {rest}"
         return Finding(hazard.code, "warning", message, hazard.location, "Mend that first.")
     message = f"cannot check {rest}"
     fix = "Mend that first. If (requires: ...) is only a remark, drop its colon."
-    return Finding(hazard.code, "warning", message, hazard.location, fix, verdict="unchecked")
+    return Finding(
+        hazard.code, "warning", message, hazard.location, fix, verdict="unchecked", doubt=why.doubt
+    )
 
 
 def _play(flow: Flow, hazard: Hazard) -> tuple[Hazard, tuple[Step, ...]]:

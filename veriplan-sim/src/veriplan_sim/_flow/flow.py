@@ -50,11 +50,11 @@ class Flow:
                 yield from self._misuses(name)
             except GaveUpError as error:
                 first, location = next(iter(writers.items()))
-                yield Hazard("data-flow-unchecked", first, name, location, doubt=str(error))
+                yield Hazard("data-flow-unchecked", first, name, location, doubt=error.outcome)
 
     def _misuses(self, name: str) -> Iterator[Hazard]:
         if not self.model.doubtful.isdisjoint((*self.writers[name], *self.readers[name])):
-            raise GaveUpError(BROKEN)
+            raise GaveUpError(BROKEN, "undecidable")
         meter = Meter(self.budget)
         yield from self._early_reads(name, meter)
         yield from self._conflicts(name, meter)

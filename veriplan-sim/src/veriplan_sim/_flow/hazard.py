@@ -23,5 +23,5 @@ class Hazard:
     """The task that it clashes with, or that sets the wrong value."""
     missed: tuple[int, ...] | None = ()
     """Writers before it that do not write on that run. None until a precondition is spelt out."""
-    doubt: str = ""
+    doubt: Outcome | None = None
     """Why it could not be decided, if so."""

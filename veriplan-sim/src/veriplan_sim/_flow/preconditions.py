@@ -49,7 +49,7 @@ class Preconditions:
                         stale[key] = self._stale(task, condition, meter)
                     found = stale[key]
             except GaveUpError as error:
-                yield Hazard("precondition", task, condition, location, doubt=str(error))
+                yield Hazard("precondition", task, condition, location, doubt=error.outcome)
                 continue
             if meter.seconds_left > 0:
                 meter = Meter(self._budget)
@@ -68,15 +68,16 @@ class Preconditions:
     def _check_known(self, task: int, condition: Condition) -> None:
         name, variables = condition.variable, self._model.variables
         if variables.findings:
-            raise GaveUpError("the state variables could not all be read")
+            raise GaveUpError("the state variables could not all be read", "undecidable")
         if name not in variables.kinds:
             raise GaveUpError(
-                f"no task sets `{name}`, and it is not under `state:` in veriplan.yaml"
+                f"no task sets `{name}`, and it is not under `state:` in veriplan.yaml",
+                "undecidable",
             )
         if variables.kinds[name] is not type(condition.value):
-            raise GaveUpError(f"`{name}` holds another kind of value")
+            raise GaveUpError(f"`{name}` holds another kind of value", "undecidable")
         if task in self._model.doubtful or self.setters(name).doubtful:
-            raise GaveUpError(BROKEN)
+            raise GaveUpError(BROKEN, "undecidable")
 
     def _race(self, task: int, condition: Condition, meter: Meter) -> _Witness | None:
         """A spoiler with no order to the task can succeed just before it starts."""
