@@ -25,7 +25,7 @@ def run(args: Namespace) -> int:
     chosen = args.format or _SUFFIXES.get(suffix, "mermaid")
     verifiers = list(chosen_verifiers(args))
     projects = project_names(each.plan.change.root for each in verifiers)
-    _refuse_unusable(verifiers, projects, output)
+    _refuse_unusable(verifiers, projects)
     if args.focus is not None and chosen == "html":
         raise InputError(
             "the HTML page shows the whole plan", "Drop --focus, or use another format."
@@ -53,9 +53,7 @@ def run(args: Namespace) -> int:
     return 0
 
 
-def _refuse_unusable(
-    verifiers: Sequence[Verifier], projects: dict[Path | None, str], output: Path | None
-) -> None:
+def _refuse_unusable(verifiers: Sequence[Verifier], projects: dict[Path | None, str]) -> None:
     if not verifiers:
         raise InputError("there is no active change to draw", "Give a change's folder.")
     for change in (verifier.plan.change for verifier in verifiers):
@@ -63,9 +61,6 @@ def _refuse_unusable(
             error, project = change.errors[0], projects.get(change.root)
             message = f"{error.message} (project {project})" if project else error.message
             raise InputError(message, error.fix, error.location)
-        sources = ((change.root or Path()) / each.path for each in change.documents)
-        if output and output.exists() and any(map(output.samefile, sources)):
-            raise InputError(f"{output} is part of the plan", "Choose another file.")
 
 
 def _home(subjects: Sequence[Subject]) -> Path:

@@ -11,6 +11,7 @@ Each takes the lock of the file's folder, keeps the file's mode, owner and links
 
 from __future__ import annotations
 
+import errno
 import os
 import shutil
 import stat
@@ -60,7 +61,9 @@ def edit_files(root: Path, edits: Mapping[str, tuple[bytes, bytes]]) -> None:
     If a file holds other bytes by now, raise `ChangedError`: compute the edit again, or let the
     user see that. Plugins first say what the edit would break, through `veriplan_before_edit`.
     """
-    files = {name: (_real(root / name), new) for name, (old, new) in edits.items() if new != old}
+    # Two names may be links to one file, with one edit.
+    names = {(_real(root / name), new): name for name, (old, new) in edits.items() if new != old}
+    files = {name: file for file, name in names.items()}
     for name, (path, _) in files.items():
         if not path.is_relative_to(_real(root)):
             message = "this is a link to a file outside the project, so it was left alone"
@@ -216,9 +219,21 @@ def _commit(path: Path) -> None:
     """Rename, which is one step, unless a new file would lose the old one's links or owner."""
     scratch = _scratch(path)
     if not path.exists() or (path.stat().st_nlink == 1 and _owner(path) == _owner(scratch)):
-        scratch.replace(path)
-        return
+        try:
+            scratch.replace(path)
+        except OSError as error:
+            if error.errno != errno.EBUSY:  # A file that is mounted alone, as in a container.
+                raise
+        else:
+            return
+    with ExitStack() as undo:
+        undo.callback(_overwrite, path, path.read_bytes())
+        _overwrite(path, scratch.read_bytes())
+        undo.pop_all()
+
+
+def _overwrite(path: Path, data: bytes) -> None:
     with path.open("r+b") as file:
-        file.write(scratch.read_bytes())
+        file.write(data)
         file.truncate()
         os.fsync(file.fileno())

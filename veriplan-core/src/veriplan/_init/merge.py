@@ -112,8 +112,6 @@ def _merge_context(text: str, line: str) -> str:
             if isinstance(value, str) and _prose(value) == theirs:
                 if list(filter(_ours, value.split("\n"))) == [line]:
                     return edited
-    if node.style in ("|", ">") and "#" in text[node.start : node.end].splitlines()[0]:
-        raise _unsafe()  # Quoting the block would lose the comment on its first line.
     return splice.overwrite(text, node, f"{theirs}\n\n{line}" if theirs else line)
 
 

@@ -6,6 +6,8 @@ import json
 import re
 from collections.abc import Iterator
 
+import yaml
+
 from veriplan._init.tree import Node
 
 _BREAK = re.compile(r"\r\n|\r|\n|\Z")
@@ -58,12 +60,33 @@ def _block(value: object, indent: int) -> list[str]:
     return [pad + str(value).rstrip("\n")]
 
 
+def _comments(text: str, start: int, end: int) -> list[str]:
+    """List the comments in a stretch: a `#` outside values, or on a block's first line."""
+    if "#" not in text[start:end]:
+        return []
+    gaps, done = [], start
+    for token in yaml.scan(text, yaml.SafeLoader):
+        first, last = token.start_mark.index, token.end_mark.index
+        if start <= first < end:
+            is_block = getattr(token, "style", None) in ("|", ">")
+            gaps.append(text[done : _line_end(text, first) if is_block else first])
+            done = max(done, last)
+    return re.findall(r"#[^\r\n]*", "\n".join((*gaps, text[done:end])))
+
+
+def _replace(text: str, start: int, end: int, new: str) -> str:
+    """Put text in place of a stretch, and that stretch's comments at the end of the line."""
+    stop = _line_end(text, end)
+    kept = "".join(f" {comment}" for comment in _comments(text, start, end))
+    return text[:start] + new + text[end:stop] + kept + text[stop:]
+
+
 def overwrite(text: str, node: Node, value: object) -> str:
     """Put a value in a node's place, on one line, keeping its anchor."""
     anchor = f"&{node.anchor} " if node.anchor and node.style != "*" else ""
     end = _last_line_end(text, node) if node.style in ("|", ">") else node.end
     gap = " " * (node.start == node.end)
-    return text[: node.start] + gap + anchor + inline(value) + text[end:]
+    return _replace(text, node.start, end, gap + anchor + inline(value))
 
 
 def fill(text: str, parent: Node | None, node: Node, value: object) -> str:
@@ -101,9 +124,11 @@ def remove(text: str, parent: Node, index: int) -> str:
     """Take an item out of a list. It is not the first."""
     before, item = parent.children[index - 1 : index + 1]
     if parent.style:
-        return text[: before.end] + text[item.end :]
-    start = _line_start(text, item.start)
-    return text[:start] + text[_last_line_end(text, item) :].removeprefix("\r").removeprefix("\n")
+        return _replace(text, before.end, item.end, "")
+    start, end = _line_start(text, item.start), _last_line_end(text, item)
+    if kept := _comments(text, start, end):
+        return text[:start] + " " * _indent(text, start) + " ".join(kept) + text[end:]
+    return text[:start] + text[end:].removeprefix("\r").removeprefix("\n")
 
 
 def with_line(text: str, parent: Node, node: Node, line: str, old: list[str]) -> Iterator[str]:

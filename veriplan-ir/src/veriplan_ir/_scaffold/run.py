@@ -6,15 +6,16 @@ import io
 import os
 from argparse import Namespace
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from tokenize import detect_encoding
 
 from veriplan import InputError, Link, Plan, Project, Verifier, find_root, printable
 from veriplan.cli import chosen_targets, complain
+from veriplan.fixes import edit_files
 from veriplan.wording import counted
 from veriplan_ir._constraints.properties import Properties
-from veriplan_ir._options import require_folder, write_in_folder
+from veriplan_ir._options import require_folder
 from veriplan_ir._scaffold.existing import (
     Mark,
     marks_in,
@@ -36,10 +37,12 @@ def run(args: Namespace) -> int:
     faults: list[InputError] = []
     owed = [group for verifier in verifiers for group in _owed(project, verifier, faults)]
     suite = list(dict.fromkeys((*suite_files(project.root.resolve()), *suite_files(folder))))
-    new = missing(project, owed, list(_marks(suite, faults)))
+    seen: dict[Path, bytes] = {}
+    new = missing(project, owed, list(_marks(suite, seen, faults)))
+    root = project.root.resolve()
     for path, stubs in _by_file(new, folder, suite).items():
         try:
-            _add(path, stubs)
+            _add(root if folder.is_relative_to(root) else folder, path, seen, stubs)
         except InputError as error:
             faults.append(error)
         else:
@@ -92,10 +95,14 @@ def _unread(plan: Plan, root: Path) -> Iterator[InputError]:
             yield InputError(each.message, each.fix or "", each.location)
 
 
-def _marks(suite: Iterable[Path], faults: list[InputError]) -> Iterator[Mark]:
+def _marks(
+    suite: Iterable[Path], seen: dict[Path, bytes], faults: list[InputError]
+) -> Iterator[Mark]:
+    """Keep each file's bytes in `seen`: what is owed rests on them, so an edit must too."""
     for path in suite:
         try:
-            if b"requirement" in (data := read(path)):
+            data = seen[path] = read(path)
+            if b"requirement" in data:
                 yield from marks_in(parse(data, path))
         except InputError as error:
             faults.append(error)
@@ -112,9 +119,12 @@ def _by_file(stubs: Iterable[Stub], folder: Path, suite: Iterable[Path]) -> dict
     return files
 
 
-def _add(path: Path, stubs: Sequence[Stub]) -> None:
-    data = read(path) if os.path.lexists(path) else b""
+def _add(root: Path, path: Path, seen: Mapping[Path, bytes], stubs: Sequence[Stub]) -> None:
+    if path not in seen and os.path.lexists(path):
+        read(path)  # Explains why it could not be read.
+    data = seen.get(path, b"")
     module = parse(data, path)
     if detect_encoding(io.BytesIO(data).readline)[0] not in ("utf-8", "utf-8-sig"):
         raise unreadable(path, "its encoding is not UTF-8")
-    write_in_folder(extended(data.decode(), module, stubs), path)
+    text = extended(data.decode(), module, stubs)
+    edit_files(root, {path.relative_to(root).as_posix(): (data, text.encode(errors="replace"))})

@@ -4,13 +4,11 @@ from __future__ import annotations
 
 import json
 from argparse import Namespace
-from collections.abc import Mapping
 from dataclasses import replace
-from pathlib import Path
 
 from veriplan import InputError, Plugins, Verifier
 from veriplan.cli import chosen_targets, chosen_verifiers, complain, patch, write_output
-from veriplan.fixes import as_written, original_bytes, replace_files, rewritten
+from veriplan.fixes import as_written, edit_files, original_bytes, rewritten
 from veriplan.wording import project_names
 from veriplan_sim._optimize.report import SCHEMA_VERSION, as_data, as_text, in_project
 from veriplan_sim._optimize.search import Search
@@ -74,18 +72,5 @@ def _edit(search: Search, *, write: bool) -> str:
         for path, edits in proposal.edits.items():
             new[path] = rewritten(new[path], edits)
     if write:
-        _write_all(change.root, old, new)
+        edit_files(change.root, {path: (old[path], new[path]) for path in old})
     return "".join(patch(path, as_written(old[path]), as_written(new[path])) for path in old)
-
-
-def _write_all(root: Path, old: Mapping[str, bytes], new: Mapping[str, bytes]) -> None:
-    """Write all of the files or none: an edit in one may be safe only with those in another."""
-    written: list[str] = []
-    try:
-        for path, data in new.items():
-            replace_files(root, {path: data})
-            written.append(path)
-    except InputError as error:
-        replace_files(root, {path: old[path] for path in written})
-        fix = "Every file is as it was. Mend that, or leave out --write to see the edits."
-        raise InputError(error.message, fix, error.location) from error

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 
@@ -14,7 +14,13 @@ from veriplan_sim._optimize.spelling import in_note, marker, targets_of
 
 _ID = re.compile(r"[*_`]{0,3}(?:task )?t?\d[\w.]{0,40}[*_`:.)]{0,4}(?=\s)", re.IGNORECASE)
 _AFTER = re.compile(r"(?<=[\[;,]) ?after ?:(?:(?!, ?(?:conc|par))[^\];\\]){0,500}", re.IGNORECASE)
+_PART = re.compile(r"[^\s;\uff1b](?:[^;\uff1b]*[^\s;\uff1b])?")
 _EMPTY_BULLET = re.compile(r"[ \t]*(?:[-*+]|\d{1,9}[.)])?")
+_CODE_OR_COMMENT = re.compile(
+    r"^[ \t]*(?P<fence>`{3,}(?=[^`\n]*$)|~{3,}).*?(?:^[ \t]*(?P=fence)|\Z)"
+    r"|(?<!`)(?P<ticks>`+)(?!`)[^\n]*?(?P=ticks)|(?P<comment><!(?=--).*?-->)",
+    re.DOTALL | re.MULTILINE,
+)
 _NARROW = str.maketrans("（）［］【】；：，、", "()[][];:,,")
 
 _Target = tuple[Location, int]
@@ -53,10 +59,12 @@ class _Editor:
 
     def __init__(self, document: Document) -> None:
         self.edits: list[TextEdit] = []
-        self._path, self._written = document.path, document.text
-        self._text = document.text.translate(_NARROW)
+        self._path, self._comments = document.path, _comments(document.text)
+        self._written = _blanked(document.text, self._comments)
+        """With spaces in place of comments, which are no part of a note or a heading."""
+        self._text = self._written.translate(_NARROW)
         """For finding things, with full-width punctuation as ASCII."""
-        self._starts = [0, *(found.end() for found in re.finditer("\n", self._text))]
+        self._starts = [0, *(found.end() for found in re.finditer("\n", document.text))]
 
     def mark_parallel(self, task: Task) -> None:
         if task.source and not task.parallel:
@@ -68,55 +76,90 @@ class _Editor:
         start = self._offset(phase.location)
         line = self._text[start : self._line_end(start)].rstrip()
         if text.startswith("after") and (found := _AFTER.search(line)):
-            self._replace(start + found.start(), start + found.end(), text)
+            self._replace(
+                start + found.start(), start + found.start() + len(found[0].rstrip()), text
+            )
             return
         if line.rstrip("#").endswith(" "):  # The heading is closed: `## Title ##`.
             line = line.rstrip("#").rstrip()
         self._replace(start + len(line), start + len(line), f" [{text}]")
 
     def change_waits(self, task: Task, dropped: Collection[_Target], names: list[str]) -> None:
-        """Write again each pair of parentheses that gains or loses a target."""
+        """Write again each note that gains or loses a target, and no other."""
         if not task.notes and task.source:
             place = task.source.locate(len(task.source.text))
             self.edits.append(TextEdit(place, place, f" (after: {', '.join(names)})"))
             return
         host = next((note for note in task.notes if note.key == "after"), task.notes[-1])
         for start, end, parts in self._parentheses(task):
-            new: list[str] = []
-            for note, text in parts:
-                new += _reworded(note, text, dropped, names if note is host else [])
-            if not new:
+            new = [
+                _reworded(note, part[0], dropped, names if note is host else [])
+                for note, part in parts
+            ]
+            if any(new):
+                self._reword([part for _, part in parts], new)
+            else:
                 self._erase(start, end + 1)
-            elif new != [text for _, text in parts]:
-                lines = (" ".join(map(str.strip, each.split("\n"))) for each in new)
-                self._replace(start + 1, end, "; ".join(lines))
 
-    def _parentheses(self, task: Task) -> Iterator[tuple[int, int, list[tuple[Note, str]]]]:
+    def _reword(self, parts: Sequence[re.Match[str]], new: Sequence[str]) -> None:
+        """A note that goes takes a semicolon with it: the one before it, if a note stays there."""
+        first_kept = next(at for at, text in enumerate(new) if text)
+        if first_kept:
+            self._replace(parts[0].start(), parts[first_kept].start(), "")
+        for at in range(first_kept, len(parts)):
+            part, text = parts[at], new[at]
+            if not text:
+                self._replace(parts[at - 1].end(), part.end(), "")
+            elif text.startswith(f"{part[0]};"):
+                self._replace(part.end(), part.end(), text.removeprefix(part[0]))
+            elif text != part[0]:
+                self._replace(*part.span(), text)
+
+    def _parentheses(
+        self, task: Task
+    ) -> Iterator[tuple[int, int, list[tuple[Note, re.Match[str]]]]]:
         """Yield where each pair opens and closes, and its notes with their text as written."""
         groups: defaultdict[int, list[Note]] = defaultdict(list)
         for note in task.notes:
             groups[self._text.rfind("(", 0, self._offset(note.location))].append(note)
         for start, notes in groups.items():
             end = self._text.find(")", start)
-            pieces = re.split("[;\uff1b]", self._written[start + 1 : end])
-            texts = [each.strip() for each in pieces if each.strip()]
-            if 0 <= start < end and len(texts) == len(notes):
-                yield start, end, list(zip(notes, texts, strict=True))
+            parts = list(_PART.finditer(self._written, start + 1, end))
+            if 0 <= start < end and len(parts) == len(notes):
+                yield start, end, list(zip(notes, parts, strict=True))
 
     def _erase(self, start: int, end: int) -> None:
         """Remove parentheses with their emphasis, and their line if nothing else is on it."""
         text = self._text
         while text[start - 1] in "*_" and text[end : end + 1] == text[start - 1]:
             start, end = start - 1, end + 1
-        first, last = self._starts[self._place(start).line - 1], self._line_end(end)
+        first, last = text.rfind("\n", 0, start) + 1, self._line_end(end)
         lead = text[first:start].rstrip()
-        if _EMPTY_BULLET.fullmatch(lead) and not text[end:last].strip():
+        if (
+            _EMPTY_BULLET.fullmatch(lead)
+            and not text[end:last].strip()
+            and not self._within(first, last)
+        ):
             self._replace(first - 1, last, "")
         else:
             self._replace(first + len(lead) if lead else start, end, "")
 
     def _replace(self, start: int, end: int, text: str) -> None:
+        """Put text in place of a stretch, but for the comments in it, which are not touched."""
+        comments = self._within(start, end)
+        for comment in comments:
+            gap = " " * (bool(text) or self._text[start - 1] not in "(\n")
+            self.edits.append(
+                TextEdit(self._place(start), self._place(comment.start()), text + gap)
+            )
+            start, text = comment.end(), ""
+        if comments and self._text[end : end + 1].isalnum():
+            text = " "
         self.edits.append(TextEdit(self._place(start), self._place(end), text))
+
+    def _within(self, start: int, end: int) -> list[re.Match[str]]:
+        first, last = (bisect_left(self._comments, at, key=re.Match.start) for at in (start, end))
+        return self._comments[first:last]
 
     def _offset(self, place: Location) -> int:
         return self._starts[place.line - 1] + place.column - 1
@@ -130,13 +173,26 @@ class _Editor:
         return len(self._text) if end < 0 else end
 
 
-def _reworded(note: Note, text: str, dropped: Collection[_Target], names: list[str]) -> list[str]:
+def _comments(text: str) -> list[re.Match[str]]:
+    found = _CODE_OR_COMMENT.finditer(text, 0, text.rfind("-->") + len("-->"))
+    return [each for each in found if each["comment"]]
+
+
+def _blanked(text: str, comments: Sequence[re.Match[str]]) -> str:
+    pieces, done = [], 0
+    for each in comments:
+        pieces += [text[done : each.start()], " " * len(each[0])]
+        done = each.end()
+    return "".join((*pieces, text[done:]))
+
+
+def _reworded(note: Note, text: str, dropped: Collection[_Target], names: list[str]) -> str:
     """Give the notes that take this one's place, once it loses some targets and gains `names`."""
     if note.key != "after":
-        return [text, f"after: {', '.join(names)}"] if names else [text]
+        return f"{text}; after: {', '.join(names)}" if names else text
     targets = targets_of(note)
     kept = [each for at, each in enumerate(targets) if (note.location, at) not in dropped]
     if kept + names == targets:
-        return [text]
+        return text
     key = "depends on" if text.lower().startswith("depends") else "after:"
-    return [f"{key} {', '.join(kept + names)}"] if kept or names else []
+    return f"{key} {', '.join(kept + names)}" if kept or names else ""
