@@ -69,7 +69,8 @@ class File:
 
     def edited(self, edit):
         lines = [line.encode("utf-16-le") for line in self.text.split("\n")]
-        for each in sorted(edit.changes.get(self.uri, ()), key=lambda e: e.range.start)[::-1]:
+        edits = {each.text_document.uri: each.edits for each in edit.document_changes}
+        for each in sorted(edits.get(self.uri, ()), key=lambda e: e.range.start)[::-1]:
             start, end, line = each.range.start, each.range.end, lines[each.range.start.line]
             new = each.new_text.encode("utf-16-le")
             lines[start.line] = line[: start.character * 2] + new + line[end.character * 2 :]
@@ -159,6 +160,19 @@ async def test_rename_edits_every_file_or_refuses(client, change):
         await client.text_document_rename_async(types.RenameParams(spec.id, spec.at("1.1"), "1.2"))
 
 
+async def test_an_edit_names_the_version_that_it_was_computed_from(client, change):
+    tasks, spec = change(TASKS, ORDER)
+    await tasks.type()
+    await tasks.type(f"{TASKS}\n")
+    edit = await client.text_document_rename_async(
+        types.RenameParams(spec.id, spec.at("1.1"), "1.7")
+    )
+    versions = {
+        each.text_document.uri: each.text_document.version for each in edit.document_changes
+    }
+    assert versions == {tasks.uri: 2, spec.uri: None}
+
+
 async def test_a_plain_plan_gets_one_error_and_offers_of_tasks(change):
     tasks, spec = change(TASKS, "The schema migration SHALL be quick.", *["It SHALL work."] * 5)
     await tasks.type()
@@ -240,7 +254,7 @@ async def test_several_task_files_are_one_plan(client, tmp_path):
     edit = await client.text_document_rename_async(types.RenameParams(api.id, api.at("1.1"), "1.5"))
     assert [each.edited(edit) for each in files] == [e.text.replace("1.1", "1.5") for e in files]
     (order,) = await spec.actions("T2.1 SHALL")
-    assert list(order.edit.changes) == [web.uri]
+    assert [each.text_document.uri for each in order.edit.document_changes] == [web.uri]
     assert "2.2 Tell (needs: 2.1)" in web.edited(order.edit)
     (number,) = await web.actions("Rest")
     assert "2.3 Rest" in web.edited(number.edit)

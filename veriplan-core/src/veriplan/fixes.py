@@ -3,6 +3,7 @@
 Output goes through `veriplan.cli.write_output`, a change to the user's files through `edit_files`.
 """
 
+from veriplan._cli.guard import edit_warnings
 from veriplan._data.edits import AddNote, ChangeNote, Edit, MarkConcurrent, MarkParallel, Move
 from veriplan._data.text_edits import Mend, TextEdit, apply_edits
 from veriplan._files.guard import not_inputs
@@ -27,6 +28,7 @@ __all__ = [
     "apply_edits",
     "as_written",
     "edit_files",
+    "edit_warnings",
     "locked",
     "mends",
     "not_inputs",

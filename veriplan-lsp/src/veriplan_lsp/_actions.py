@@ -51,7 +51,12 @@ class _Selection:
 
 
 def actions(
-    snapshot: Snapshot, start: Location, end: Location, shown: Sequence[types.Diagnostic]
+    snapshot: Snapshot,
+    start: Location,
+    end: Location,
+    shown: Sequence[types.Diagnostic],
+    *,
+    versioned: bool,
 ) -> list[types.CodeAction]:
     """List what can be done on the lines from `start` to `end`."""
     selection = _Selection(snapshot.plan, start, end)
@@ -59,16 +64,18 @@ def actions(
     for each in shown:
         if each.source == "veriplan":
             ours.setdefault((start.file, each.range.start.line + 1), []).append(each)
-    return [
-        types.CodeAction(
-            title=offer.title[:1].upper() + offer.title[1:],
+
+    def action(offer: _Offer) -> types.CodeAction:
+        causes = [each.splitlines()[0] for each in snapshot.warnings(offer.edits)]
+        return types.CodeAction(
+            title=offer.title[:1].upper() + offer.title[1:] + "".join(f" ({c})" for c in causes),
             kind=types.CodeActionKind.QuickFix,
             diagnostics=ours.get((offer.about.file, offer.about.line)),
-            is_preferred=offer.safe,
-            edit=snapshot.edit(offer.edits),
+            is_preferred=offer.safe and not causes,
+            edit=snapshot.edit(offer.edits, versioned=versioned),
         )
-        for offer in (*_fixes(snapshot, selection), *_namings(snapshot.plan, selection))
-    ]
+
+    return list(map(action, (*_fixes(snapshot, selection), *_namings(snapshot.plan, selection))))
 
 
 def _fixes(snapshot: Snapshot, selection: _Selection) -> Iterator[_Offer]:

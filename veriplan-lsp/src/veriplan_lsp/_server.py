@@ -30,6 +30,12 @@ class Server(LanguageServer):
         self.files = Workspace()
         self.publisher = Publisher(self, self.files)
 
+    @property
+    def takes_versions(self) -> bool:
+        """Whether the editor accepts an edit that names the version it was computed from."""
+        workspace = self.client_capabilities.workspace
+        return bool(workspace and (able := workspace.workspace_edit) and able.document_changes)
+
     def report_server_error(self, error: Exception, source: object) -> None:
         """Leave a refusal to the response that carries it."""
         if not isinstance(error, JsonRpcException):
@@ -163,11 +169,14 @@ def _rename(ls: Server, params: types.RenameParams) -> types.WorkspaceEdit | Non
         return None
     snapshot, mention = found
     try:
-        return snapshot.edit(rename(snapshot.plan, mention.id, params.new_name))
+        edits = rename(snapshot.plan, mention.id, params.new_name)
     except InputError as error:
         place = f" ({error.location})" if error.location else ""
         message = f"Cannot rename: {error.message}{place}. {error.fix}"
         raise JsonRpcException(message, types.LSPErrorCodes.RequestFailed.value) from None
+    for warning in snapshot.warnings(edits):
+        ls.window_show_message(types.ShowMessageParams(types.MessageType.Warning, warning))
+    return snapshot.edit(edits, versioned=ls.takes_versions)
 
 
 @server.feature(types.TEXT_DOCUMENT_DOCUMENT_SYMBOL)
@@ -184,4 +193,4 @@ def _actions(ls: Server, params: types.CodeActionParams) -> list[types.CodeActio
         return []
     snapshot, start = found
     end = snapshot.text(start.file).location(params.range.end)
-    return actions(snapshot, start, end, params.context.diagnostics)
+    return actions(snapshot, start, end, params.context.diagnostics, versioned=ls.takes_versions)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
@@ -10,8 +10,18 @@ from typing import NamedTuple
 
 from lsprotocol import types
 
-from veriplan import ChangeReport, Location, Passage, Plan, Requirement, Target, Verifier
-from veriplan.fixes import Mend, TextEdit, mends
+from veriplan import (
+    ChangeReport,
+    InputError,
+    Location,
+    Passage,
+    Plan,
+    Plugins,
+    Requirement,
+    Target,
+    Verifier,
+)
+from veriplan.fixes import Mend, TextEdit, apply_edits, edit_warnings, mends
 from veriplan.markdown import sentences
 from veriplan.mentions import Mention, mentions
 from veriplan_lsp._positions import Text
@@ -30,12 +40,18 @@ class Snapshot:
     """Each part is worked out when it is first needed: completion never waits for a verdict."""
 
     def __init__(
-        self, target: Target, verifier: Verifier, buffers: Mapping[Path, Buffer], encoding: str
+        self,
+        target: Target,
+        verifier: Verifier,
+        buffers: Mapping[Path, Buffer],
+        encoding: str,
+        plugins: Plugins,
     ) -> None:
         self.target = target
         self._verifier = verifier
         self._buffers = buffers
         self._encoding = encoding
+        self._plugins = plugins
         self._texts: dict[str, Text] = {}
 
     @property
@@ -79,15 +95,38 @@ class Snapshot:
         text = self.text(start.file)
         return types.Location(text.uri, text.range(start, end))
 
-    def edit(self, edits: Iterable[TextEdit]) -> types.WorkspaceEdit:
+    def warnings(self, edits: Sequence[TextEdit]) -> list[str]:
+        """Ask the plugins what these edits would break, such as a seal."""
+        contents = {
+            each.path: apply_edits(each.text, own).encode(errors="replace")
+            for each in self.plan.change.documents
+            if (own := [edit for edit in edits if edit.start.file == each.path])
+        }
+        try:
+            return edit_warnings(self.target.root, contents, self._plugins)
+        except InputError as error:
+            return [str(error)]
+
+    def edit(self, edits: Sequence[TextEdit], *, versioned: bool) -> types.WorkspaceEdit:
+        """With each open file's version, an editor refuses the edit once that text has changed."""
         changes: dict[str, list[types.TextEdit]] = {}
         for edit in edits:
             link = self.link(edit.start, edit.end)
             changes.setdefault(link.uri, []).append(types.TextEdit(link.range, edit.text))
-        return types.WorkspaceEdit(changes=changes)
+        if not versioned:
+            return types.WorkspaceEdit(changes=changes)
+        versions = {each.uri: each.version for each in self._buffers.values()}
+        return types.WorkspaceEdit(
+            document_changes=[
+                types.TextDocumentEdit(
+                    types.OptionalVersionedTextDocumentIdentifier(uri, versions.get(uri)), own
+                )
+                for uri, own in changes.items()
+            ]
+        )
 
 
-def sentences_of(requirement: Requirement) -> dict[Location, Passage]:
+def sentences_of(requirement: Requirement) -> dict[InputError, Location, Passage]:
     return {each.location: each for paragraph in requirement.body for each in sentences(paragraph)}
 
 

@@ -71,7 +71,7 @@ class Workspace:
         if not self._latest or self._latest[0] != key:
             quick = replace(settings, timeout=min(settings.timeout, _SECONDS_A_CLAIM))
             verifier = Verifier(change, quick, self._plugins)
-            self._latest = key, Snapshot(target, verifier, buffers, encoding)
+            self._latest = key, Snapshot(target, verifier, buffers, encoding, self._plugins)
         return self._latest[1]
 
 
