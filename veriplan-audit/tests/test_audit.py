@@ -427,3 +427,29 @@ def test_a_bullet_that_an_older_seal_left_out_is_no_weakening(work, audit, bulle
     assert audit()[1] == found
     (root / "check.sh").write_text("exit 0")
     assert audit() == (2, {"weakened-seal"})
+
+
+@pytest.mark.parametrize("name", [SEAL, LOG, HEAD, "check.sh", f"{CHANGE}/tasks.md"])
+def test_no_report_goes_over_the_evidence(work, cli, name):
+    path = work() / name
+    before = path.read_bytes()
+    assert (cli("audit", "--write-junit", name).code, path.read_bytes()) == (2, before)
+
+
+def test_a_read_only_seal_is_left_alone_and_still_holds(work, cli, audit):
+    root = work("1.1", "1.2")
+    (root / SEAL).chmod(0o444)
+    assert "read-only" in cli("seal", "--amend", "--reason", "again").err
+    assert audit() == (0, set())
+
+
+@pytest.mark.parametrize("sealed", [True, False])
+def test_an_edit_that_breaks_a_seal_says_so(project, cli, monkeypatch, sealed):
+    tasks = "".join(f"- [ ] 1.{n} Work (writes: f{n})\n  - verify: `ls`\n" for n in (1, 2))
+    project(f"## 1. Go\n{tasks}", "T1.1 SHALL ALWAYS run.")
+    with monkeypatch.context() as owner:  # Whoever edits may lack the key.
+        owner.setenv("VERIPLAN_AUDIT_KEY", "secret")
+        assert not sealed or cli("seal").code == 0
+        assert cli("run", "1.1").err == ""
+    said = "breaks the seal of demo: T1.2 no longer waits for T1.1"
+    assert (said in cli("optimize", "--write").err) == sealed

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from veriplan import AgentFile, Attempt, Change, Command, Link, hookimpl
@@ -10,7 +11,7 @@ from veriplan_audit._agent import STOP_HOOK
 from veriplan_audit._audit import AUDIT
 from veriplan_audit._doctor import DOCTOR
 from veriplan_audit._monitor import MONITOR
-from veriplan_audit._seal import SEAL
+from veriplan_audit._seal import SEAL, SEAL_FILE
 from veriplan_audit._work import NEXT, RUN
 
 if TYPE_CHECKING:
@@ -51,6 +52,21 @@ def veriplan_evidence(change: Change) -> Iterator[Link]:
     from veriplan_audit._audit.record import evidence  # noqa: PLC0415
 
     return evidence(change)
+
+
+@hookimpl
+def veriplan_plan_files(change: Change) -> list[Path]:
+    from veriplan_audit._log import HEAD_FILE, LOG_FILE  # noqa: PLC0415
+
+    names = (SEAL_FILE, LOG_FILE, HEAD_FILE)
+    return [change.root / change.folder / name for name in names] if change.root else []
+
+
+@hookimpl
+def veriplan_before_edit(root: Path, contents: Mapping[str, bytes]) -> Iterator[str]:
+    from veriplan_audit._seal.edits import warnings  # noqa: PLC0415
+
+    return warnings(root, contents)
 
 
 @hookimpl

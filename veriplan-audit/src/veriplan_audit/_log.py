@@ -6,19 +6,15 @@ line may be torn, but only past the head. Any fault at or before the head is tam
 
 from __future__ import annotations
 
-import hashlib
 import json
 import os
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from typing import Any
 
-from filelock import FileLock
-
 from veriplan import InputError, Location, Target
-from veriplan.fixes import write_atomically
+from veriplan.fixes import append_file, locked, write_atomically
 from veriplan.wording import counted
 from veriplan_audit._key import canonical, digest, sign, signature_problem
 
@@ -31,7 +27,6 @@ HEAD_FILE = "veriplan-evidence.head"
 Record = dict[str, Any]
 
 RESTORE_LOG = "Set the right key, or restore the log and its head from version control."
-_WRITABLE = "Work in a checkout that you can write to. `veriplan audit` needs only to read it."
 
 
 @dataclass(slots=True)
@@ -44,6 +39,8 @@ class Reading:
     """A writer was killed in mid-line. No finished record is lost."""
     size: int = 0
     """How many bytes the records take."""
+    unended: bool = False
+    """The last of them lacks its line end."""
 
     @property
     def last_hash(self) -> str | None:
@@ -56,28 +53,14 @@ class Log:
         self.location = Location(target.shown(self.path))
         self._head = target.folder / HEAD_FILE
         self._key = key
-        self._scratch = target.root / ".veriplan"
-        self._lock = FileLock(self._scratch / f"evidence-{digest(target.folder.name)[:16]}.lock")
 
     @property
     def exists(self) -> bool:
         return os.path.lexists(self.path) or os.path.lexists(self._head)
 
-    @contextmanager
-    def locked(self) -> Iterator[None]:
-        """Keep other writers out. The holder may still `append`."""
-        try:
-            self._scratch.mkdir(exist_ok=True)
-            if not os.path.lexists(self._scratch / ".gitignore"):
-                write_atomically(self._scratch / ".gitignore", b"*\n")
-            self._lock.acquire()
-        except OSError as error:
-            message = f"cannot lock the evidence log, in .veriplan/: {error.strerror}"
-            raise InputError(message, _WRITABLE, self.location) from error
-        try:
-            yield
-        finally:
-            self._lock.release()
+    def locked(self) -> AbstractContextManager[None]:
+        """Keep other writers out of the change's folder. The holder may still `append`."""
+        return locked(self.path.parent)
 
     def append(self, kind: str, **fields: object) -> Record:
         """Add a record. Raise `InputError` if the log is broken, so that nothing papers over it."""
@@ -89,50 +72,20 @@ class Log:
             record = dict(json.loads(canonical(record)))  # As a reader will see it.
             record["hash"] = digest(record)
             record["mac"] = sign(record["hash"], self._key)
-            try:
-                self._write(record, reading.size)
-            except OSError as error:
-                message = f"cannot write the evidence log: {error.strerror}"
-                raise InputError(message, _WRITABLE, self.location) from error
+            self._write(record, reading)
             return record
 
-    def keep_output(self, output: str) -> str | None:
-        """Store a check's output where git ignores it, and give the hash that names its file.
-
-        A random first line keeps anyone from finding a short secret by trying it on the hash.
-        """
-        if not output:
-            return None
-        data = f"{os.urandom(16).hex()}\n{output}".encode()
-        name, folder = hashlib.sha256(data).hexdigest(), self._scratch / "output"
-        with self.locked():
-            try:
-                folder.mkdir(mode=0o700, exist_ok=True)
-                write_atomically(folder / f"{name}.txt", data)
-            except OSError as error:
-                message = f"cannot keep the output, in .veriplan/: {error.strerror}"
-                raise InputError(message, _WRITABLE, self.location) from error
-        return name
-
-    def _write(self, record: Record, offset: int) -> None:
+    def _write(self, record: Record, reading: Reading) -> None:
         """Write a record after the last whole one, and then count it."""
         if not self.exists:
             self._anchor(0, None)
-        with self.path.open("a+b") as file:
-            file.truncate(offset)
-            file.seek(max(offset - 1, 0))
-            if file.read(1) not in (b"", b"\n"):
-                file.write(b"\n")
-            file.write(canonical(record).encode() + b"\n")
-            file.flush()
-            os.fsync(file.fileno())
+        line = b"\n" * reading.unended + canonical(record).encode() + b"\n"
+        append_file(self.path, line, keep=reading.size)
         self._anchor(record["seq"], record["hash"])
 
     def _anchor(self, count: int, last: str | None) -> None:
         head = {"format_version": FORMAT_VERSION, "count": count, "hash": last}
         signed = {**head, "mac": sign(f"head {canonical(head)}", self._key)}
-        for litter in self._head.parent.glob(f".{HEAD_FILE}.*.tmp"):  # Left by a killed writer.
-            litter.unlink(missing_ok=True)
         write_atomically(self._head, canonical(signed).encode() + b"\n")
 
     def trusted(self) -> Reading:
@@ -196,6 +149,7 @@ class Log:
                 raise _BrokenError(f"{where} {problem}")
             reading.records.append(record)
             reading.size += len(line)
+            reading.unended = unended
 
 
 class _BrokenError(Exception):

@@ -6,8 +6,8 @@ import re
 from functools import lru_cache
 from pathlib import Path
 
-from veriplan import Document, InputError, Location, Plan, Task
-from veriplan.fixes import TextEdit, original_bytes, replace_files, rewritten
+from veriplan import Document, Location, Plan, Task
+from veriplan.fixes import TextEdit, edit_files, original_bytes, rewritten
 
 _OPENINGS = "[［【"
 _BOX = re.compile(r"[\[［【]([ \t]*)(?:([^\]］】\s])[ \t]*)?[\]］】][\s>]*")
@@ -20,11 +20,16 @@ def has_box(plan: Plan, task: Task) -> bool:
 
 
 def set_tick(root: Path, plan: Plan, task: Task, *, ticked: bool) -> bool:
-    """Tick or untick a task of a freshly read plan. Say whether its box changed."""
+    """Tick or untick a task of a freshly read plan. Say whether its box changed.
+
+    Raise `ChangedError` if the file is no longer as it was read.
+    """
     document = _file_of(plan, task)
     if task.checked == ticked or not (document and (box := _box(document, task))):
         return False
-    _write(root, document, _edits(document, box, "x" if ticked else " "))
+    old = original_bytes(root, document)
+    new = rewritten(old, _edits(document, box, "x" if ticked else " "))
+    edit_files(root, {document.path: (old, new)})
     return True
 
 
@@ -59,12 +64,3 @@ def _edits(document: Document, box: re.Match[str], mark: str) -> list[TextEdit]:
     if text.startswith("][", box.end() - 1):  # Markdown would take `[x][P]` for a link.
         edits.append(TextEdit(locate(box.end()), locate(box.end()), " "))
     return edits
-
-
-def _write(root: Path, document: Document, edits: list[TextEdit]) -> None:
-    try:
-        replace_files(root, {document.path: rewritten(original_bytes(root, document), edits)})
-    except InputError as error:
-        cause = error.message.partition(", so ")[0]
-        message = f"the try is recorded, but its box was left as it was: {cause}"
-        raise InputError(message, "Mend that, and set the box by hand.", error.location) from error

@@ -8,6 +8,7 @@ import time
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from veriplan.fixes import not_inputs
 from veriplan.git import GitError, ask_git
 from veriplan_audit._log import HEAD_FILE, LOG_FILE
 
@@ -35,7 +36,7 @@ def file_hash(path: Path) -> str | None:
     if not os.path.isfile(path):
         return None
     try:
-        with path.open("rb") as file:
+        with not_inputs(), path.open("rb") as file:
             while chunk := file.read(1 << 20):
                 found.update(chunk)
     except OSError:

@@ -13,6 +13,7 @@ from contextlib import suppress
 from pathlib import Path
 from xml.etree.ElementTree import Element, ParseError, SubElement, indent, iterparse, tostring
 
+from veriplan.fixes import not_inputs
 from veriplan_audit._audit.results import Audit, Problem
 from veriplan_audit._audit.text import amendments
 
@@ -51,7 +52,11 @@ def holds_other_results(path: Path) -> bool:
     """Whether a file is JUnit XML with a suite that veriplan did not write."""
     if not os.path.isfile(path):
         return False
-    with suppress(OSError, ParseError, ValueError, LookupError), path.open("rb") as file:
+    with (
+        not_inputs(),
+        suppress(OSError, ParseError, ValueError, LookupError),
+        path.open("rb") as file,
+    ):
         for _, element in iterparse(file, ("start",)):
             is_suite = element.tag.rpartition("}")[2] == "testsuite"
             if is_suite and not element.get("name", "").startswith("veriplan "):

@@ -33,6 +33,14 @@ def encode(entries: list[Entry], key: bytes | None) -> bytes:
 
 def load(path: Path, key: bytes | None) -> list[Entry]:
     """Read a seal and verify all of it. Digests are of values, so line ends do not matter."""
+    entries, mac = load_unsigned(path)
+    if problem := signature_problem(f"seal {digest(entries[-1])}", mac, key):
+        raise BrokenSealError(f"the seal {problem}")
+    return entries
+
+
+def load_unsigned(path: Path) -> tuple[list[Entry], object]:
+    """Read a seal and its signature, and verify all but that."""
     if not os.path.isfile(path):
         raise BrokenSealError("the seal is not a file")
     try:
@@ -51,12 +59,10 @@ def load(path: Path, key: bytes | None) -> list[Entry]:
     links = [*(entry["previous"] for entry in entries), data.get("digest")]
     if links != [None, *map(digest, entries)]:
         raise BrokenSealError(f"{_EDITED}: it does not match its digest")
-    if problem := signature_problem(f"seal {links[-1]}", data.get("mac"), key):
-        raise BrokenSealError(f"the seal {problem}")
     for old, new in pairwise(entries):
         if new["reason"] is None and (loss := next(weakenings(old["terms"], new["terms"]), None)):
             raise BrokenSealError(f"{_EDITED}: {loss}, with no amendment")
-    return entries
+    return entries, data.get("mac")
 
 
 def _fits(value: Any, kind: Any) -> bool:

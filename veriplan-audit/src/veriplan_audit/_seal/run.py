@@ -11,7 +11,7 @@ from pathlib import Path
 
 from veriplan import InputError, Location, Target, Verifier, printable
 from veriplan.cli import complain, write_output
-from veriplan.fixes import write_atomically
+from veriplan.fixes import append_file, write_atomically
 from veriplan_audit._change import one_change, project_name
 from veriplan_audit._contract import unread_lines
 from veriplan_audit._key import audit_key, digest
@@ -43,12 +43,14 @@ def run(args: Namespace) -> int:
             return _seal(target, verifier, log, key, reason)
     except OSError as error:
         message = f"cannot write the seal: {error.strerror}"
-        raise InputError(message, "Mend that, and seal again.", _location(target)) from error
+        raise InputError(message, "Fix that, and seal again.", _location(target)) from error
 
 
 def _seal(
     target: Target, verifier: Verifier, log: Log, key: bytes | None, reason: str | None
 ) -> int:
+    if (target.folder / SEAL_FILE).is_symlink():  # A checkout must not steer a write elsewhere.
+        raise InputError("the seal is a link", "Put the file itself here.", _location(target))
     reading = log.trusted()
     recorded = last_recorded(reading)
     _finish_interrupted(target, key, recorded)
@@ -101,19 +103,28 @@ def _record(log: Log, key: bytes | None, state: SealState, terms: Terms, reason:
     entry = Entry(time=round(time.time(), 3), previous=state.digest, reason=reason, terms=terms)
     folder, last = log.path.parent, digest(entry)
     _draft(folder).unlink(missing_ok=True)
+    if os.path.lexists(folder / SEAL_FILE):
+        append_file(
+            folder / SEAL_FILE, b""
+        )  # A read-only seal must be refused before it is logged.
     write_atomically(_draft(folder), encode([*state.entries, entry], key))
     if reason:
         log.append("amend", digest=last, reason=reason)
     else:
         log.append("seal", digest=last)
-    os.replace(_draft(folder), folder / SEAL_FILE)
+    _put_in_place(folder)
     return last
+
+
+def _put_in_place(folder: Path) -> None:
+    write_atomically(folder / SEAL_FILE, _draft(folder).read_bytes())
+    _draft(folder).unlink()
 
 
 def _finish_interrupted(target: Target, key: bytes | None, recorded: object) -> None:
     with suppress(BrokenSealError):
         if digest(load(_draft(target.folder), key)[-1]) == recorded:
-            os.replace(_draft(target.folder), target.folder / SEAL_FILE)
+            _put_in_place(target.folder)
 
 
 def _say(lines: Iterable[str]) -> None:

@@ -2,13 +2,18 @@
 
 from __future__ import annotations
 
+import hashlib
 import os
 import re
 from argparse import Namespace
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 from veriplan import InputError, Plan, Project, Target, Task, Verifier, printable
 from veriplan.cli import chosen_targets
+from veriplan.fixes import ChangedError, write_private
 from veriplan.parsing import read_id
 from veriplan_audit._change import one_change, project_name
 from veriplan_audit._contract import Contract, Duty, plain_path, read_contract, sound_contract
@@ -23,6 +28,7 @@ from veriplan_audit._work.turn import cautions, objections
 from veriplan_audit._workspace import git_commit, hashes, tracked_files
 
 _SHOWN_LINES = 20
+_TICK_TRIES = 3
 _ID = re.compile(r"[0-9][0-9.]*[a-z]?")
 
 
@@ -35,6 +41,7 @@ def run(args: Namespace) -> int:
     position = _find(plan, args.task)
     contract = sound_contract(plan)
     duty = contract.duties[position]
+    find_again = partial(_find_again, args, target, plan, contract, position)
     key = audit_key(target.root)
     log = Log(target, key)
     with log.locked():
@@ -48,7 +55,7 @@ def run(args: Namespace) -> int:
                 raise objection
             _say(f"Forced: {objection.message}.")
         if duty.rests_on_members:
-            box = _tick(target, plan, duty.task, passed=True)
+            box = _tick(target, find_again, passed=True)
             _say(f"✓ {duty.task.label}: its members are done{box}.")
             return 0
         start = log.append("start", forced=args.force, **record_fields(plan, duty.task))
@@ -58,17 +65,17 @@ def run(args: Namespace) -> int:
         _say("The log's last line was torn by a kill, and is dropped. No finished record is lost.")
     for caution in cautions(plan, progress, position):
         _say(f"Note: {caution}")
-    evidence = _gather_evidence(duty, target.root, log)
+    evidence = _gather_evidence(duty, target.root)
     passed = bool(evidence["passed"])
     with log.locked():
-        now, task = _find_again(args, target, plan, contract, position)
+        now, task = find_again()
         if task or not passed:  # A pass of other checks is no evidence, but a failure stands.
             names = record_fields(now, task) if task else record_fields(plan, duty.task)
             log.append("try", started=start["time"], forced=args.force, **names, **evidence)
         if not task:
             message = f"{duty.task.label} was changed or removed while its checks ran"
             raise InputError(message, "No box was changed. Run the task again.", duty.task.location)
-        box = _tick(target, now, task, passed=passed)
+        box = _tick(target, find_again, passed=passed)
     if task.id != duty.task.id:
         _say(f"Note: {duty.task.label} became {task.label} while its checks ran.")
     _say(_outcome(duty, 0 if passed else progress.history.failures[position] + 1, box))
@@ -124,7 +131,7 @@ def _is_sealed(target: Target, verifier: Verifier, key: bytes | None, reading: R
     return True
 
 
-def _gather_evidence(duty: Duty, root: Path, log: Log) -> dict[str, object]:
+def _gather_evidence(duty: Duty, root: Path) -> dict[str, object]:
     """Run all the checks, on a workspace that is hashed first, and then look for the outputs."""
     commit, workspace = git_commit(root), digest(hashes(root, tracked_files(root)))
     results = []
@@ -138,14 +145,28 @@ def _gather_evidence(duty: Duty, root: Path, log: Log) -> dict[str, object]:
         _say(f"  ~ manual: {reason}")
     return {
         "passed": all(result.passed for result in results) and all(outputs.values()),
-        "checks": [
-            {**each.shareable, "output_hash": log.keep_output(each.output)} for each in results
-        ],
+        "checks": [{**each.shareable, "output_hash": _keep(each.output, root)} for each in results],
         "exists": outputs,
         "manual": duty.manual,
         "commit": commit,
         "workspace": workspace,
     }
+
+
+def _keep(output: str, root: Path) -> str | None:
+    """Store a check's output where git ignores it, and give the hash that names its file.
+
+    A random first line keeps anyone from finding a short secret by trying it on the hash.
+    """
+    if not output:
+        return None
+    data = f"{os.urandom(16).hex()}\n{output}".encode()
+    name = hashlib.sha256(data).hexdigest()
+    try:
+        write_private(root, f"output/{name}.txt", data)
+    except InputError as error:  # The try counts all the same.
+        _say(f"Note: the output was not kept: {error.message}.")
+    return name
 
 
 def _show(result: Result) -> None:
@@ -167,8 +188,21 @@ def _find_again(
     return now, same_task(contract, position, read_contract(now))
 
 
-def _tick(target: Target, plan: Plan, task: Task, *, passed: bool) -> str:
-    """Set the box, and word what changed."""
-    if set_tick(target.root, plan, task, ticked=passed):
-        return "; ticked" if passed else "; unticked"
-    return ""
+def _tick(target: Target, find: Callable[[], tuple[Plan, Task | None]], *, passed: bool) -> str:
+    """Set the box, and word what changed. An editor takes no lock, so it may save meanwhile."""
+
+    def attempt() -> str:
+        plan, task = find()
+        if task and set_tick(target.root, plan, task, ticked=passed):
+            return "; ticked" if passed else "; unticked"
+        return ""
+
+    try:
+        for _ in range(_TICK_TRIES - 1):
+            with suppress(ChangedError):
+                return attempt()
+        return attempt()
+    except InputError as error:
+        cause = error.message.partition(", so ")[0]
+        message = f"the try is recorded, but its box was left as it was: {cause}"
+        raise InputError(message, "Fix that, and run the task again.", error.location) from error
