@@ -10,6 +10,9 @@ from pathlib import Path
 import pytest
 
 from support import ROOT, spec_of, write_project
+from veriplan import Outcome, Report, hookimpl
+from veriplan._cli.hook import hook_code
+from veriplan.model import GaveUpError, Meter
 
 pytestmark = pytest.mark.skipif(not shutil.which("git"), reason="needs git")
 
@@ -180,7 +183,7 @@ def test_a_broken_plan_stops_a_commit(repo, url, hook):
     assert "café — ✗ INVALID" in commit(code=1)
     write_project(repo / "my app", TASKS, SOUND, "café")
     half_staged = run("git", "commit", "-m", "Plan", code=1)
-    assert ("not what is being committed" if hook == "plain" else "INVALID") in half_staged
+    assert "INVALID" in half_staged
     assert "café — ✓ VALID" in commit()
     (change / "tasks.md").unlink()
     assert "no tasks.md" in commit(code=1)
@@ -196,3 +199,170 @@ def test_runs_that_are_not_commits(history, url):
     push = ("--hook-stage", "pre-push", "--from-ref", "HEAD~", "--to-ref", "HEAD")
     for flags in (("--all-files",), ("--hook-stage", "manual"), push):
         assert checked(run(*PRE_COMMIT, "run", *flags, code=1)) == ["bad", "café 計画", "good"]
+
+
+GOOD = f"{CHANGES}/good"
+GOOD_SPEC = f"{GOOD}/specs/core/spec.md"
+FAILED = '<testsuite><testcase name="a [req: Rule 1]"><failure/></testcase></testsuite>'
+OTHERS = (
+    "openspec/schemas/team/templates/spec.md",
+    "openspec/explorations/idea.md",
+    "openspec/explorations/data.xml",
+    "docs/openspec/guide/intro.md",
+    "src/openspec/__init__.py",
+    "src/openspec/changes/models/base.py",
+    "src/openspec/specs/reader.py",
+)
+
+
+@pytest.fixture
+def sound(repo):
+    write_project(repo, TASKS, SOUND, "good")
+    run("git", "add", "-A")
+
+
+@pytest.mark.parametrize("flags", [[], ["good"], ["--all"], ["--change", "good"]])
+@pytest.mark.parametrize(("staged", "on_disk", "code"), [(SOUND, BROKEN, 0), (BROKEN, SOUND, 1)])
+def test_the_staged_text_is_judged(cli, repo, flags, staged, on_disk, code):
+    write_project(repo, TASKS, staged, "good")
+    run("git", "add", "-A")
+    write(GOOD_SPEC, on_disk)
+    write_project(repo, TASKS, BROKEN, "untracked")
+    ran = cli("check", "--pre-commit", *flags)
+    assert (checked(ran.out), ran.code) == (["good"], code)
+    assert Path(GOOD_SPEC).read_text("utf-8") == on_disk
+
+
+@pytest.mark.parametrize("how", ["untracked", "ignored", "intent-to-add"])
+def test_tasks_that_are_not_in_the_commit_do_not_help(cli, sound, how):
+    run("git", "rm", "--cached", f"{GOOD}/tasks.md")
+    if how == "ignored":
+        write(".gitignore", "tasks.md\n")
+    if how == "intent-to-add":
+        run("git", "add", "-N", f"{GOOD}/tasks.md")
+    ran = cli("check", "--pre-commit")
+    assert (ran.code, "no tasks.md" in ran.out) == (1, True)
+    run("git", "add", "-f", GOOD)
+    assert cli("check", "--pre-commit").code == 0
+
+
+def test_an_edit_that_git_was_told_to_overlook_does_not_help(cli, sound):
+    write(GOOD_SPEC, BROKEN)
+    run("git", "add", "-A")
+    run("git", "update-index", "--assume-unchanged", GOOD_SPEC)
+    write(GOOD_SPEC, SOUND)
+    assert cli("check", "--pre-commit").code == 1
+
+
+@pytest.mark.parametrize("file", ["openspec/veriplan.yaml", "known.json"])
+def test_untracked_settings_and_baselines_do_not_help(cli, repo, file):
+    write_project(repo, TASKS, spec_of("It SHALL log in."), "good")
+    run("git", "add", "-A")
+    flags = ["--baseline", file] if file.endswith(".json") else []
+    if flags:
+        cli("check", "--write-baseline", file)
+    else:
+        write(file, "profile: lax\n")
+    assert cli("check", "--pre-commit", *flags).code == 1
+    run("git", "add", file)
+    assert cli("check", "--pre-commit", *flags).code == 0
+
+
+@pytest.mark.parametrize("linked", [GOOD_SPEC, GOOD, "openspec"])
+def test_a_link_is_followed_within_the_commit(cli, sound, repo, linked):
+    Path(linked).rename("elsewhere")
+    Path(linked).symlink_to(os.path.relpath("elsewhere", Path(linked).parent))
+    commit()
+    for staged, on_disk, code in ((BROKEN, SOUND, 1), (SOUND + "\n", BROKEN, 0)):
+        write(GOOD_SPEC, staged)
+        run("git", "add", "-A")
+        write(GOOD_SPEC, on_disk)
+        ran = cli("check", "--pre-commit")
+        assert (checked(ran.out), ran.code) == (["good"], code)
+
+
+def test_a_push_is_judged_by_what_is_pushed(cli, sound, monkeypatch):
+    for spec in (BROKEN, SOUND):
+        write(GOOD_SPEC, spec)
+        commit()
+    for ref, code in (("HEAD~", 1), ("HEAD", 0)):
+        monkeypatch.setenv("PRE_COMMIT_TO_REF", ref)
+        assert cli("check", "--pre-commit").code == code
+
+
+def test_the_variable_alone_narrows_nothing(cli, history, monkeypatch):
+    write("app.py")
+    run("git", "add", "-A")
+    monkeypatch.setenv("PRE_COMMIT", "1")
+    assert checked(cli("check").out) == ["bad", "good"]
+    assert checked(cli("check", "--pre-commit").out) == []
+
+
+def test_a_failed_test_stops_a_commit_of_code(cli, sound):
+    commit()
+    write("app.py")
+    run("git", "add", "-A")
+    for text, code in ((FAILED, 1), (FAILED.replace("<failure/>", ""), 0)):
+        write("junit.xml", text)
+        assert cli("check", "--pre-commit", "--junit", "junit.xml").code == code
+
+
+@pytest.mark.parametrize(
+    ("tasks", "rule", "settings", "code"),
+    [
+        (TASKS, "T1.2 SHALL complete WITHIN 1 hour.", "", 1),
+        (TASKS, "T1.2 SHALL complete WITHIN 1 hour.", "disable: [sim]", 0),
+        (TASKS, "T1.1 SHALL complete BEFORE T1.2.", "max_states: 1\nchecker: bfs", 0),
+        (TASKS.replace("Migrate", "Migrate (requires: ready == true)"), "T1.1 SHALL run.", "", 1),
+    ],
+)
+def test_only_a_missing_checker_or_a_spent_budget_passes(cli, project, tasks, rule, settings, code):
+    project(tasks, rule)
+    write("openspec/veriplan.yaml", f"profile: lax\n{settings}")
+    assert "UNDECIDED" in cli("check").out
+    assert cli("check", "--pre-commit").code == code
+
+
+@pytest.mark.parametrize(("states", "code"), [(10**9, 0), (0, 1)])
+def test_a_checker_that_only_quotes_its_meter_has_spent_its_budget(check, states, code):
+    class Stranger:
+        @hookimpl
+        def veriplan_model_check(self, budget):
+            try:
+                Meter(budget).check(states)
+            except GaveUpError as error:
+                return Outcome("unchecked", str(error))
+            return Outcome("unchecked", "the search passed its limit")
+
+    change = check(TASKS, spec=SOUND, plugins=[Stranger()])
+    assert (change.exit_code, hook_code(Report((change,)))) == (2, code)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "args",
+    [
+        "",
+        "--lax",
+        "--junit, x.xml",
+        "--baseline, known.json",
+        "good, --lax",
+        "--all",
+        "--change, good",
+    ],
+)
+def test_whatever_pre_commit_appends_is_accepted(cli, sound, home, monkeypatch, args):
+    monkeypatch.setenv("PRE_COMMIT_HOME", str(home / "cache"))
+    write(".pre-commit-config.yaml", f"{LOCAL}        args: [{args}]\n")
+    write("x.xml", "<testsuite/>")
+    cli("check", "--write-baseline", "known.json")
+    run(*PRE_COMMIT, "install")
+    for name in OTHERS:
+        write(name)
+    assert checked(commit()) == ["good"]
+    for name in OTHERS[1:]:
+        write(name, "# Edited\n")
+    commit()
+    write(GOOD_SPEC, BROKEN)
+    write(OTHERS[1], "# Edited again\n")
+    assert "INVALID" in commit(code=1)

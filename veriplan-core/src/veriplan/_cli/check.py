@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from argparse import ArgumentParser, Namespace
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 
-from veriplan._cli.checking import checked, whole_projects
+from veriplan._cli.checking import checked, everything_in, whole_projects
+from veriplan._cli.hook import hook_code, short_text
 from veriplan._cli.options import (
     add_cache_option,
     add_junit_option,
@@ -47,7 +49,7 @@ def _arguments(parser: ArgumentParser) -> None:
     add("--fix", action="store_true", help="make the fixes that are certain, then check again")
     add("--diff", action="store_true", help="show those fixes as a patch, and write nothing")
     add("--require-tests", action="store_true", default=None, help="exit 1 on `needs-test`")
-    add("--pre-commit", action="store_true", help="exit 1 on any fault, 0 if a checker gives up")
+    add("--pre-commit", action="store_true", help="check what is staged, as a commit hook")
 
 
 def _run(args: Namespace) -> int:
@@ -56,19 +58,31 @@ def _run(args: Namespace) -> int:
         complain("skipped, as VERIPLAN_SKIP is set; nothing was checked")
         return 0
     chosen = _format(args)
-    if args.all:
-        args.touched = whole_projects(args)
-    if hook:
-        from veriplan._cli.hook import hook_code, short_text  # noqa: PLC0415
-        from veriplan._cli.staged import hook_targets  # noqa: PLC0415
-
-        args.touched = args.touched if args.all else hook_targets(args)
     if args.fix or args.diff:
         from veriplan._cli.fix import diff, fix  # noqa: PLC0415
 
-        if args.diff:
-            return diff(args)
-        fix(args)
+        with _with_targets(args, hook=hook, on_disk=True) as options:
+            if args.diff:
+                return diff(options)
+            fix(options)
+    with _with_targets(args, hook=hook) as options:
+        return _check(options, chosen, hook=hook)
+
+
+def _with_targets(
+    args: Namespace, *, hook: bool, on_disk: bool = False
+) -> AbstractContextManager[Namespace]:
+    args.touched = None
+    if hook:
+        from veriplan._cli.staged import hook_options  # noqa: PLC0415
+
+        return hook_options(args, on_disk=on_disk)
+    if args.all:
+        args.touched = [each for root in whole_projects(args) for each in everything_in(root)]
+    return nullcontext(args)
+
+
+def _check(args: Namespace, chosen: str, *, hook: bool) -> int:
     report, note = _against_baseline(args)
     style = Style(args.verbose) if args.output else stdout_style(verbose=args.verbose)
     if hook and chosen == "text" and not args.verbose and (report.changes or args.touched == []):

@@ -33,8 +33,8 @@ from veriplan._files.results import save_results
 from veriplan._files.text import decode
 
 
-def whole_projects(args: Namespace) -> list[Target]:
-    """Find what `--all` stands for."""
+def whole_projects(args: Namespace) -> list[Path]:
+    """Find the projects that `--all` stands for."""
     places = [Path(each) for each in args.targets or ["."]]
     roots = dict.fromkeys(find_root(each) if each.exists() else None for each in places)
     if None in roots:
@@ -42,12 +42,12 @@ def whole_projects(args: Namespace) -> list[Target]:
     if args.stdin or args.change or None in roots:
         fix = "Run it in a project, or give a project's folder, with no --change or --stdin."
         raise InputError("--all checks a whole project", fix)
-    found: list[Target] = []
-    for root in filter(None, roots):
-        found += (*active_changes(root), *archived_changes(root))
-        if (specs := standing_specs(root)).folder.exists():
-            found.append(specs)
-    return found
+    return list(filter(None, roots))
+
+
+def everything_in(root: Path) -> list[Target]:
+    specs = standing_specs(root)
+    return [*active_changes(root), *archived_changes(root), *[specs] * specs.folder.exists()]
 
 
 def checked(args: Namespace) -> Report:

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from veriplan._cli.staged import half_staged
+from dataclasses import replace
+
 from veriplan._cli.streams import complain
-from veriplan._data.names import listing
-from veriplan._data.report import Report, Style
+from veriplan._data.finding import Finding
+from veriplan._data.report import ChangeReport, ClaimResult, Report, Style
 from veriplan._engine.api import render
 from veriplan._engine.plugins import Plugins
 from veriplan._report.scope import by_project, headline
@@ -31,15 +32,22 @@ def short_text(report: Report, style: Style, plugins: Plugins) -> str:
 
 
 def hook_code(report: Report) -> int:
-    """A commit is stopped by a fault in the plan, not by a checker that is missing or gave up."""
-    if any(each.blocked or each.violated or each.lacks_tests for each in report.changes):
-        return 1
-    if unstaged := half_staged(report.changes):
-        complain(
-            f"what was checked is not what is being committed: see {listing(unstaged)}",
-            "Stage the edits with `git add`, or set them aside with `git stash --keep-index`.",
-        )
+    """Stop a commit for whatever fails a check, but for a missing checker or a spent budget."""
+    if any(_without_excused(each).exit_code for each in report.changes):
         return 1
     if report.exit_code:
         complain("warning: not every claim was checked as asked, but the commit may go ahead")
     return 0
+
+
+def _without_excused(change: ChangeReport) -> ChangeReport:
+    requirements = tuple(
+        replace(item, claims=tuple(each for each in item.claims if not _excused(each)))
+        for item in change.requirements
+    )
+    findings = tuple(it for it in change.findings if it.severity == "blocker" or not _excused(it))
+    return replace(change, requirements=requirements, findings=findings, checker_missing=False)
+
+
+def _excused(result: ClaimResult | Finding) -> bool:
+    return result.verdict == "unchecked" and result.doubt in ("over-budget", "no-checker")

@@ -67,6 +67,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     argv = sys.argv[1:] if argv is None else argv
     try:
         args, unknown = _parser(Plugins()).parse_known_args(argv)
+        if "pre_commit" in args and not any(each.startswith("-") for each in unknown):
+            # pre-commit appends its paths, though `args:` may hold a target and then a flag.
+            args.targets, unknown = [*args.targets, *unknown], []
         if unknown:  # The command's own help lists its flags, and the program's does not.
             args.refuse(f"unrecognized arguments: {' '.join(unknown)}")
         with guarded(command_guard(args.plugins)):

@@ -1,144 +1,137 @@
-"""Pre-commit mode: which changes a commit touches."""
+"""Pre-commit mode: what to check."""
 
 from __future__ import annotations
 
 import os
 from argparse import Namespace
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from copy import copy
+from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
+from veriplan._cli.checking import everything_in, whole_projects
+from veriplan._cli.options import chosen_targets
 from veriplan._cli.streams import complain
-from veriplan._data.report import ChangeReport
 from veriplan._data.source import InputError
-from veriplan._files.config import CONFIG
-from veriplan._files.git import GitError, ask_git
-from veriplan._files.project import (
-    Target,
-    absolute,
-    active_changes,
-    find_root,
-    find_targets,
-    standing_specs,
-)
-
-_PUSH_VARIABLES = ("PRE_COMMIT_REMOTE_NAME", "PRE_COMMIT_TO_REF")
-# Without --no-renames, a file that was moved out of a change would not be listed.
-_DIFF = ("diff", "--name-only", "--no-renames", "--no-ext-diff", "--relative", "-z")
+from veriplan._files.commit import Commit, find_commit
+from veriplan._files.project import Target, absolute, find_root
+from veriplan._files.touched import PLANS, project_of, projects_among, touched
 
 
-def hook_targets(args: Namespace) -> list[Target] | None:
+class _Scope(NamedTuple):
+    named: list[Target]
+    """What the user asked for."""
+    projects: dict[Path, list[Path]]
+    """The other projects to check, each with the files that narrow it. No file stands for all."""
+
+    def targets(self, move: Callable[[Path], Path], *, whole: bool) -> list[Target]:
+        found = [Target(move(each.root), move(each.folder)) for each in self.named]
+        for root, files in self.projects.items():
+            found += everything_in(move(root)) if whole else touched(move(root), map(move, files))
+        return list(dict.fromkeys(found))
+
+
+@contextmanager
+def hook_options(given: Namespace, *, on_disk: bool = False) -> Iterator[Namespace]:
+    """Give the options with the hook's choice of changes, read as committed unless `on_disk`."""
+    args, files = _without_appended(given)
+    commit = find_commit(Path.cwd()) if args.pre_commit and not args.stdin else None
+    scope = _scope(args, files, commit)
+    if scope is None:
+        yield args
+    elif on_disk or not commit:
+        args.touched = scope.targets(Path, whole=args.all)
+        yield args
+    else:
+        roots = [*scope.projects, *(each.root for each in scope.named)]
+        places = [*(root / PLANS for root in roots), *(each.folder for each in scope.named)]
+        places += [absolute(args.baseline)] if args.baseline and roots else []
+        with commit.checked_out(list(dict.fromkeys(places))) as top:
+            move = partial(commit.moved, top=top)
+            if top != commit.top:
+                edits = " and unstaged edits" if commit.under_way else ""
+                complain(f"note: untracked files{edits} were left out of this check")
+                args.baseline = args.baseline and _committed(args.baseline, move)
+            args.touched = scope.targets(move, whole=args.all)
+            if roots and not args.touched:
+                complain("there are no active changes, so nothing was checked")
+            yield args
+
+
+def _committed(baseline: Path, move: Callable[[Path], Path]) -> Path:
+    if not (path := move(absolute(baseline))).exists():
+        raise InputError(f"the baseline {baseline} is not in the commit", "Add it with `git add`.")
+    return path
+
+
+def _without_appended(given: Namespace) -> tuple[Namespace, list[Path]]:
+    """Take out the paths that pre-commit appends, which a final `--junit` takes for its own."""
+    args = copy(given)
+    strays = [each for each in given.junit[1:] if _is_appended(each) and not _is_junit(each)]
+    appended = dict.fromkeys([*filter(_is_appended, given.targets), *strays])
+    args.targets = [each for each in given.targets if each not in appended]
+    args.junit = [each for each in given.junit if each not in appended]
+    return args, [absolute(Path(each)) for each in appended]
+
+
+def _is_appended(name: str) -> bool:
+    is_entry = os.path.isfile(name) or os.path.islink(name) or os.path.exists(f"{name}/.git")
+    path = Path(name)
+    fits = PLANS in path.parts[:-1] and not path.is_absolute()
+    return is_entry and (fits or project_of(absolute(path)) is not None)
+
+
+def _is_junit(name: str) -> bool:
+    path = Path(name)
+    return path.suffix.lower() == ".xml" and path.is_file() and b"testsuite" in path.read_bytes()
+
+
+def _scope(args: Namespace, files: list[Path], commit: Commit | None) -> _Scope | None:
     """Choose what the hook checks. None leaves the choice to the usual rules."""
-    if args.stdin or args.change:
+    if args.stdin:
         return None
-    cwd = Path.cwd()
-    files = {each: absolute(cwd / each) for each in args.targets if _is_project_file(cwd / each)}
-    named = [each for each in args.targets if each not in files]
-    if named:
-        return list(dict.fromkeys([*find_targets(named, cwd), *_touched(files.values(), set())]))
-    top = _work_folder(cwd)
-    if top is None:
-        return _touched(files.values(), set()) if files else None
-    tracked = [path for path in _git(top, "ls-files", "-z") if _project_of(path)]
-    pushing = any(map(os.environ.get, _PUSH_VARIABLES))
-    staged = [] if pushing else _git(top, *_DIFF, "--cached")
-    if pushing or not (files or staged):
-        roots = dict.fromkeys([find_root(cwd), *map(_project_of, tracked)])
-        return [each for root in roots if root for each in _everything(root)] or None
-    # pre-commit lists no deleted file, so those come from git even when there is a list.
-    deleted = set(staged).difference(tracked)
-    paths = [*files.values(), *sorted(deleted)] if files else staged
-    if not any(map(_project_of, paths)):
-        complain("skipped, as nothing under openspec/ is staged")
-        return []
-    removed = _changes_of(deleted) - _changes_of([*tracked, *files.values()])
-    targets = _touched(paths, removed)
-    if not targets:
-        complain("there are no active changes, so nothing was checked")
-    return targets
-
-
-def _is_project_file(path: Path) -> bool:
-    is_file = os.path.isfile(path) or os.path.islink(path)
-    return is_file and _project_of(absolute(path)) is not None
-
-
-def _project_of(path: Path) -> Path | None:
-    """Find the project by the path alone, as the file may be gone."""
-    parts = path.parts
-    if "openspec" not in parts[:-1]:
-        return None
-    for at, part in enumerate(parts[:-1]):
-        inner = parts[at + 1 :]
-        if part == "openspec" and (inner[0] in ("changes", "specs") or len(inner) == 1):
-            root = Path(*parts[:at])
-            # A repository may itself be named openspec.
-            if not os.path.lexists(root / "openspec" / ".git"):
-                return root
-    return None
-
-
-def _changes_of(paths: Iterable[Path]) -> set[Target]:
-    return {
-        Target(root, root.joinpath(*parts[:3]))
-        for path in paths
-        if (root := _project_of(path))
-        and len(parts := path.relative_to(root).parts) > 2
-        and parts[1] == "changes"
-    }
-
-
-def _touched(paths: Iterable[Path], removed: set[Target]) -> list[Target]:
-    """Find what the paths bear on. Where that is nothing, take their whole project."""
+    roots = _projects(files, commit)
+    if args.change and not args.all:
+        args.targets = args.targets or list(map(str, roots))
+        return _Scope(chosen_targets(args), {})
+    if args.all:
+        if args.targets or args.change or not roots:
+            roots = whole_projects(args)
+        return _Scope([], {root: [] for root in roots})
+    named = chosen_targets(args) if args.targets else []
+    staged = commit.staged if commit else []
+    if commit and not args.targets:
+        # pre-commit lists no deleted file. With nothing staged, its list is of every file.
+        files = [*files, *staged, *_through_links(commit, roots)] if staged else []
     projects: dict[Path, list[Path]] = {}
-    for path in paths:
-        if root := _project_of(path):
+    for path in files:
+        if (root := project_of(path)) in roots and root:
             projects.setdefault(root, []).append(path)
-    targets = []
-    for root, inside in projects.items():
-        changes, specs = _changes_of(inside), standing_specs(root)
-        settings = root / CONFIG in inside
-        found = [each for each in active_changes(root) if settings or each in changes]
-        if os.path.isdir(specs.folder) and any(specs.folder in path.parents for path in inside):
-            found.append(specs)
-        found = [each for each in found if each not in removed]
-        targets += found or [each for each in _everything(root) if each not in removed]
-    return targets
+    if args.targets:
+        return _Scope(named, projects)
+    if args.junit or not (projects or staged):  # A failed test may bear on any change.
+        return _Scope([], {root: [] for root in projects or roots}) if roots else None
+    if not projects:
+        complain(f"skipped, as no plan under {PLANS}/ is staged")
+    return _Scope([], projects)
 
 
-def _everything(root: Path) -> list[Target]:
-    specs = standing_specs(root)
-    return active_changes(root) or ([specs] if any(specs.folder.glob("**/spec.md")) else [])
-
-
-def _work_folder(cwd: Path) -> Path | None:
-    """Find the project around `cwd`, or else `cwd`, if git tracks that place."""
-    try:
-        answer = ask_git(cwd, "rev-parse", "--is-inside-work-tree", "--show-cdup")
-    except GitError:
-        return None
-    inside, _, up = os.fsdecode(answer).partition("\n")
-    if inside != "true":
-        return None
+def _projects(files: list[Path], commit: Commit | None) -> list[Path]:
+    """Find the projects that git knows, around the working directory or below it."""
+    if not commit:
+        return projects_among(files)
+    cwd = Path.cwd()
     root = find_root(cwd)
-    return root if root and root.is_relative_to(absolute(cwd / up.strip())) else cwd
+    base = root if root and root.is_relative_to(commit.top) else cwd
+    known = [each for each in (*commit.files(PLANS), *commit.staged) if each.is_relative_to(base)]
+    return projects_among([*files, *known])
 
 
-def _git(folder: Path, *arguments: str) -> list[Path]:
-    try:
-        names = ask_git(folder, *arguments)
-    except GitError as error:
-        message = f"`git {arguments[0]}` failed: {error}"
-        raise InputError(message, "Name the change to check.") from error
-    return [folder / os.fsdecode(name) for name in names.split(b"\0") if name]
-
-
-def half_staged(changes: Sequence[ChangeReport]) -> list[str]:
-    """List the unstaged edits in staged changes, which a plain git hook does not set aside."""
-    committing = "GIT_INDEX_FILE" in os.environ
-    if not (changes and committing and (top := _work_folder(Path.cwd()))):
-        return []
-    staged, edited = _git(top, *_DIFF, "--cached"), _git(top, *_DIFF)
-    plans = [each.plan.change for each in changes]
-    folders = {plan.root / plan.folder for plan in plans if plan.root}
-    folders &= {folder for path in staged for folder in path.parents}
-    return [path.relative_to(top).as_posix() for path in edited if folders & set(path.parents)]
+def _through_links(commit: Commit, roots: list[Path]) -> Iterator[Path]:
+    """Give the names that staged files have in a project which links to them."""
+    for link, target in commit.links(root / PLANS for root in roots).items():
+        yield from (
+            link / it.relative_to(target) for it in commit.staged if it.is_relative_to(target)
+        )

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from veriplan import Location
+from veriplan import Location, Outcome
 from veriplan.state import Condition
 
 BROKEN = "a task involved is at or behind a cycle, or a note that names no task"
