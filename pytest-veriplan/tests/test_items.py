@@ -207,3 +207,21 @@ def test_a_blocker_from_a_review_fails_the_plan(write, run):
     result = run()
     assert [name for name, end in result.outcomes.items() if end == "failed"] == ["plan"]
     assert "one is enough" in result.cases["plan"].text
+
+
+def test_the_junit_file_holds_nothing_of_the_machine(write, run, pytester, monkeypatch):
+    monkeypatch.setenv("DEPLOY", "tok3n9f8e7d6c")
+    plugin = (
+        "import os, veriplan\n@veriplan.hookimpl\ndef {}():\n"
+        "    raise OSError(os.environ['DEPLOY'], __file__)\n"
+    )
+    linked = "@pytest.mark.requirement('Rule 3')\ndef test_later(): pytest.skip()\n"
+    hooks = plugin.format("veriplan_model_check") + plugin.format("veriplan_check")
+    rules = ("T1.1 SHALL complete BEFORE T1.2.", "It SHALL log in.", "It SHALL log out.")
+    write(*rules, files={"conftest.py": hooks, "test_a.py": linked})
+    cases = run("-m", "veriplan").cases
+    assert [each.outcome for each in cases.values()] == ["failed", "failed", "skipped", "skipped"]
+    assert "$DEPLOY" in cases["plan"].text
+    text = (pytester.path / "junit.xml").read_text("utf-8")
+    assert "tok3n" not in text
+    assert pytester.path.name not in text

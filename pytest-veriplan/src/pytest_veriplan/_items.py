@@ -12,6 +12,7 @@ import pytest
 import veriplan
 from pytest_veriplan._case import Case, Ruling, case_of, faults, properties
 from pytest_veriplan._ledger import Ledger
+from veriplan.wording import Redactor
 
 _ONLY_EXPLAIN = {"ir"}
 """Reviewers that speak only of a violation, for which a requirement's item fails anyway."""
@@ -28,6 +29,11 @@ class Subject:
     def findings(self) -> tuple[veriplan.Finding, ...]:
         """Taken before any claim is checked, so that the order of items cannot change them."""
         return self.verifier.findings
+
+    @cached_property
+    def redact(self) -> Redactor:
+        """For the text of a failure, which goes into the JUnit file that a team shares."""
+        return Redactor(self.verifier.plan.change)
 
     @cached_property
     def reviewed(self) -> bool:
@@ -90,7 +96,9 @@ class PlanItem(Item):
 
     def runtest(self) -> None:
         if found := self.subject.faults():
-            pytest.fail(veriplan.explain_findings(found).strip(), pytrace=False)
+            pytest.fail(
+                self.subject.redact(veriplan.explain_findings(found).strip()), pytrace=False
+            )
 
 
 class RequirementItem(Item):
@@ -109,7 +117,8 @@ class RequirementItem(Item):
 
     def runtest(self) -> None:
         result = self.subject.result(self.requirement)
-        self.case = case_of(result, require_tests=self.subject.verifier.settings.require_tests)
+        case = case_of(result, require_tests=self.subject.verifier.settings.require_tests)
+        self.case = case._replace(fault=self.subject.redact(case.fault)) if case.fault else case
         self.user_properties += properties(result)
         if self.waits:
             return

@@ -8,7 +8,6 @@ at the end of the run loop. Without xdist, the one process is the controller.
 from __future__ import annotations
 
 from collections.abc import Generator
-from pathlib import Path
 from typing import Any
 
 import pytest
@@ -49,7 +48,7 @@ class Runner:
     ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
         report = yield
         if isinstance(item, Item) and report.when == "call":
-            _point(report, item.path, item.line)
+            _point(report, item.line)
             if isinstance(item, RequirementItem) and item.ruling:
                 label(report, item.ruling)
         return report
@@ -104,7 +103,7 @@ class Controller:
                 report.user_properties.insert(0, ("verdict", ruling.verdict))
                 if report.when == "call":
                     _apply(ruling, report)
-                    _point(report, self._ledger.project.root / case.file, case.line)
+                    _point(report, case.line)
                     label(report, ruling)
             _log(self._config, reports)
             if session.shouldfail:
@@ -136,12 +135,13 @@ def _apply(ruling: Ruling, report: pytest.TestReport) -> None:
         report.longrepr = call.excinfo.getrepr(style="value")
 
 
-def _point(report: pytest.TestReport, path: Path, line: int) -> None:
-    """Place a skip or a failure in the spec, and not in this plugin."""
+def _point(report: pytest.TestReport, line: int) -> None:
+    """Place a skip or a failure in the spec, by the relative path of its node id."""
+    path = report.fspath
     if isinstance(report.longrepr, tuple):
-        report.longrepr = str(path), line, report.longrepr[2]
+        report.longrepr = path, line, report.longrepr[2]
     elif crash := getattr(report.longrepr, "reprcrash", None):
-        crash.path, crash.lineno = str(path), line
+        crash.path, crash.lineno = path, line
 
 
 def _log(config: pytest.Config, reports: list[pytest.TestReport]) -> None:

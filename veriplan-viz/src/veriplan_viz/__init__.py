@@ -28,7 +28,9 @@ def veriplan_formats() -> list[str]:
 def veriplan_report(report: Report, format: str, style: Style) -> str | None:  # noqa: A002
     if format not in _RENDERERS:
         return None
-    text: str = import_module(f"{__name__}.{_RENDERERS[format]}").render(report, style)
+    from veriplan_viz._shareable import shareable  # noqa: PLC0415
+
+    text: str = import_module(f"{__name__}.{_RENDERERS[format]}").render(shareable(report), style)
     return text
 
 

@@ -52,7 +52,7 @@ class Locator:
         if self._change.root is None:
             return file
         project = self._change.root.resolve()
-        top = _top(project)
+        top = repository_top(project)
         # GitHub shows nothing on a symbolic link, so name its target if the repository has it.
         target = Path(os.path.realpath(project / file))
         if target.is_relative_to(top):
@@ -60,7 +60,7 @@ class Locator:
         return (project.relative_to(top) / file).as_posix()
 
 
-def _top(project: Path) -> Path:
+def repository_top(project: Path) -> Path:
     """Find the repository's root. A workflow's checkout has no `.git` where git is missing."""
     for folder in (project, *project.parents):
         if os.path.exists(folder / ".git"):
