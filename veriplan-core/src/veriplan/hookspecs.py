@@ -105,8 +105,9 @@ def veriplan_model_check(
     asked about every claim, first; `--checker` can still choose it by the plugin's own name.
 
     Return None to decline; a claim that every plugin declines is unchecked. Past the `budget`,
-    return an `unchecked` outcome with the reason. The core replays a counterexample before it
-    reports one, but takes `holds` on trust: run `veriplan.testing.conformance`.
+    return an `unchecked` outcome with the reason and `doubt="over-budget"`. The core replays a
+    counterexample before it reports one, but takes `holds` on trust: run
+    `veriplan.testing.conformance`.
     """
 
 
