@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+import subprocess
 from dataclasses import dataclass
 
 import hypothesis
@@ -23,7 +24,9 @@ hypothesis.settings.load_profile("seeded")
 
 
 @pytest.fixture(autouse=True)
-def _plain_environment(monkeypatch):
+def _plain_environment(monkeypatch, tmp_path_factory):
+    # The developer's own OpenSpec schemas and stores must not show.
+    monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path_factory.getbasetemp() / "data"))
     for name in list(os.environ):
         ours = name.startswith("VERIPLAN_") and not name.startswith("VERIPLAN_TEST_")
         if ours or name.startswith("PRE_COMMIT") or name == "NO_COLOR":
@@ -91,3 +94,23 @@ def node_modules():
     if not (folder.is_dir() and shutil.which("node")):
         pytest.skip("needs Node.js, and `npm install --prefix tests/node`")
     return folder
+
+
+@pytest.fixture
+def openspec(node_modules, tmp_path):
+    """Run the real OpenSpec, offline and with no settings of the developer's."""
+    quiet = {"OPENSPEC_TELEMETRY": "0", "DO_NOT_TRACK": "1", "CI": "1"}
+    author = {
+        f"GIT_{who}_{what}": "a@example.com"
+        for who in ("AUTHOR", "COMMITTER")
+        for what in ("NAME", "EMAIL")
+    }
+
+    def run(*arguments, cwd):
+        command = ["node", node_modules / "@fission-ai/openspec/bin/openspec.js", *arguments]
+        env = {**os.environ, **quiet, **author, "XDG_CONFIG_HOME": str(tmp_path / "config")}
+        return subprocess.run(
+            command, cwd=cwd, env=env, capture_output=True, text=True, check=False
+        )
+
+    return run

@@ -27,6 +27,16 @@ def test_every_hook_has_an_example():
     assert set(re.findall(r"def (veriplan_\w+)", GUIDE)) == hooks
 
 
+def test_settings(project):
+    plugins = veriplan.Plugins([example("veriplan_settings")])
+    root = project(TASKS, HOLDS)
+    (root / "openspec/veriplan.yaml").write_text('house: {Max_Tasks: "20"}', encoding="utf-8")
+    assert veriplan.Project(root, {}, plugins).settings.sections == {"house": {"max-tasks": 20}}
+    (root / "openspec/veriplan.yaml").write_text("house: {max-task: 20}", encoding="utf-8")
+    with pytest.raises(veriplan.InputError, match="Did you mean `max-tasks`"):
+        veriplan.Project(root, {}, plugins)
+
+
 def test_parse(check):
     plugins = [example("veriplan_parse")]
     assert check(TASKS, HOLDS, plugins=plugins).valid

@@ -39,7 +39,7 @@ def test_a_bad_severity_is_refused_at_its_line(run, line):
         ("disable: [spin]", ("plugins",), 0, "turned off in openspec/veriplan.yaml"),
         ("disable: [spinn]", ("check",), 0, "Did you mean `spin`?"),
         ("disable: [checks]", ("check",), 0, "is built in"),
-        ("disable: spin", ("plugins",), 2, "such as [spin]"),
+        ("disable: 3", ("plugins",), 2, "such as [spin]"),
     ],
 )
 def test_disable(run, config, arguments, code, words):

@@ -94,7 +94,7 @@ def test_older_text_is_updated_in_place(cli, config):
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        ("a: 1\nb: c: d\n", ":2: cannot read this as YAML"),
+        ("a: 1\nb: c: d\n", ":2: this is not valid YAML"),
         ("a: 1\na: 2\n", ":2: `a` is set twice"),
         ("- a\n", "not a set of keys"),
         ("context: 12\n", "`context` is not text"),

@@ -103,7 +103,7 @@ def test_the_profile_sets_the_severity(advice, profile, severity):
         ("prose: {max-words: 3}", {"hedge", "length"}),
         ("disable: [prose]", set()),
         ("prose: {disable: [hedeg]}", {"hedge", "setting"}),
-        ("prose: {max-words: true, allow: 3, 4: 5}", {"hedge", "setting"}),
+        ("prose: {max-words: 0}", {"hedge", "setting"}),
     ],
 )
 def test_settings(advice, config, left):
@@ -132,7 +132,7 @@ def test_comments(advice, design, lines):
     ids=["open fence", "open comment", "too deep", "empty"],
 )  # fmt: skip
 def test_an_odd_design_never_changes_the_exit_code(advice, cli, design):
-    advice(design=design, config="prose: {allow: 3}")
+    advice(design=design, config="prose: {disable: [hedeg]}")
     assert cli("check", "--moderate").code == 0
 
 
@@ -153,7 +153,7 @@ def test_an_allowed_term_is_whole_words_that_overlap_the_fault(advice, terms, le
 
 
 def test_a_bad_setting_has_its_line(advice):
-    [finding] = advice(config="profile: lax\nprose:\n  allow: [a]\n  disabel: [b]\n")
+    [finding] = advice(config="profile: lax\nprose:\n  allow: [a]\n  disable: [b]\n")
     assert str(finding.location) == "openspec/veriplan.yaml:4"
 
 

@@ -99,6 +99,9 @@ class PlanItem(Item):
             pytest.fail(
                 self.subject.redact(veriplan.explain_findings(found).strip()), pytrace=False
             )
+        for finding in self.subject.findings:
+            if finding.code == "draft":
+                pytest.skip(finding.message)
 
 
 class RequirementItem(Item):

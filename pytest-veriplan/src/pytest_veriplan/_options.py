@@ -58,7 +58,7 @@ def _root(config: pytest.Config) -> Path:
         ini = None if config.getoption("veriplan_root") else config.inipath
         root: Path = (ini.parent if ini else here) / given
         if (root / "openspec").is_dir():
-            return root
+            return veriplan.find_root(root) or root
         problem = f"{root} has no openspec/ folder"
     elif found := veriplan.find_root(here) or veriplan.find_root(config.rootpath):
         return found

@@ -27,3 +27,8 @@ def veriplan_model_check(model: Model, claim: Claim, budget: Budget) -> Outcome 
         return error.outcome
     run, failures = (None, frozenset[int]()) if steps is None else question.lift(steps)
     return Outcome("holds" if true else "violated", steps=run, failures=failures)
+
+
+@hookimpl
+def veriplan_settings() -> None:
+    """This plugin has no settings, so a section of its name is refused."""

@@ -34,7 +34,7 @@ from veriplan._data.requirements import (
     Statement,
 )
 from veriplan._data.rule import Rule
-from veriplan._data.settings import Budget, Profile, Settings
+from veriplan._data.settings import Budget, Profile, Section, Settings
 from veriplan._data.source import Change, Document, InputError, Location, Passage
 from veriplan._data.tasks import Note, Phase, Task
 from veriplan._engine.api import check, render, verifiers
@@ -95,6 +95,7 @@ __all__ = [
     "Retired",
     "Rule",
     "Scenario",
+    "Section",
     "Settings",
     "Severity",
     "Statement",

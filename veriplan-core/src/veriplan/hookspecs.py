@@ -28,13 +28,22 @@ if TYPE_CHECKING:
     from veriplan._data.report import Report, RequirementResult, Style
     from veriplan._data.requirements import Statement
     from veriplan._data.rule import Rule
-    from veriplan._data.settings import Budget, Settings
+    from veriplan._data.settings import Budget, Section, Settings
     from veriplan._data.source import Change
     from veriplan._files.cache import Cache
     from veriplan.model import Model
 
 hookspec = pluggy.HookspecMarker("veriplan")
 hookimpl = pluggy.HookimplMarker("veriplan")
+
+
+@hookspec
+def veriplan_settings() -> Iterable[Section] | None:
+    """Declare all the settings that this plugin reads, so that any other key is refused.
+
+    A plugin without this hook gets the section of its own name, unchecked. This is called on
+    every check, so import nothing heavy.
+    """
 
 
 @hookspec(firstresult=True)

@@ -1,6 +1,7 @@
 """The core's readers of words, for plugins that parse plans from other formats."""
 
 from veriplan._data.limits import MAX_FILE_BYTES, MAX_NESTING, MAX_TASKS
+from veriplan._files.yaml import yaml_errors, yaml_events
 from veriplan._grammar.formulas import LOGICS
 from veriplan._grammar.reader import read_sentence
 from veriplan._grammar.tokens import read_id
@@ -16,4 +17,6 @@ __all__ = [
     "read_id",
     "read_notes",
     "read_sentence",
+    "yaml_errors",
+    "yaml_events",
 ]

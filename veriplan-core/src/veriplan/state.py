@@ -1,6 +1,7 @@
 """State variables: their first values, the tasks that set them, and conditions on them."""
 
 from veriplan._data.values import Condition, Value, read_condition, read_value
+from veriplan._files.sections import written_as
 from veriplan._files.yaml import YamlFile
 from veriplan.model._variables import Variables, change_settings
 
@@ -12,4 +13,5 @@ __all__ = [
     "change_settings",
     "read_condition",
     "read_value",
+    "written_as",
 ]

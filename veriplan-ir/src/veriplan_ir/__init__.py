@@ -59,3 +59,8 @@ def veriplan_rules_of_consistency() -> Iterator[Rule]:
     from veriplan_ir._consistency.review import CONTRADICTION  # noqa: PLC0415
 
     yield CONTRADICTION
+
+
+@hookimpl
+def veriplan_settings() -> None:
+    """This plugin has no settings, so a section of its name is refused."""

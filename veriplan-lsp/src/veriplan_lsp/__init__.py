@@ -32,3 +32,8 @@ def _serve(_: Namespace) -> int:
     from veriplan_lsp._server import serve  # noqa: PLC0415
 
     return serve()
+
+
+@hookimpl
+def veriplan_settings() -> None:
+    """This plugin has no settings, so a section of its name is refused."""

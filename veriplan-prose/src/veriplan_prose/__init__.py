@@ -2,7 +2,12 @@
 
 from collections.abc import Iterator
 
-from veriplan import Finding, Plan, Rule, Settings, hookimpl
+from veriplan import Finding, Plan, Rule, Section, Settings, hookimpl
+
+
+@hookimpl
+def veriplan_settings() -> Iterator[Section]:
+    yield Section("prose", {"disable": list, "allow": list, "max-words": int})
 
 
 @hookimpl
@@ -23,7 +28,7 @@ def veriplan_rules() -> Iterator[Rule]:
         severity="warning",
         cause="A setting or comment for the prose rules cannot be read.",
         reason="It is ignored, so the advice is not what was asked for. The rest still apply.",
-        place="settings",
-        bad="prose:\n  disabel: [passive]",
-        good="prose:\n  disable: [passive]",
+        place="tasks",
+        bad="<!-- veriplan-prose: of -->\n- [ ] 1.1 Build",
+        good="<!-- veriplan-prose: off -->\n- [ ] 1.1 Build",
     )

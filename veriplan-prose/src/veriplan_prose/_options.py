@@ -8,6 +8,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from veriplan import Change, Document, InputError, Location, Passage
 from veriplan.markdown import comments
@@ -23,18 +24,21 @@ _SETTINGS_FILES = ("openspec/veriplan.yaml", "openspec/veriplan.yml")
 class Options:
     """The settings for one change. A bad one goes to `problems`, and the rest still apply."""
 
-    def __init__(self, change: Change, section: Mapping[str, object]) -> None:
-        self.max_words = 32
+    def __init__(self, change: Change, section: Mapping[str, Any]) -> None:
         self.disabled: set[str] = set()
         self.problems: list[InputError] = []
         self._allowed: defaultdict[str | None, Allowed] = defaultdict(Allowed)
         """By file; under None, for all files."""
         self._switches: defaultdict[tuple[str, str], list[tuple[int, bool]]] = defaultdict(list)
         self._ignored: set[tuple[str, int, str]] = set()
-        if section:
-            settings = _settings_file(change.root)
-            for key, value in section.items():
-                self._set(str(key), value, _place(settings, str(key)))
+        self._allowed[None].add(section.get("allow", ()))
+        self.max_words = section.get("max-words", 32)
+        if self.max_words < 1:
+            self.max_words = 32
+            fix = "Write `max-words: 32`."
+            self._complain("`max-words` is not above 0", fix, _place(change.root, "max"))
+        if names := section.get("disable"):
+            self.disabled = self._codes(names, _place(change.root, "disable"))
         for document in change.documents:
             if _MARK in document.text:
                 with suppress(InputError):
@@ -53,24 +57,6 @@ class Options:
             self._allowed[file].covers(sentence.source.text, advice.start, advice.end)
             for file in (None, place.file)
         )
-
-    def _set(self, key: str, value: object, place: Location) -> None:
-        if key in ("max-words", "max_words"):
-            if type(value) is int and value > 0:
-                self.max_words = value
-            else:
-                fix = f"Write `{key}: 32`."
-                self._complain(f"`{key}` is not a positive whole number", fix, place)
-        elif key not in ("disable", "allow"):
-            fix = "Use disable, allow or max-words."
-            self._complain(f"`{key}` is not a setting of prose", fix, place)
-        elif (items := _as_words(value)) is None:
-            fix = f"Write `{key}: [one, another]`."
-            self._complain(f"`{key}` is not a list of words", fix, place)
-        elif key == "allow":
-            self._allowed[None].add(items)
-        else:
-            self.disabled |= self._codes(items, place)
 
     def _read_comments(self, document: Document) -> None:
         lone = {
@@ -109,18 +95,6 @@ class Options:
         self.problems.append(InputError(message, fix, place))
 
 
-def _as_words(value: object) -> list[str] | None:
-    """Read a list of words, one word or nothing. Give None for anything else."""
-    match value:
-        case None:
-            return []
-        case str():
-            return [value]
-        case list() if all(isinstance(each, str) for each in value):
-            return value
-    return None
-
-
 def _settings_file(root: Path | None) -> Document:
     """Read the project's settings again, only to find the lines of their keys."""
     for name in _SETTINGS_FILES:
@@ -130,7 +104,8 @@ def _settings_file(root: Path | None) -> Document:
     return Document(_SETTINGS_FILES[0], "")
 
 
-def _place(settings: Document, key: str) -> Location:
+def _place(root: Path | None, key: str) -> Location:
     """Find a key of the `prose` section, or else the file's first line."""
+    settings = _settings_file(root)
     offset = settings.text.find(key, max(settings.text.find("prose:"), 0))
     return Location(settings.path, settings.text.count("\n", 0, max(offset, 0)) + 1)

@@ -4,8 +4,27 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 
-from veriplan import Budget, Claim, Command, Finding, Outcome, Plan, Rule, Settings, Trial, hookimpl
+from veriplan import (
+    Budget,
+    Claim,
+    Command,
+    Finding,
+    Outcome,
+    Plan,
+    Rule,
+    Section,
+    Settings,
+    Trial,
+    hookimpl,
+)
 from veriplan.model import Model
+
+
+@hookimpl
+def veriplan_settings() -> Iterator[Section]:
+    from veriplan_sim._tools import tools_in  # noqa: PLC0415
+
+    yield Section("tools", file="change", validate=tools_in)
 
 
 @hookimpl

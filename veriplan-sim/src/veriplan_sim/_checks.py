@@ -14,7 +14,9 @@ def findings(model: Model, budget: Budget, trial: Trial) -> Iterator[Finding]:
     yield from shared_files(model, budget)
     plan = model.plan
     has_notes = any(not note.targets for task in plan.tasks for note in task.notes)
-    has_settings = any(each.path.endswith("veriplan.yaml") for each in plan.change.others)
+    has_settings = any(
+        each.path.endswith(("veriplan.yaml", "veriplan.yml")) for each in plan.change.others
+    )
     if has_notes or has_settings:
         from veriplan_sim._flow.findings import data_flow  # noqa: PLC0415
 

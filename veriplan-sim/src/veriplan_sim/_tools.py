@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from veriplan import Change, InputError
-from veriplan.state import change_settings
+from veriplan.state import YamlFile, change_settings, written_as
 
 _ODDS = re.compile(r"(\d{1,9}(?:\.\d{1,9})?|\.\d{1,9}) ?(%?)")
 
@@ -21,27 +21,42 @@ def read_odds(text: str) -> float | None:
 
 def read_tools(change: Change) -> dict[str, float | None]:
     """Give each listed tool with its odds, if it has any. Raise `InputError` for a bad entry."""
-    file = change_settings(change)
-    tools = {}
-    for name, written in _entries(file.values.get("tools")):
+    return tools_in(change_settings(change))
+
+
+def tools_in(file: YamlFile) -> dict[str, float | None]:
+    tools, key = {}, written_as(file, "tools")
+    for name, written in _entries(file, key):
         odds = read_odds(str(written)) if isinstance(written, str | int | float) else None
         if not isinstance(name, str) or (odds is None and written is not None):
             fix = "Write `- docker`, or `- docker: 95%` with odds from 0% to 100%."
-            place = file.locate(name if isinstance(name, str) else "tools")
+            place = file.locate(key, str(name))
             raise InputError("cannot read this tool", fix, place)
         tools[name] = odds
     return tools
 
 
-def _entries(listed: object) -> Iterator[tuple[object, object]]:
+def _entries(file: YamlFile, key: str) -> Iterator[tuple[object, object]]:
     """Read `- name`, `- name: 90%`, `- {name: x, success: 90%}`, or a mapping of the same."""
-    if listed is None:
+    if (listed := file.values.get(key)) is None:
         return
     for entry in listed if isinstance(listed, list) else [listed]:
         if not isinstance(entry, dict):
             yield entry, None
         elif "name" in entry:
+            _refuse_other_keys(entry, ("name", "success"), file, key)
             yield entry["name"], entry.get("success")
         else:
             for name, detail in entry.items():
-                yield name, detail.get("success", detail) if isinstance(detail, dict) else detail
+                if isinstance(detail, dict):
+                    _refuse_other_keys(detail, ("success",), file, key, str(name))
+                yield name, detail.get("success") if isinstance(detail, dict) else detail
+
+
+def _refuse_other_keys(
+    given: Iterable[object], known: tuple[str, ...], file: YamlFile, *path: str
+) -> None:
+    for key in map(str, given):
+        if key not in known:
+            fix = "A tool has only a name and odds, as in `{name: docker, success: 95%}`."
+            raise InputError(f"`{key}` is not a setting of a tool", fix, file.locate(*path, key))

@@ -54,3 +54,8 @@ def _promela(args: Namespace) -> int:
     from veriplan_spin._command import run  # noqa: PLC0415
 
     return run(args)
+
+
+@hookimpl
+def veriplan_settings() -> None:
+    """This plugin has no settings, so a section of its name is refused."""

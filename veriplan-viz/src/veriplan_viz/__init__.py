@@ -56,3 +56,8 @@ def _run(args: Namespace) -> int:
     from veriplan_viz._visualize import run  # noqa: PLC0415
 
     return run(args)
+
+
+@hookimpl
+def veriplan_settings() -> None:
+    """This plugin has no settings, so a section of its name is refused."""

@@ -35,7 +35,7 @@ NO_SECTION = digest(None)
 
 _PYTEST_FILES = (CONFTEST, "pytest.ini", ".pytest.ini", "pytest.toml", ".pytest.toml")
 _SHARED_FILES = ("pyproject.toml", "tox.ini", "setup.cfg")
-_FIRST_VALUES = "veriplan.yaml"
+_FIRST_VALUES = ("veriplan.yaml", "veriplan.yml")
 
 
 def take_pins(target: Target, change: Change, contract: Contract, earlier: Pins | None) -> Pins:
@@ -67,7 +67,7 @@ def take_pins(target: Target, change: Change, contract: Contract, earlier: Pins 
     for folder in closed:
         found += (path for path in files_below(path_of(target, folder)) if path.name == CONFTEST)
     absent = wanted(watched - awaited).union(earlier["absent"])
-    names = wanted((*named.files, *found, target.folder / _FIRST_VALUES)).union(
+    names = wanted((*named.files, *found, *map(target.folder.joinpath, _FIRST_VALUES))).union(
         absent, earlier["files"]
     )
     files = {name: each for name in sorted(names) if (each := content_hash(path_of(target, name)))}

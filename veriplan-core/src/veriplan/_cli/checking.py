@@ -97,6 +97,6 @@ def _from_stdin(args: Namespace) -> Verifier:
         raise InputError("--stdin takes no target", "Give either the text or a change.")
     if args.junit:
         raise InputError("--junit needs a project", "Give a change in place of --stdin.")
-    settings = load_settings(find_root(Path.cwd()), chosen_settings(args))
+    settings = load_settings(find_root(Path.cwd()), chosen_settings(args), args.plugins.vocabulary)
     document = decode(sys.stdin.buffer.read(MAX_FILE_BYTES + 1), "<stdin>")
     return Verifier(single_text(document), settings, args.plugins)

@@ -21,6 +21,7 @@ from veriplan._data.report import Style
 from veriplan._engine.api import linked_report
 from veriplan._engine.evidence import only_root
 from veriplan._engine.project import Project
+from veriplan._files.openspec import follow_store
 from veriplan._files.project import absolute, standing_specs
 
 
@@ -47,7 +48,7 @@ def _run(args: Namespace) -> int:
 
     targets = chosen_targets(args)
     root = only_root(targets, args.targets)
-    places = {absolute(Path(place)) for place in args.targets} or {root}
+    places = {follow_store(absolute(Path(place))) for place in args.targets} or {root}
     if not args.change and places & {root, root / "openspec"} and (root / "openspec").is_dir():
         targets.append(standing_specs(root))
     project = Project(root, {"profile": "lax"}, args.plugins)

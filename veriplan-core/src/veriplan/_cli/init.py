@@ -11,6 +11,7 @@ from veriplan._cli.streams import complain, write_output
 from veriplan._data.agent import AgentFile
 from veriplan._data.command import Command
 from veriplan._data.source import InputError
+from veriplan._files.openspec import follow_store
 from veriplan._files.project import find_root, projects_below
 from veriplan._files.writer import edit_files
 from veriplan._report.terminal import printable
@@ -47,7 +48,7 @@ def _root(folder: Path | None) -> Path:
         raise InputError(f"{folder} is not a folder", "Give the project's folder.")
     folder = folder.resolve()
     inside = folder.name == "openspec" and not (folder / "openspec").is_dir()
-    return folder.parent if inside else folder
+    return follow_store(folder.parent if inside else folder)
 
 
 def _agent_updates(root: Path, plugins: Plugins) -> list[Update]:

@@ -36,7 +36,9 @@ def _run(args: Namespace) -> int:
     plugins: Plugins = args.plugins
     findings = []
     try:
-        plugins = plugins.without(load_settings(find_root(Path.cwd()), {}).disable)
+        plugins = plugins.without(
+            load_settings(find_root(Path.cwd()), {}, plugins.vocabulary).disable
+        )
     except InputError as error:
         findings.append(input_finding(error))
     findings += [*plugins.findings(), *Checkers(plugins, Settings()).findings]

@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Literal, get_args
+from typing import Any, Literal, get_args
 
-from veriplan._data.finding import Severity
+from veriplan._data.finding import Finding, Severity
 
 Profile = Literal["strict", "moderate", "lax"]
 Stage = Literal["convertibility", "grounding", "model-check"]
+SettingsFile = Literal["project", "change"]
 
 PROFILES: tuple[Profile, ...] = get_args(Profile)
 STAGES: tuple[Stage, ...] = get_args(Stage)
@@ -21,6 +22,22 @@ class Budget:
 
     max_states: int = 1_000_000
     seconds: float = 5.0
+
+
+@dataclass(frozen=True, slots=True)
+class Section:
+    """A key at the top level of a settings file, declared by the plugin that reads it."""
+
+    name: str
+    holds: type | Mapping[str, Any] = object
+    """Its keys, each with `bool`, `int`, `float`, `str`, `list` (of words) or keys of its own.
+
+    `dict` takes any keys, and `object` any value.
+    """
+    file: SettingsFile = "project"
+    """Whose `veriplan.yaml` it belongs in."""
+    validate: Callable[[Any], object] | None = None
+    """Takes the `YamlFile`, and raises `InputError` for a fault that `holds` cannot express."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,6 +62,8 @@ class Settings:
     """By the code of a finding."""
     sections: Mapping[str, Mapping[str, object]] = field(default_factory=dict)
     """The sections of `openspec/veriplan.yaml` that belong to plugins, by key."""
+    findings: tuple[Finding, ...] = ()
+    """Warnings about the files that these came from."""
 
     @property
     def budget(self) -> Budget:

@@ -103,6 +103,8 @@ class Change:
     """The task files after `tasks`, in path order, where a custom schema tracks several."""
     unseen: tuple[Document, ...] = ()
     """The Markdown files under `specs/` that OpenSpec does not read, for their names or places."""
+    unwritten: tuple[str, ...] = ()
+    """Which of `tasks` and `specs` a draft has yet to get."""
 
     @property
     def task_files(self) -> tuple[Document, ...]:

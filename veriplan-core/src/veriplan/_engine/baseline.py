@@ -51,7 +51,7 @@ def _may_wait(change: ChangeReport) -> Iterator[Finding]:
     errors = change.plan.change.errors
     unplanned = {input_finding(each) for each in errors if isinstance(each, UnplannedError)}
     for finding in change.findings:
-        listed = finding.code in RATINGS or finding.code in ACROSS_CHANGES
+        listed = finding.code in (*RATINGS, *ACROSS_CHANGES, "draft")
         advice = finding.evidence == "heuristic"
         if not finding.verdict and (listed or advice or finding in unplanned):
             yield finding

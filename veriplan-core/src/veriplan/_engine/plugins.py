@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from importlib import import_module
 from typing import Any, TypeVar, cast
 
@@ -15,7 +15,10 @@ from veriplan import hookspecs
 from veriplan._data.finding import Finding, input_finding
 from veriplan._data.likeness import nearest
 from veriplan._data.rule import Rule
+from veriplan._data.settings import Section
 from veriplan._data.source import InputError
+from veriplan._files.config import CORE_SECTIONS
+from veriplan._files.sections import Vocabulary
 
 T = TypeVar("T")
 
@@ -149,6 +152,7 @@ class Plugins:
             message = f"the plugin `{doubled.name}` is installed twice, by {doubled.origin}"
             fix = "Uninstall both, then install either the `veriplan` bundle or its members."
             yield Finding("mixed-install", "warning", message, fix=fix)
+        yield from self._declared[1]
         yield from self._not_disabled()
 
     def _not_disabled(self) -> Iterator[Finding]:
@@ -164,6 +168,22 @@ class Plugins:
             else:
                 continue
             yield Finding("not-disabled", "warning", message, fix=fix)
+
+    @cached_property
+    def _declared(self) -> tuple[list[Section], list[Finding]]:
+        faults: list[Finding] = []
+        return [each for _, each in self.gather("veriplan_settings", Section, faults)], faults
+
+    @cached_property
+    def vocabulary(self) -> Vocabulary:
+        """The settings that the core and the plugins read."""
+        return Vocabulary(
+            {each.name: each for each in (*CORE_SECTIONS, *self._declared[0], *CORE_SECTIONS)},
+            {
+                info.name: info.name in _BUILT_IN or "veriplan_settings" in info.hooks
+                for info in self.infos
+            },
+        )
 
     def rules(self, faults: list[Finding] | None = None) -> dict[str, Rule]:
         """Map each described code to its rule. A plugin's fault adds a finding to `faults`."""

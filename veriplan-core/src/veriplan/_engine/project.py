@@ -18,11 +18,13 @@ from veriplan._engine.plugins import Plugins
 from veriplan._engine.verifier import Verifier
 from veriplan._files.config import load_settings
 from veriplan._files.neighbours import Neighbourhood
+from veriplan._files.openspec import follow_store, ignored_config
 from veriplan._files.project import (
     Target,
     absolute,
     active_changes,
     archived_changes,
+    code_root,
     standing_specs,
 )
 
@@ -39,9 +41,10 @@ class Project:
         choices: Mapping[str, object] | None = None,
         plugins: Plugins | None = None,
     ) -> None:
-        self.root = absolute(root)
-        self.settings = load_settings(self.root, choices or {})
+        self.root = follow_store(absolute(root))
         self.plugins = plugins or Plugins()
+        settings = load_settings(self.root, choices or {}, self.plugins.vocabulary)
+        self.settings = replace(settings, findings=(*settings.findings, *ignored_config(self.root)))
         self._verifiers: dict[Target, Verifier] = {}
         self._neighbourhood = Neighbourhood()
         self._links: defaultdict[str, list[Link]] = defaultdict(list)
@@ -53,6 +56,11 @@ class Project:
                 target.read(), settings, self.plugins, self._links_of, self._neighbourhood.around
             )
         return self._verifiers[target]
+
+    @property
+    def code_root(self) -> Path:
+        """`root`; but for a store, the project around the working directory that points to it."""
+        return code_root(self.root, Path.cwd())
 
     @property
     def changes(self) -> list[Verifier]:

@@ -8,7 +8,7 @@ from dataclasses import replace
 from functools import cached_property, partial
 
 from veriplan._data.claim import Claim
-from veriplan._data.finding import SEVERITIES, Finding, input_finding
+from veriplan._data.finding import SEVERITIES, Finding
 from veriplan._data.likeness import nearest
 from veriplan._data.links import Link
 from veriplan._data.plan import Plan
@@ -23,9 +23,11 @@ from veriplan._engine.tested import applicable, with_tests
 from veriplan._engine.translator import Translator
 from veriplan._files.cache import Cache, LocalCache
 from veriplan._files.neighbours import Neighbourhood
+from veriplan._stages.drafts import input_findings
 from veriplan._stages.profiles import checks_passed, rate
 from veriplan._stages.ticks import contradicting_ticks
 from veriplan.model import Model
+from veriplan.model._variables import change_settings
 
 
 class Verifier:
@@ -45,7 +47,8 @@ class Verifier:
     ) -> None:
         self.settings = settings or Settings()
         self._change = change
-        self._plugins = (plugins or Plugins()).without(self.settings.disable)
+        self._installed = plugins or Plugins()
+        self._plugins = self._installed.without(self.settings.disable)
         self._links = links
         self._neighbours = neighbours or Neighbourhood().around
         self.cache: Cache = LocalCache(change.root if self.settings.cache else None)
@@ -55,8 +58,14 @@ class Verifier:
     @cached_property
     def plan(self) -> Plan:
         change = self._change
+        warnings: list[Finding] = []
         try:
-            return self._plugins.first("veriplan_parse", Plan, change=change)[0]
+            _, warnings = self._installed.vocabulary.read(change_settings(change), "change")
+        except InputError as error:
+            change = replace(change, errors=(*change.errors, error))
+        try:
+            plan = self._plugins.first("veriplan_parse", Plan, change=change)[0]
+            return replace(plan, findings=(*plan.findings, *warnings)) if warnings else plan
         except InputError as error:
             fault = error
         except PluginError as error:
@@ -71,7 +80,8 @@ class Verifier:
     def _checked(self) -> dict[str | None, list[Finding]]:
         """The findings of the parse and check stages, by requirement."""
         plan = self.plan
-        found = [*self._plugins.findings(), *map(input_finding, plan.change.errors), *plan.findings]
+        found = [*self._plugins.findings(), *self.settings.findings, *plan.findings]
+        found += input_findings(plan.change, self.settings)
         arguments = {
             "plan": plan,
             "model": self.model,
@@ -97,7 +107,7 @@ class Verifier:
             if code not in rules and (meant := nearest(code, rules, cutoff=0.85)):
                 message = f"`severity` in openspec/veriplan.yaml names the unknown code `{code}`"
                 fix = f"Did you mean `{meant}`? `veriplan explain` lists the codes."
-                found.append(Finding("misspelt-code", "warning", message, None, fix, "heuristic"))
+                found.append(Finding("misspelt-code", "blocker", message, None, fix))
         return found
 
     @property

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -11,6 +12,7 @@ from pathlib import Path
 from veriplan._data.likeness import did_you_mean
 from veriplan._data.names import listing
 from veriplan._data.source import Change, InputError
+from veriplan._files.openspec import follow_store
 from veriplan._files.reader import CHANGE_FILES, Reader
 from veriplan._files.text import unreadable
 from veriplan._files.walk import Tree
@@ -50,7 +52,21 @@ class Target:
 
 
 def find_root(start: Path) -> Path | None:
-    """Find the project at or above a path."""
+    """Find the project at or above a path, or the store that it points to."""
+    root = _root_above(start)
+    return root and follow_store(root)
+
+
+def code_root(root: Path, cwd: Path) -> Path:
+    """Find where a project's code is: for a store, in the project at `cwd` that points to it."""
+    here = _root_above(cwd)
+    with suppress(InputError):
+        if here and follow_store(here) == root:
+            return here
+    return root
+
+
+def _root_above(start: Path) -> Path | None:
     start = absolute(start)
     return next(
         (each for each in (start, *start.parents) if os.path.isdir(each / "openspec")), None
@@ -62,22 +78,24 @@ def absolute(path: Path) -> Path:
 
 
 def active_changes(root: Path) -> list[Target]:
-    return _changes_in(root, root / "openspec" / "changes")
+    return _changes_in(follow_store(root), "openspec/changes")
 
 
 def archived_changes(root: Path) -> list[Target]:
-    return _changes_in(root, root / "openspec" / "changes" / "archive")
+    return _changes_in(follow_store(root), "openspec/changes/archive")
 
 
 def standing_specs(root: Path) -> Target:
+    root = follow_store(root)
     return Target(root, root / "openspec" / "specs")
 
 
-def _changes_in(root: Path, folder: Path) -> list[Target]:
+def _changes_in(root: Path, path: str) -> list[Target]:
+    folder = root / path
     try:
         names = sorted(os.listdir(folder)) if os.path.lexists(folder) else []
     except OSError as error:
-        raise unreadable(error, folder.relative_to(root).as_posix()) from error
+        raise unreadable(error, path) from error
     return [
         Target(root, folder / name)
         for name in names
@@ -95,11 +113,10 @@ def find_targets(targets: Sequence[str | os.PathLike[str]], cwd: Path) -> list[T
 
 
 def _find(target: str | os.PathLike[str], cwd: Path) -> list[Target]:
-    root = find_root(cwd)
-    if root and isinstance(target, str):
+    root, text = _root_above(cwd), os.fspath(target)
+    if root and isinstance(target, str) and Path(text).name == text:
         if named := [each for each in active_changes(root) if each.folder.name == target]:
             return named
-    text = os.fspath(target)
     for path in (absolute(cwd / text), absolute(cwd / text.replace("\\", "/"))):
         if os.path.lexists(path):
             return _at_path(path)
@@ -114,7 +131,7 @@ def find_change(name: str, root: Path) -> Target:
     for target in (*active, *archived_changes(root)):
         if name in (
             target.folder.name,
-            target.folder.relative_to(root / "openspec/changes").as_posix(),
+            target.folder.relative_to(target.root / "openspec/changes").as_posix(),
         ):
             return target
     names = [target.folder.name for target in active]
@@ -130,10 +147,10 @@ def _is_plan_file(path: Path) -> bool:
 
 def _at_path(path: Path) -> list[Target]:
     if _is_plan_file(path):
-        return [Target(find_root(path) or path.parent, path)]
+        return [Target(_root_above(path) or path.parent, path)]
     if os.path.isdir(path / "openspec"):
         return active_changes(path)
-    root = find_root(path)
+    root = _root_above(path)
     if root:
         match path.relative_to(root).parts:
             case ("openspec",) | ("openspec", "changes"):

@@ -3,17 +3,23 @@
 from __future__ import annotations
 
 import os
+import re
 from pathlib import Path
 from typing import NamedTuple
 
 from veriplan._data.source import Change, Document, InputError
+from veriplan._files.sections import NAMES, looks_like_settings, settings_name, stray_settings
 from veriplan._files.task_files import MARKERS, METADATA, task_files
 from veriplan._files.text import unreadable
 from veriplan._files.walk import Tree
 from veriplan._files.yaml import load_yaml
 
-_SETTINGS = "veriplan.yaml"
-CHANGE_FILES = (*MARKERS, _SETTINGS)
+CHANGE_FILES = (*MARKERS, *NAMES)
+_PROSE = ("proposal.md", "design.md")
+_TASK = re.compile(r"^[ \t>]*(?:[-*+]|\d+[.)])[ \t]+\[.?\]", re.MULTILINE)
+_REQUIREMENT = re.compile(
+    r"^#+ *(?:Requirement:|(?:ADDED|MODIFIED) Req)", re.MULTILINE | re.IGNORECASE
+)
 
 
 class _Specs(NamedTuple):
@@ -39,13 +45,13 @@ class Reader:
         metadata = self._read(folder / METADATA) if METADATA in names else None
         tasks = self._tasks(metadata)
         specs = self._specs(folder / "specs")
-        settings = self._read(folder / _SETTINGS) if _SETTINGS in names else None
+        settings = self._settings(names)
         # No verdict rests on these two, so one that cannot be read is no reason to stop.
-        prose = [
-            self._read(folder / name, needed=False)
-            for name in ("proposal.md", "design.md")
-            if name in names
-        ]
+        prose = [self._read(folder / name, needed=False) for name in _PROSE if name in names]
+        skip_specs = self._skips_specs(metadata)
+        written = {"tasks": tasks, "specs": specs.read or specs.unseen or skip_specs}
+        missing = tuple(part for part in written if not written[part])
+        begun = specs.read or names & {*_PROSE, METADATA}
         return Change(
             name=folder.name,
             folder=self._shown,
@@ -55,7 +61,8 @@ class Reader:
             specs=specs.read,
             unseen=specs.unseen,
             others=tuple(filter(None, (*prose, metadata, settings))),
-            skip_specs=self._skips_specs(metadata),
+            skip_specs=skip_specs,
+            unwritten=missing if begun and not any(map(self._misplaced, missing)) else (),
             errors=tuple({str(error): error for error in self._errors}.values()),
         )
 
@@ -84,6 +91,29 @@ class Reader:
                 self._errors.append(error)
             return None
 
+    def _settings(self, names: set[str]) -> Document | None:
+        try:
+            name = settings_name(names, self._shown)
+        except InputError as error:
+            self._errors.append(error)
+            return None
+        return self._read(self._folder / name) if name else None
+
+    def _misplaced(self, part: str) -> bool:
+        """Whether the tasks or the specs may be written already, in a file that is not read."""
+        for path in self._tree.files_below(self._folder, []):
+            if path.stem.lower() in (part, part.removesuffix("s")):
+                return True
+            if path.suffix.lower() in (".md", ".markdown", ".txt", ""):
+                document = self._read(path, needed=False)
+                if part == "specs" and (not document or _REQUIREMENT.search(document.text)):
+                    return True
+                # A proposal's checkboxes are its criteria or questions, and not its tasks.
+                listed = not document or _TASK.search(document.text)
+                if part == "tasks" and listed and path.name not in (*_PROSE, "spec.md"):
+                    return True
+        return False
+
     def _tasks(self, metadata: Document | None) -> list[Document]:
         try:
             paths = task_files(self._tree, self._folder, metadata)
@@ -102,6 +132,9 @@ class Reader:
     def _specs(self, top: Path) -> _Specs:
         specs, unseen = [], []
         for path in self._tree.files_below(top, self._errors):
+            if looks_like_settings(path.name):
+                home = "openspec" if top == self._folder else self._shown
+                self._errors.append(stray_settings(self._tree.shown(path), f"{home}/{NAMES[0]}"))
             is_spec = path.name.lower() == "spec.md"
             if path.suffix.lower() != ".md" or not (document := self._read(path, needed=is_spec)):
                 continue

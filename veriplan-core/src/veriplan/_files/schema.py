@@ -1,4 +1,4 @@
-"""Which files a project's own OpenSpec schema tracks as tasks."""
+"""Which files a custom OpenSpec schema tracks as tasks."""
 
 from __future__ import annotations
 
@@ -9,7 +9,8 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 
 from veriplan._data.source import Document, InputError
-from veriplan._files.text import read_document, unreadable
+from veriplan._files.openspec import DEFAULT_SCHEMA, named_schema, project_config, user_folder
+from veriplan._files.text import unreadable
 from veriplan._files.yaml import YamlFile, load_yaml
 
 _MAX_PATTERNS = 256
@@ -18,7 +19,7 @@ _UNSUPPORTED = re.compile(r"^!|[!*+?@]\(|\{\w+\.\.")
 
 
 def tracked_patterns(root: Path, metadata: Document | None) -> list[str]:
-    """List the globs for a change's task files; none if no schema of the project names any."""
+    """List the globs for a change's task files; none if no custom schema names any."""
     schema = _schema(root, metadata)
     if schema is None:
         return []
@@ -33,23 +34,21 @@ def tracked_patterns(root: Path, metadata: Document | None) -> list[str]:
 
 
 def _schema(root: Path, metadata: Document | None) -> YamlFile | None:
+    if not any(os.path.isdir(each / "schemas") for each in (root / "openspec", user_folder())):
+        return None
     name = load_yaml(metadata).values.get("schema") if metadata else None
     if not name:
-        config = _load(root, "openspec/config.yaml") or _load(root, "openspec/config.yml")
-        name = (config and config.values.get("schema")) or "spec-driven"
-    if not isinstance(name, str) or name in (".", "..") or re.search(r"[\\/:]", name):
-        return None
-    return _load(root, f"openspec/schemas/{name}/schema.yaml")
-
-
-def _load(root: Path, path: str) -> YamlFile | None:
-    return load_yaml(read_document(root / path, path)) if os.path.lexists(root / path) else None
+        config = project_config(root)
+        name = (config and config.values.get("schema")) or DEFAULT_SCHEMA
+    return named_schema(root, name)
 
 
 def _patterns(generates: object, schema: YamlFile) -> list[str]:
     def refusal(problem: str) -> InputError:
         fix = "Give a path inside the change, which may use *, **, ?, [a-z] and {a,b}."
-        place = schema.locate("tracks" if "apply" in schema.values else "artifacts")
+        place = schema.locate(
+            *(("apply", "tracks") if "apply" in schema.values else ("artifacts",))
+        )
         return InputError(f"the tracked artifact's `generates` {problem}", fix, place)
 
     if not isinstance(generates, str) or not 0 < len(generates) <= 1000:

@@ -21,8 +21,7 @@ _NESTING = 3
 
 def task_files(tree: Tree, folder: Path, metadata: Document | None) -> list[Path]:
     """List the files that the schema tracks or else `tasks.md`, or raise `InputError`."""
-    custom = os.path.isdir(tree.root / "openspec/schemas")
-    patterns = tracked_patterns(tree.root, metadata) if custom else []
+    patterns = tracked_patterns(tree.root, metadata)
     if paths := _tracked(tree, folder, patterns):
         return paths
     if "tasks.md" in tree.names(folder):

@@ -1,17 +1,28 @@
-"""Reading YAML, with errors that say where."""
+"""Reading YAML as OpenSpec does, with the scalars of version 1.2, and errors that say where."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, cast
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from functools import cache
+from typing import Any
 
 from veriplan._data.limits import MAX_NESTING
 from veriplan._data.source import Document, InputError, Location
 
-if TYPE_CHECKING:
-    from yaml import Mark
+SCALARS = {
+    "null": "|~|null|Null|NULL",
+    "bool": "true|True|TRUE|false|False|FALSE",
+    "int": "[-+]?[0-9]+|0o[0-7]+|0x[0-9a-fA-F]+",
+    "float": r"[-+]?(?:\.[0-9]+|[0-9]+(?:\.[0-9]*)?)(?:[eE][-+]?[0-9]+)?"
+    r"|[-+]?\.(?:inf|Inf|INF)|\.(?:nan|NaN|NAN)",
+}
+"""What YAML 1.2 reads as other than text, when it has no quotes."""
+_YES_NO = "yes|Yes|YES|no|No|NO|on|On|ON|off|Off|OFF"
+_TAG = "tag:yaml.org,2002:"
+_TOO_DEEP = f"this passes the limit of {MAX_NESTING} levels of nesting"
 
 
 @dataclass(frozen=True, slots=True)
@@ -20,56 +31,105 @@ class YamlFile:
 
     document: Document
     values: Mapping[str, object]
+    lines: Mapping[tuple[str, ...], int] = field(default_factory=dict)
+    """The line of each key, by the keys that lead to it."""
 
-    def locate(self, key: str) -> Location:
-        """Find the first line that sets a key."""
-        pattern = rf"^[ \t-]*[\"']?{re.escape(key)}[\"']?[ \t]*:"
-        found = re.search(pattern, self.document.text, re.MULTILINE)
-        line = self.document.text.count("\n", 0, found.start()) + 1 if found else 1
-        return Location(self.document.path, line)
+    def locate(self, *keys: str) -> Location:
+        """Find a key by its path from the top, or else the nearest key above it."""
+        paths = (keys[:end] for end in range(len(keys), 0, -1))
+        return Location(self.document.path, next(filter(None, map(self.lines.get, paths)), 1))
 
 
-def too_deep(text: str) -> Mark | None:
-    """Find where YAML passes the limit of nesting, without recursing. It may raise `YAMLError`."""
+@cache
+def _loader(*, yes_no: bool = False) -> Any:
+    import yaml  # noqa: PLC0415
+
+    def integer(_: object, node: yaml.ScalarNode) -> int:
+        return int(node.value, 0 if node.value.startswith(("0o", "0x")) else 10)
+
+    base = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+    loader: Any = type("Loader", (base,), {"yaml_implicit_resolvers": {}})
+    for kind, pattern in (*SCALARS.items(), ("merge", "<<"), *[("bool", _YES_NO)] * yes_no):
+        loader.add_implicit_resolver(_TAG + kind, re.compile(rf"(?:{pattern})\Z"), None)
+    loader.add_constructor(f"{_TAG}int", integer)
+    return loader
+
+
+@contextmanager
+def yaml_errors(document: Document) -> Iterator[None]:
+    """Raise what PyYAML finds wrong with a document as an `InputError`."""
+    import yaml  # noqa: PLC0415
+
+    try:
+        yield
+    # PyYAML lets the last four escape, on a tag that misfits its value or a long chain of merges.
+    except (yaml.YAMLError, ValueError, LookupError, AttributeError, RecursionError) as error:
+        lines, mark = document.text.rstrip().split("\n"), getattr(error, "problem_mark", None)
+        # An error in the characters themselves has no mark, but an offset in bytes.
+        before = document.text.encode(errors="replace")[: getattr(error, "position", 0)]
+        line = min(mark.line if mark else before.count(b"\n"), len(lines) - 1)
+        problem = getattr(error, "problem", None) or str(error).splitlines()[0]
+        message = f"this is not valid YAML: {problem}"
+        fix = "Mend the brackets, quotes or indentation at or just above this line."
+        if "nesting depth" in problem:  # libyaml reads ahead, and can meet its own limit first.
+            message, fix = _TOO_DEEP, "Flatten it."
+        elif lines[line].startswith("```"):
+            fix = "Remove the Markdown fence around it."
+        elif re.search(r"^ *\t", document.text, re.MULTILINE):
+            fix += " Indent with spaces, not tabs."
+        raise InputError(message, fix, Location(document.path, line + 1)) from error
+
+
+def yaml_events(document: Document) -> Iterator[Any]:
+    """Yield the parser's events, up to the limit of nesting: building a tree would recurse."""
     import yaml  # noqa: PLC0415
 
     depth = 0
-    for event in yaml.parse(text, yaml.SafeLoader):
-        depth += isinstance(event, yaml.CollectionStartEvent)
-        depth -= isinstance(event, yaml.CollectionEndEvent)
-        if depth > MAX_NESTING:
-            return cast("Mark", event.start_mark)
-    return None
+    event: Any
+    with yaml_errors(document):
+        for event in yaml.parse(document.text, _loader()):
+            depth += isinstance(event, yaml.CollectionStartEvent)
+            depth -= isinstance(event, yaml.CollectionEndEvent)
+            if depth > MAX_NESTING:
+                place = Location(document.path, event.start_mark.line + 1)
+                raise InputError(_TOO_DEEP, "Flatten it.", place)
+            yield event
 
 
-def load_yaml(document: Document) -> YamlFile:
-    """Parse a YAML mapping. Raise `InputError` if the document is anything else."""
-    import yaml  # noqa: PLC0415
+def load_yaml(document: Document, *, yes_no: bool = False) -> YamlFile:
+    """Parse a YAML mapping. Raise `InputError` if the document is anything else.
 
-    text = document.text.expandtabs(4)
-    try:
-        if deep := too_deep(text):
-            message = f"this passes the limit of {MAX_NESTING} levels of nesting"
-            raise InputError(message, "Flatten it.", Location(document.path, deep.line + 1))
-        values = yaml.safe_load(text)
-        top = yaml.compose(text, yaml.SafeLoader)
-    # PyYAML lets the last three escape, on a tag that misfits its value or a long chain of merges.
-    except (yaml.YAMLError, ValueError, LookupError, AttributeError, RecursionError) as error:
-        mark = getattr(error, "problem_mark", None)
-        line = min(mark.line, text.rstrip().count("\n")) + 1 if mark else 1
-        problem = getattr(error, "problem", None) or str(error).splitlines()[0]
-        fix = "Mend the brackets, quotes or indentation at or just above this line."
-        if re.search(r"^ *\t", document.text, re.MULTILINE):
-            fix += " Indent with spaces alone, not tabs."
-        location = Location(document.path, line)
-        raise InputError(f"this is not valid YAML: {problem}", fix, location) from error
+    With `yes_no`, a bare `yes`, `no`, `on` or `off` is a boolean.
+    """
+    spaced = Document(document.path, document.text.expandtabs(4))
+    for _ in yaml_events(spaced):
+        pass
+    with yaml_errors(document):
+        loader = _loader(yes_no=yes_no)(spaced.text)
+        top = loader.get_single_node()
+        lines = dict(_key_lines(top, (), set(), document.path)) if top else {}
+        values = loader.construct_document(top) if top else None
     if not isinstance(values, dict | None):
         fix = "Write one `key: value` on each line."
         raise InputError("this YAML is not a set of keys and values", fix, Location(document.path))
-    seen = set()
-    for key, _ in top.value if top and values else ():
-        if key.value in seen:
-            location = Location(document.path, key.start_mark.line + 1)
-            raise InputError(f"`{key.value}` is set twice", "Keep one of them.", location)
-        seen.add(key.value)
-    return YamlFile(document, {str(key): value for key, value in (values or {}).items()})
+    return YamlFile(document, {str(key): value for key, value in (values or {}).items()}, lines)
+
+
+def _key_lines(
+    node: Any, path: tuple[str, ...], seen: set[int], file: str
+) -> Iterator[tuple[tuple[str, ...], int]]:
+    """Yield each key's path and line. Refuse a key set twice, as one value would be lost."""
+    if node.id == "scalar" or id(node) in seen:
+        return
+    seen.add(id(node))
+    names = set()
+    for item in node.value:
+        if node.id == "sequence":
+            yield from _key_lines(item, path, seen, file)
+        elif item[0].id == "scalar":
+            name, line = item[0].value, item[0].start_mark.line + 1
+            if name in names:
+                raise InputError(f"`{name}` is set twice", "Keep one.", Location(file, line))
+            names.add(name)
+            yield (*path, name), line
+            yield from _key_lines(item[1], (*path, name), seen, file)

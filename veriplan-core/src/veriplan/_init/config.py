@@ -8,22 +8,21 @@ from dataclasses import replace
 from pathlib import Path
 
 from veriplan._data.source import InputError, Location
-from veriplan._files.text import as_document, read_document
-from veriplan._files.yaml import load_yaml
+from veriplan._files.openspec import DEFAULT_SCHEMA, named_schema
+from veriplan._files.text import as_document
 from veriplan._init.guidance import CONTEXT, RULES
 from veriplan._init.merge import merge
 from veriplan._init.tree import ConfigError, parse
 from veriplan._init.update import Update, as_it_is
 
 _NAMES = ("openspec/config.yaml", "openspec/config.yml")  # In OpenSpec's order.
-_DEFAULT_SCHEMA = "spec-driven"
 
 
 def plan_update(root: Path) -> Update:
     """Work out the new config, writing nothing. Raise `InputError` if it must be left alone."""
     name = next((each for each in _NAMES if os.path.lexists(root / each)), _NAMES[0])
     old = as_it_is(root, name)
-    text = old.before or f"schema: {_DEFAULT_SCHEMA}\n"
+    text = old.before or f"schema: {DEFAULT_SCHEMA}\n"
     try:
         config = parse(text).value
         artifacts = _artifacts(root, config.get("schema") if isinstance(config, dict) else None)
@@ -38,11 +37,11 @@ def plan_update(root: Path) -> Update:
 
 
 def _artifacts(root: Path, schema: object) -> set[str]:
-    """List the artifacts of the project's schema, as far as the project shows them."""
-    schema = schema if isinstance(schema, str) and schema else _DEFAULT_SCHEMA
-    name = f"openspec/schemas/{schema}/schema.yaml"
+    """List the artifacts of the project's schema, if it can be found."""
+    schema = schema if isinstance(schema, str) and schema else DEFAULT_SCHEMA
     with suppress(InputError, ValueError):
-        listed = load_yaml(read_document(root / name, name)).values.get("artifacts")
+        file = named_schema(root, schema)
+        listed = file and file.values.get("artifacts")
         if isinstance(listed, list):
             return {str(each.get("id")) for each in listed if isinstance(each, dict)}
-    return set(RULES) if schema == _DEFAULT_SCHEMA else set()
+    return set(RULES) if schema == DEFAULT_SCHEMA else set()

@@ -9,14 +9,11 @@ from typing import Any
 
 import yaml
 
-from veriplan._data.limits import MAX_NESTING
-from veriplan._files.yaml import too_deep
+from veriplan._data.source import Document, InputError
+from veriplan._files.yaml import SCALARS, yaml_events
 
-_NULL = re.compile("|~|null|Null|NULL")
-_NOT_TEXT = re.compile(
-    r"true|True|TRUE|false|False|FALSE|0o[0-7]+|0x[0-9a-fA-F]+|[-+]?\.(?:inf|Inf|INF)"
-    r"|\.(?:nan|NaN|NAN)|[-+]?(?:\.[0-9]+|[0-9]+(?:\.[0-9]*)?)(?:[eE][-+]?[0-9]+)?"
-)
+_NULL = re.compile(SCALARS["null"])
+_NOT_TEXT = re.compile("|".join(SCALARS.values()))
 _MOST_VALUES = 100_000  # Aliases of aliases can stand for exponentially many.
 
 
@@ -62,17 +59,11 @@ class Node:
 
 def parse(text: str) -> Node:
     """Read one document. Raise `ConfigError` where OpenSpec would refuse it."""
-    fix = "Mend the brackets, quotes or indentation (no tabs) at or just above this line."
     try:
-        if deep := too_deep(text):
-            message = f"this passes the limit of {MAX_NESTING} levels of nesting"
-            raise ConfigError(message, "Flatten it.", deep.index)
-        events = list(yaml.parse(text, yaml.SafeLoader))
-    except yaml.YAMLError as error:
-        mark = getattr(error, "problem_mark", None)
-        problem = getattr(error, "problem", None) or str(error).splitlines()[0]
-        offset = mark.index if mark else getattr(error, "position", 0)
-        raise ConfigError(f"cannot read this as YAML: {problem}", fix, offset) from error
+        events = list(yaml_events(Document("", text)))
+    except InputError as error:
+        above = text.split("\n")[: error.location.line - 1 if error.location else 0]
+        raise ConfigError(error.message, error.fix, sum(map(len, above)) + len(above)) from error
     starts = [each for each in events if isinstance(each, yaml.DocumentStartEvent)]
     if len(starts) > 1:
         second: Any = starts[1]

@@ -43,6 +43,8 @@ class Entry:
 class Contents:
     entries: tuple[Entry, ...]
     delta_headings: tuple[tuple[str, Location], ...]
+    unpaired: tuple[Entry, ...] = ()
+    """Each FROM line with no TO after it, and each TO with no FROM, as a rename with one title."""
 
 
 def entries(change: Change) -> Iterator[Entry]:
@@ -61,7 +63,12 @@ def contents(document: Document) -> Contents:
             found += _listed(section, body, document.path)
         if section != "RENAMED":
             found += _blocks(section, body, lines, end, document.path)
-    return Contents(tuple(found), tuple(headings))
+    whole = [each for each in found if not _is_half(each)]
+    return Contents(tuple(whole), tuple(headings), tuple(filter(_is_half, found)))
+
+
+def _is_half(entry: Entry) -> bool:
+    return entry.section == "RENAMED" and not (entry.title and entry.successor)
 
 
 def _unfenced(lines: list[str]) -> Iterator[tuple[int, str]]:
@@ -122,7 +129,10 @@ def _listed(section: str, body: list[tuple[int, str]], file: str) -> Iterator[En
                 if not side and found[0][0] in "-*+":
                     yield Entry(section, title, location)
             elif side == "FROM":
+                yield from [Entry(section, *old)] if old else ()
                 old = title, location
-            elif side == "TO" and old:
-                yield Entry(section, *old, successor=title)
+            elif side == "TO":
+                yield Entry(section, *(old or ("", location)), successor=title)
                 old = None
+    if old:
+        yield Entry(section, *old)

@@ -15,7 +15,14 @@ from veriplan._parse.deltas import DELTAS, STANDING, Entry, contents, entries
 from veriplan._stages.hidden import hidden_requirements, misplaced
 from veriplan.hookspecs import hookimpl
 
-CODES = ("change-overlap", "dangling-delta", "scenario-dropped", "hidden-requirement")
+CODES = (
+    "change-overlap",
+    "dangling-delta",
+    "scenario-dropped",
+    "hidden-requirement",
+    "bad-rename",
+    "ignored-config",
+)
 _MOST_HINTS = 20
 """Each search for a like title reads all titles, so only so many are made for one spec."""
 
@@ -35,6 +42,7 @@ def _against_neighbours(
 ) -> Iterator[Finding]:
     for capability, document in change.specs:
         own = [each for each in contents(document).entries if each.section in DELTAS]
+        yield from bad_renames(own, contents(document).unpaired)
         around = neighbours(capability) if own else ()
         for error in (error for each in around for error in each.errors):
             message = f"{change.name} is not compared with this file: {error.message}"
@@ -62,6 +70,7 @@ def _against_standing(
     yield from misplaced(spec)
     yield from dangling_deltas(own, standing, promised, hidden)
     yield from added_again(own, after)
+    yield from taken_titles(own, standing)
     yield from dropped_scenarios(own, after)
 
 
@@ -130,6 +139,39 @@ def dangling_deltas(
             fix = _offer(title, sorted(known), fix)
         message = f'{entry.section} "{title}" {problem}'
         yield Finding("dangling-delta", "warning", message, entry.location, fix)
+
+
+def bad_renames(own: Sequence[Entry], unpaired: Sequence[Entry]) -> Iterator[Finding]:
+    """OpenSpec refuses half a rename, and one whose titles another delta also claims."""
+    for entry in unpaired:
+        side, other = ("FROM", "TO") if entry.title else ("TO", "FROM")
+        message = f'RENAMED {side} "{entry.title or entry.successor}" has no {other} line'
+        fix = "Write each rename as a FROM line, with its TO line right after it."
+        yield Finding("bad-rename", "warning", message, entry.location, fix)
+    old = {folded(each.title): "REMOVED" for each in own if each.section == "REMOVED"}
+    new = {each.title: "ADDED" for each in own if each.section == "ADDED"}
+    for entry in (each for each in own if each.successor):
+        for title, clash in (
+            (entry.title, old.get(folded(entry.title))),
+            (entry.successor, new.get(entry.successor)),
+        ):
+            if clash:
+                message = f'"{title}" is in this rename, and is also {clash} by this change'
+                yield Finding("bad-rename", "warning", message, entry.location, "Keep one of them.")
+        old[folded(entry.title)] = new[entry.successor] = "RENAMED"
+
+
+def taken_titles(own: Sequence[Entry], standing: Mapping[str, Entry]) -> Iterator[Finding]:
+    """OpenSpec renames in order, and never to a title that stands, in any case or spacing."""
+    taken = {folded(title): title for title in standing}
+    for entry in own:
+        if entry.successor and taken.get(folded(entry.title)) == entry.title:
+            del taken[folded(entry.title)]
+            if folded(entry.successor) in taken or entry.successor == entry.title:
+                message = f'RENAMED TO "{entry.successor}" is the title of a requirement already'
+                fix = "Give it a title of its own."
+                yield Finding("bad-rename", "warning", message, entry.location, fix)
+            taken[folded(entry.successor)] = entry.successor
 
 
 def _offer(title: str, titles: Sequence[str], otherwise: str) -> str:

@@ -13,9 +13,12 @@ from veriplan._data.directory import UnresolvedError
 from veriplan._data.finding import Finding
 from veriplan._data.plan import Plan
 from veriplan._data.requirements import Requirement
+from veriplan._data.settings import Settings
 from veriplan._data.source import Location
 from veriplan._data.tasks import Task
 from veriplan._grammar.scenarios import missing_keywords
+from veriplan._parse.deltas import entries
+from veriplan._stages.drafts import is_draft
 from veriplan._stages.suggest import Suggester
 from veriplan.hookspecs import hookimpl
 
@@ -27,18 +30,28 @@ WAYS_FORWARD = (
 
 
 @hookimpl(trylast=True)
-def veriplan_check(plan: Plan) -> Iterator[Finding]:
+def veriplan_check(plan: Plan, settings: Settings) -> Iterator[Finding]:
     if plan.change.errors:  # Whatever seems to be missing may be in the file that was not read.
         return
     yield from unique_ids(plan)
     if plan.change.standing:
         yield from complete_scenarios(plan)
-    elif not plan.change.skip_specs:
+    elif is_draft(plan.change, settings) and "no-shall" not in settings.severity:
+        return
+    elif not (plan.change.skip_specs or _only_retires(plan)):
         yield from some_shall(plan)
         yield from decidable_requirements(plan)
         yield from complete_scenarios(plan)
         yield from varied_claims(plan)
         yield from named_tasks(plan)
+
+
+def _only_retires(plan: Plan) -> bool:
+    """A change that only removes or renames requirements promises nothing new."""
+    if plan.requirements or plan.change.unseen:
+        return False
+    sections = {entry.section for entry in entries(plan.change)}
+    return bool(sections) and sections <= {"REMOVED", "RENAMED"}
 
 
 def unique_ids(plan: Plan) -> Iterator[Finding]:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from veriplan._data.finding import Finding, Severity
 from veriplan._data.plan import Plan
 from veriplan._data.settings import Settings
+from veriplan._stages.drafts import is_draft
 
 
 class Rating(NamedTuple):
@@ -66,7 +67,7 @@ def checks_passed(plan: Plan, findings: Iterable[Finding], settings: Settings) -
     }
     if plan.change.standing:
         applicable &= {RATINGS["incomplete-scenario"].check}
-    elif plan.change.skip_specs:
+    elif plan.change.skip_specs or is_draft(plan.change, settings):
         applicable &= {RATINGS["missing-task-id"].check}
     failed = {RATINGS[each.code].check for each in findings if each.code in RATINGS}
     return tuple(check not in failed for check in sorted(applicable))

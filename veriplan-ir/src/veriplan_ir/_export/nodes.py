@@ -8,29 +8,19 @@ import re
 import yaml
 
 from veriplan import Document, InputError, Location
-from veriplan.parsing import MAX_NESTING, MAX_TASKS
+from veriplan.parsing import MAX_TASKS, yaml_errors, yaml_events
 
 _LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 _ESCAPE = re.compile(r"\\\\|(?P<pair>\\u[dD][89abAB][\da-fA-F]{2}\\u[dD][c-fC-F][\da-fA-F]{2})")
-_TOO_DEEP = f"this passes the limit of {MAX_NESTING} levels of nesting"
 _PLAINLY = "Write the value out plainly, in quotes if it is text."
 
 
 def compose(document: Document) -> yaml.Node | None:
     """Raise `InputError` if the text is not YAML, or passes a limit."""
-    text = _as_yaml(document.text)
-    try:
-        _refuse_excess(text, document.path)
-        top: yaml.Node | None = yaml.compose(text, _LOADER)
-    except yaml.YAMLError as error:
-        mark = getattr(error, "problem_mark", None)
-        line = min(mark.line, text.rstrip().count("\n")) + 1 if mark else 1
-        problem = getattr(error, "problem", None) or str(error).splitlines()[0]
-        if "nesting depth" in problem:  # libyaml reads ahead, and can meet its own limit first.
-            raise InputError(_TOO_DEEP, _PLAINLY, Location(document.path, line)) from error
-        message = f"this is not valid YAML: {problem}"
-        fix = _mend(text.split("\n", line)[line - 1])
-        raise InputError(message, fix, Location(document.path, line)) from error
+    document = Document(document.path, _as_yaml(document.text))
+    _refuse_excess(document)
+    with yaml_errors(document):
+        top: yaml.Node | None = yaml.compose(document.text, _LOADER)
     return top
 
 
@@ -46,18 +36,10 @@ def _as_yaml(text: str) -> str:
     return _ESCAPE.sub(joined, text) if text.lstrip().startswith("{") else text
 
 
-def _mend(line: str) -> str:
-    if line.startswith("```"):
-        return "Remove the Markdown fence around it."
-    if line.lstrip(" ").startswith("\t"):
-        return "Indent with spaces, not tabs."
-    return "Mend the brackets, quotes or indentation at or just above this line."
-
-
-def _refuse_excess(text: str, file: str) -> None:
+def _refuse_excess(document: Document) -> None:
     """Look through the text before any tree is built."""
     depth, section, tasks = 0, "", 0
-    for event in yaml.parse(text, _LOADER):
+    for event in yaml_events(document):
         if isinstance(event, yaml.CollectionStartEvent):
             depth += 1
             if depth == 3 and section == "tasks":
@@ -69,12 +51,10 @@ def _refuse_excess(text: str, file: str) -> None:
 
         if isinstance(event, yaml.AliasEvent) or getattr(event, "tag", None):
             message, fix = "the IR takes no YAML aliases or tags", _PLAINLY
-        elif depth > MAX_NESTING:
-            message, fix = _TOO_DEEP, _PLAINLY
         elif tasks > MAX_TASKS:
             message = f"the plan passes the limit of {MAX_TASKS:,} tasks"
             fix = "Split it into several changes."
         else:
             continue
         line = event.start_mark.line + 1 if event.start_mark else 1
-        raise InputError(message, fix, Location(file, line))
+        raise InputError(message, fix, Location(document.path, line))

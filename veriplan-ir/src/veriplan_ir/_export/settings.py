@@ -7,7 +7,7 @@ from typing import Any
 
 from veriplan import Change, Document, InputError, Location, Phase, Plan, Task
 from veriplan.parsing import MAX_NESTING
-from veriplan.state import change_settings
+from veriplan.state import change_settings, written_as
 from veriplan_ir._export.dump import dump
 from veriplan_ir._export.parsed import verifier_for
 from veriplan_ir._export.records import Record, load_any
@@ -23,7 +23,8 @@ def exported_settings(change: Change) -> dict[str, Any]:
     _refuse_unwritable(values, Location(file.document.path))
     if values and (fault := _fault_in(file.document)):
         raise fault
-    state, tools = values.pop("state", None) or {}, values.pop("tools", None) or []
+    state = values.pop(written_as(file, "state"), None) or {}
+    tools = values.pop(written_as(file, "tools"), None) or []
     return {
         "state": state,
         "tools": [tools] if isinstance(tools, str) else tools,

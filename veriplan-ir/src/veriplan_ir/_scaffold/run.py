@@ -32,14 +32,14 @@ from veriplan_ir._scaffold.render import extended
 
 def run(args: Namespace) -> int:
     project, verifiers = _chosen(args)
-    folder = (args.output or project.root / "tests").resolve()
+    folder = (args.output or project.code_root / "tests").resolve()
     require_folder(folder)
     faults: list[InputError] = []
     owed = [group for verifier in verifiers for group in _owed(project, verifier, faults)]
-    suite = list(dict.fromkeys((*suite_files(project.root.resolve()), *suite_files(folder))))
+    suite = list(dict.fromkeys((*suite_files(project.code_root.resolve()), *suite_files(folder))))
     seen: dict[Path, bytes] = {}
     new = missing(project, owed, list(_marks(suite, seen, faults)))
-    root = project.root.resolve()
+    root = project.code_root.resolve()
     for path, stubs in _by_file(new, folder, suite).items():
         try:
             _add(root if folder.is_relative_to(root) else folder, path, seen, stubs)
@@ -65,7 +65,8 @@ def _chosen(args: Namespace) -> tuple[Project, list[Verifier]]:
         raise InputError("the targets are not in one project", "Scaffold one project at a time.")
     project = Project(root, {"profile": "lax"}, args.plugins)
     verifiers = list(map(project.verifier, targets))
-    whole = not places or places & {root.resolve(), (root / "openspec").resolve()}
+    tops = (project.code_root, root, root / "openspec")
+    whole = not places or places & {each.resolve() for each in tops}
     if whole and not args.change and (root / "openspec").is_dir():
         verifiers.append(project.standing)
     return project, verifiers

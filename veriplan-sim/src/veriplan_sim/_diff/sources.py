@@ -15,7 +15,7 @@ from veriplan.cli import name_one
 from veriplan_sim._diff.git import FAR_TOO_LARGE, NotHeldError, OldFolder
 
 _TASKS = "tasks.md"
-_MODELLED = (_TASKS, "veriplan.yaml", ".openspec.yaml")
+_MODELLED = (_TASKS, "veriplan.yaml", "veriplan.yml", ".openspec.yaml")
 _OF_A_CHANGE = (*_MODELLED, "proposal.md", "design.md", "spec.md")
 
 
@@ -65,8 +65,12 @@ def _read_old(target: Target, ref: str) -> Change:
     with TemporaryDirectory() as scratch:
         root = Path(scratch, target.root.name)
         copy = Target(root, root / target.folder.relative_to(target.root))
-        _copy_schemas(target.root / "openspec", ref, root / "openspec")
-        if (root / "openspec/schemas").exists():  # Any file of the change may hold tasks.
+        # A schema in the user's folder shows only in the task files that it names.
+        custom = any(
+            each.path != target.shown(target.folder / _TASKS) for each in target.read().task_files
+        )
+        _copy_schemas(target.root / "openspec", ref, root / "openspec", with_config=custom)
+        if custom or (root / "openspec/schemas").exists():  # Any file of the change may hold tasks.
             copied = old.copy(["."], copy.folder)
         else:
             copied = old.copy([*_MODELLED, "specs"], copy.folder, _is_modelled)
@@ -79,7 +83,7 @@ def _is_modelled(path: PurePath) -> bool:
     return path.name.lower() == "spec.md" or str(path) in _MODELLED
 
 
-def _copy_schemas(openspec: Path, ref: str, to: Path) -> None:
+def _copy_schemas(openspec: Path, ref: str, to: Path, *, with_config: bool) -> None:
     """Copy the files that say which files of a change hold its tasks."""
     if not openspec.is_dir():
         return
@@ -89,7 +93,7 @@ def _copy_schemas(openspec: Path, ref: str, to: Path) -> None:
     except NotHeldError:  # The schemas are another repository's, so today's must do.
         for path in openspec.glob("schemas/*/schema.yaml"):
             _copy_file(path, to / path.relative_to(openspec))
-    if (to / "schemas").exists():
+    if with_config or (to / "schemas").exists():
         old.copy(["config.yaml", "config.yml"], to)
 
 

@@ -1,0 +1,29 @@
+"""Drafts: OpenSpec writes a change's proposal first, and its specs and tasks later."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from veriplan._data.finding import Finding, input_finding
+from veriplan._data.settings import Settings
+from veriplan._data.source import Change, Location, UnplannedError
+
+
+def is_draft(change: Change, settings: Settings) -> bool:
+    """Whether all that is wrong with a change's files is that some are not written yet."""
+    awaited = "tasks" in change.unwritten
+    return (
+        bool(change.unwritten)
+        and settings.profile != "strict"
+        and all(awaited and isinstance(each, UnplannedError) for each in change.errors)
+    )
+
+
+def input_findings(change: Change, settings: Settings) -> Iterator[Finding]:
+    """Report what could not be read, or else that the change is a draft."""
+    if not is_draft(change, settings):
+        yield from map(input_finding, change.errors)
+        return
+    message = f"this change is a draft: it has no {' and no '.join(change.unwritten)} yet"
+    location = Location(change.documents[0].path if change.documents else change.folder)
+    yield Finding("draft", "warning", message, location, "Write the rest, and check it again.")

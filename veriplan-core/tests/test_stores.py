@@ -1,0 +1,112 @@
+"""Stores and schemas that OpenSpec keeps outside a project."""
+
+import os
+import shutil
+import subprocess
+import sys
+
+import pytest
+
+import veriplan
+from support import spec_of, write_project
+
+TASKS = "## 1. Work\n- [ ] 1.1 Migrate\n- [ ] 1.2 Back up\n"
+HOLDS, VIOLATED = "T1.1 SHALL complete BEFORE T1.2.", "T1.2 SHALL complete BEFORE T1.1."
+
+
+@pytest.fixture(autouse=True)
+def user(tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "data"))
+    return tmp_path / "data/openspec"
+
+
+@pytest.fixture
+def store(tmp_path, openspec, cli, monkeypatch):
+    """Have OpenSpec set up a store, and work in a project that points to it."""
+    folder, code = tmp_path / "team", tmp_path / "code"
+    assert openspec("store", "setup", "team", "--path", folder, cwd=tmp_path).returncode == 0
+    write_project(folder, TASKS, spec_of(VIOLATED), "demo")
+    (code / "openspec").mkdir(parents=True)
+    (code / "openspec/config.yaml").write_text("store: team\n", encoding="utf-8")
+    monkeypatch.chdir(code)
+    return folder
+
+
+def test_a_pointer_is_followed(store, cli, openspec):
+    assert "demo" in openspec("list", cwd=store.parent / "code").stdout
+    ways = ["", ".", "demo", "openspec", "--all", "--change demo", "--pre-commit"]
+    for rule, code in ((VIOLATED, 1), (HOLDS, 0)):
+        write_project(store, TASKS, spec_of(rule), "demo")
+        assert [cli("check", *way.split()).code for way in ways] == [code] * len(ways)
+        for command in ("simulate", "visualize", "next", "prompt"):
+            ran = cli(command)
+            assert "1.1" in ran.out or "demo" in ran.out + ran.err
+        assert cli("coverage", "--fail-under", "100").code == code
+
+
+@pytest.mark.parametrize("arguments", [[], ["--veriplan-root=."]])
+def test_pytest_follows_it(store, arguments):
+    command = [sys.executable, "-m", "pytest", "--veriplan", *arguments]
+    for rule, code in ((VIOLATED, 1), (HOLDS, 0)):
+        write_project(store, TASKS, spec_of(rule), "demo")
+        assert subprocess.run(command, capture_output=True, check=False).returncode == code
+
+
+def test_the_commit_hook_follows_it(store, cli):
+    subprocess.run(["git", "init", "-q"], check=True)
+    subprocess.run(["git", "add", "."], check=True)
+    assert cli("check", "--pre-commit").code == 1
+    write_project(store, TASKS, spec_of(HOLDS), "demo")
+    assert cli("check", "--pre-commit").code == 0
+
+
+def test_scaffold_writes_tests_beside_the_code(store, cli):
+    write_project(store, TASKS, spec_of("The shop SHALL sell."), "demo")
+    assert cli("scaffold").code == 0
+    assert (store.parent / "code/tests").is_dir()
+    assert not (store / "tests").exists()
+
+
+def test_init_leaves_the_pointer_working(store, cli):
+    assert cli("init", ".").code == 0
+    assert os.listdir("openspec") == ["config.yaml"]
+    assert "rules:" in (store / "openspec/config.yaml").read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "reason"),
+    [
+        ("config.yaml", "store: teams", "not registered on this machine\n  Did you mean `team`?"),
+        ("config.yaml", "store: [team]", "not one store's id"),
+        ("config.yaml", "stor: team", "Did you mean `store`?"),
+        ("config.yaml", "store: team: a", "not valid YAML"),
+        ("veriplan.yaml", "require_tests: true", "team/openspec/veriplan.yaml"),
+    ],
+)
+def test_a_pointer_that_cannot_be_followed_is_refused(store, cli, name, text, reason):
+    (store.parent / "code/openspec" / name).write_text(text, encoding="utf-8")
+    ran = cli("check")
+    assert ran.code == 2
+    assert reason in ran.err
+    assert cli("check", store).code == 1
+
+
+def test_a_store_that_has_moved_is_refused(store, cli):
+    shutil.move(store, store.with_name("moved"))
+    ran = cli("check")
+    assert ran.code == 2
+    assert "openspec store doctor team" in ran.err
+
+
+def test_a_users_schema_is_read_unless_the_project_has_its_own(project, user):
+    def schema(folder, tracks):
+        (folder / "schemas/multi").mkdir(parents=True)
+        text = f"artifacts: [{{id: tasks, generates: '{tracks}'}}]"
+        (folder / "schemas/multi/schema.yaml").write_text(text, encoding="utf-8")
+        return [task.id for task in veriplan.Project(root).changes[0].plan.tasks]
+
+    root = project(TASKS, HOLDS)
+    (root / "openspec/config.yaml").write_text("schema: multi", encoding="utf-8")
+    (root / "openspec/changes/demo/work.md").write_text("- [ ] 2.1 Ship\n", encoding="utf-8")
+    assert schema(user, "{tasks,work}.md") == ["1.1", "1.2", "2.1"]
+    assert schema(root / "openspec", "work.md") == ["2.1"]
