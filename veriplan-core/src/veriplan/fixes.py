@@ -8,7 +8,7 @@ from veriplan._data.edits import AddNote, ChangeNote, Edit, MarkConcurrent, Mark
 from veriplan._data.text_edits import Mend, TextEdit, apply_edits
 from veriplan._files.guard import not_inputs
 from veriplan._files.lock import locked
-from veriplan._files.rewrite import original_bytes, replace_files, rewritten
+from veriplan._files.rewrite import original_bytes, rewritten
 from veriplan._files.store import write_private
 from veriplan._files.text import as_written
 from veriplan._files.writer import ChangedError, append_file, edit_files, write_atomically
@@ -33,7 +33,6 @@ __all__ = [
     "mends",
     "not_inputs",
     "original_bytes",
-    "replace_files",
     "rewritten",
     "suggested_tasks",
     "write_atomically",

@@ -126,7 +126,7 @@ class Snapshot:
         )
 
 
-def sentences_of(requirement: Requirement) -> dict[InputError, Location, Passage]:
+def sentences_of(requirement: Requirement) -> dict[Location, Passage]:
     return {each.location: each for paragraph in requirement.body for each in sentences(paragraph)}
 
 

@@ -12,13 +12,7 @@ from veriplan._data.finding import Finding
 from veriplan._data.source import InputError
 from veriplan._engine.plugins import Plugins
 from veriplan._files.guard import Guard, guarded
-from veriplan._files.project import (
-    Target,
-    active_changes,
-    archived_changes,
-    find_root,
-    standing_specs,
-)
+from veriplan._files.plans import plans_around
 
 T = TypeVar("T")
 
@@ -45,16 +39,13 @@ def _ask(plugins: Plugins, hook: str, kind: type[T], **arguments: object) -> lis
     return answers
 
 
-def _plan_files(plugins: Plugins, near: Iterable[Path]) -> Iterator[Path]:
+def _plan_files(plugins: Plugins, output: Path, near: Iterable[Path]) -> Iterator[Path]:
     """Read the plans: whatever that opens is theirs, even a file that turns out to be damaged."""
     reading = command_guard(plugins)
-    for target in _targets({path.parent for path in near}):
+    targets, others = plans_around(output, near)
+    yield from others
+    for target in targets:
         with guarded(reading):
             change = target.read()
         yield from _ask(plugins, "veriplan_plan_files", Path, change=change)
     yield from map(Path, reading.inputs)
-
-
-def _targets(folders: set[Path]) -> Iterator[Target]:
-    for root in set(filter(None, map(find_root, folders))):
-        yield from (*active_changes(root), *archived_changes(root), standing_specs(root))

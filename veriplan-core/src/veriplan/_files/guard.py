@@ -16,8 +16,8 @@ from veriplan._data.source import InputError
 
 @dataclass(frozen=True, slots=True)
 class Guard:
-    plan_files: Callable[[Iterable[Path]], Iterable[Path]]
-    """Lists the files of every plan in the projects around some paths."""
+    plan_files: Callable[[Path, Iterable[Path]], Iterable[Path]]
+    """Lists the files of every plan in the projects around an output, and around other paths."""
     before_edit: Callable[[Path, Mapping[str, bytes]], None]
     inputs: set[str] = field(default_factory=set)
 
@@ -81,7 +81,7 @@ def refuse_protected(path: Path, real: Path) -> None:
 
     inputs = list(guard.inputs)
     with not_inputs():
-        if any(map(is_it, guard.plan_files([path, real, Path(), *map(Path, inputs)]))):
+        if any(map(is_it, guard.plan_files(real, [path, Path(), *map(Path, inputs)]))):
             raise InputError(f"{path} is part of the plan", "Choose another file.")
     if is_it(0) or any(map(is_it, inputs)):
         raise InputError(f"{path} is an input of this command", "Choose another file.")

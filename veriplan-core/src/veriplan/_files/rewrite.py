@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from pathlib import Path
 
 from veriplan._data.source import Document
 from veriplan._data.text_edits import TextEdit, apply_edits
 from veriplan._files.text import decode, sniff, unreadable
-from veriplan._files.writer import ChangedError, edit_files
+from veriplan._files.writer import ChangedError
 
 
 def rewritten(data: bytes, edits: Iterable[TextEdit]) -> bytes:
@@ -26,8 +26,3 @@ def original_bytes(root: Path, document: Document) -> bytes:
     if decode(data, document.path) != document:
         raise ChangedError(document.path)
     return data
-
-
-def replace_files(root: Path, contents: Mapping[str, bytes]) -> None:
-    """Write files of a project, whatever they hold now."""
-    edit_files(root, {name: ((root / name).read_bytes(), new) for name, new in contents.items()})

@@ -107,9 +107,14 @@ class _Flattener:
         return Block("paragraph", source, int(is_item), is_item)
 
     def _column(self, index: int, text: str) -> int:
-        """Find some text in its line as written or, if a comment broke it up, as masked."""
-        column = self._written[self._numbers[index] - 1].rfind(text)
-        return max(column if column >= 0 else self._lines[index].rfind(text), 0) + 1
+        """Find some text in its line as written: not in a comment, though one may break it up."""
+        written, masked = self._written[self._numbers[index] - 1], self._lines[index]
+        if "-->" in written:  # Masking drops a comment before the text, so count from the end.
+            column = masked.rfind(text) + len(written) - len(masked)
+            if all(ours in (" ", its) for ours, its in zip(text, written[column:], strict=False)):
+                return column + 1
+        column = written.rfind(text)
+        return max(column if column >= 0 else masked.rfind(text), 0) + 1
 
     def _passage(self, element: Element, body: str) -> Passage:
         first = bisect_right(self._starts, element.source_span[0] if element.source_span else 0) - 1
