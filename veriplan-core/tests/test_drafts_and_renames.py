@@ -82,6 +82,19 @@ def test_pytest_skips_a_draft(change, profile, summary):
     assert summary in ran.stdout.splitlines()[-1]
 
 
+def test_an_archived_change_is_no_draft(change):
+    root = change({**PROPOSAL, "../archive/old/proposal.md": "## Why\n"})
+    places = (root / CHANGE, root / "openspec/changes/archive/old")
+    assert [veriplan.check(each, profile="lax").exit_code for each in places] == [0, 2]
+
+
+def test_a_baseline_still_sets_aside_a_missing_tasks_file(change, cli):
+    change({**PROPOSAL, "todo.md": TASKS})
+    assert cli("check", "--lax").code == 2
+    cli("check", "--write-baseline", "known.json")
+    assert cli("check", "--lax", "--baseline", "known.json").code == 0
+
+
 def renames(*lines):
     pairs = (line.split(" ", 1) for line in lines)
     listed = "".join(f"- {side}: `### Requirement: {title}`\n" for side, title in pairs)

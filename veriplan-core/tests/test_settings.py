@@ -70,6 +70,7 @@ def test_a_setting_is_read_as_typed(write, text, key, value):
         (PROJECT, "veriplan:\n  require_tests: true", 1, "unindent"),
         (PROJECT, "spin:\n  timeout: 60", 1, "`spin` is not a setting"),
         (PROJECT, "max_states: 5\nmax-states: 6", 2, "set twice"),
+        (PROJECT, "severity:\n  draft: off\n  change-overlab: blocker", 3, "`change-overlap`?"),
         (PROJECT, "timeout: 1,5", 1, "a number of seconds"),
     ],
 )
@@ -181,9 +182,3 @@ def test_a_plugin_that_declares_nothing_gets_its_section(write, name):
 def test_a_disabled_plugins_section_may_stay(write):
     texts = {PROJECT: "disable: [prose, sim]\nprose: {max-words: 9}", CHANGE: "tools: [docker]"}
     assert codes(veriplan.check(write(texts))) == []
-
-
-@pytest.mark.parametrize(("code", "exit_code"), [("change-overlap", 0), ("change-overlab", 2)])
-def test_a_misspelt_code_is_refused(write, code, exit_code):
-    root = write({PROJECT: f"severity: {{{code}: blocker}}"})
-    assert veriplan.check(root).exit_code == exit_code

@@ -56,8 +56,10 @@ def test_the_commit_hook_follows_it(store, cli):
     subprocess.run(["git", "init", "-q"], check=True)
     subprocess.run(["git", "add", "."], check=True)
     assert cli("check", "--pre-commit").code == 1
+    assert "violated" in cli("check", "--pre-commit", "demo").out.lower()
     write_project(store, TASKS, spec_of(HOLDS), "demo")
-    assert cli("check", "--pre-commit").code == 0
+    for way in ("", "demo", "--change demo", "--all", "openspec/config.yaml"):
+        assert cli("check", "--pre-commit", *way.split()).code == 0
 
 
 def test_scaffold_writes_tests_beside_the_code(store, cli):

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal, get_args
 
 from veriplan._data.finding import Finding, Severity
+from veriplan._data.source import Location
 
 Profile = Literal["strict", "moderate", "lax"]
 Stage = Literal["convertibility", "grounding", "model-check"]
@@ -64,6 +65,8 @@ class Settings:
     """The sections of `openspec/veriplan.yaml` that belong to plugins, by key."""
     findings: tuple[Finding, ...] = ()
     """Warnings about the files that these came from."""
+    places: Mapping[str, Location] = field(default_factory=dict)
+    """Where each code under `severity` is written."""
 
     @property
     def budget(self) -> Budget:

@@ -178,7 +178,7 @@ class Plugins:
     def vocabulary(self) -> Vocabulary:
         """The settings that the core and the plugins read."""
         return Vocabulary(
-            {each.name: each for each in (*CORE_SECTIONS, *self._declared[0], *CORE_SECTIONS)},
+            {each.name: each for each in (*self._declared[0], *CORE_SECTIONS)},
             {
                 info.name: info.name in _BUILT_IN or "veriplan_settings" in info.hooks
                 for info in self.infos

@@ -107,7 +107,8 @@ class Verifier:
             if code not in rules and (meant := nearest(code, rules, cutoff=0.85)):
                 message = f"`severity` in openspec/veriplan.yaml names the unknown code `{code}`"
                 fix = f"Did you mean `{meant}`? `veriplan explain` lists the codes."
-                found.append(Finding("misspelt-code", "blocker", message, None, fix))
+                place = self.settings.places.get(code)
+                found.append(Finding("misspelt-code", "blocker", message, place, fix))
         return found
 
     @property

@@ -89,13 +89,17 @@ def _from_file(root: Path | None, vocabulary: Vocabulary) -> dict[str, object]:
         return {}
     file = load_yaml(read_document(root / path, path), yes_no=True)
     values, warnings = vocabulary.read(file, "project")
-    sections = {key: value or {} for key, value in values.items() if key not in _KEYS}
+    sections: dict[str, object] = {
+        key: {} if values[key] is None else values[key] for key in values.keys() - _KEYS
+    }
     found: dict[str, object] = {"sections": sections, "findings": tuple(warnings)}
     for key in filter(_KEYS.__contains__, values):
         # Under these two, every line may be commented out.
         if values[key] is not None or key not in ("disable", "severity"):
             written = written_as(file, key)
             found[key] = _adopt(key, values[key], written, partial(file.locate, written))
+    top = written_as(file, "severity")
+    found["places"] = {path[-1]: file.locate(*path) for path in file.lines if path[:-1] == (top,)}
     return found
 
 

@@ -51,7 +51,7 @@ class Reader:
         skip_specs = self._skips_specs(metadata)
         written = {"tasks": tasks, "specs": specs.read or specs.unseen or skip_specs}
         missing = tuple(part for part in written if not written[part])
-        begun = specs.read or names & {*_PROSE, METADATA}
+        begun = folder.parent.name != "archive" and (specs.read or names & {*_PROSE, METADATA})
         return Change(
             name=folder.name,
             folder=self._shown,

@@ -78,12 +78,14 @@ def some_shall(plan: Plan) -> Iterator[Finding]:
     """A change that promises nothing leaves nothing to verify."""
     if not any(requirement.binding for requirement in plan.requirements):
         documents = [*(spec for _, spec in plan.change.specs), *plan.change.documents]
+        # OpenSpec refuses `skip_specs` in a change that has specs.
+        skip = "" if plan.change.specs else ", or put `skip_specs: true` in .openspec.yaml"
         yield Finding(
             code="no-shall",
             severity="blocker",
             message="no requirement of this change says SHALL or MUST",
             location=Location(documents[0].path) if documents else None,
-            fix="Add one under specs/, or put `skip_specs: true` in .openspec.yaml.",
+            fix=f"Add one under specs/{skip}.",
         )
 
 
