@@ -27,11 +27,9 @@ RULES = {
     "T1.1 SHALL complete WITHIN 3 hours.": "holds",
     "T1.1 SHALL complete WITHIN 1 hour.": "violated",
     "T1.1 SHALL validate the ids BEFORE T2.1 SHALL link them.": "needs-test",
-    "T1.1 SHALL complete BEFOR T2.1.": "unchecked",
     "It SHALL be so:\n\n```ltl\n[](active(T2.2) -> done(T1.1)) # why\n```": "holds",
     "```invariant\nversion >= 1\n```": "holds",
     "```invariant\nversion == 1\n```": "violated",
-    "```ctl\n```": "unchecked",
 }
 EXAMPLE = (ROOT / "docs/ir.md").read_text("utf-8").split("```yaml\n")[1].split("```")[0]
 
@@ -132,11 +130,11 @@ def test_a_blocker_of_the_parser_survives(read):
 def test_an_ir_inside_a_change_is_checked_and_saved_apart_from_it(root, cli):
     folder = "openspec/changes/demo"
     (root / folder / "ir.yaml").write_text(EXAMPLE)
-    assert cli("check", "--lax").code == 2
+    assert cli("check", "--lax").code == 1
     assert cli("check", f"{folder}/ir.yaml", "--lax", "--fix").code == 0
     saved = json.loads((root / ".veriplan/results.json").read_text("utf-8"))["changes"]
     codes = {name: entry["exit_code"] for name, entry in saved.items()}
-    assert codes == {folder: 2, f"{folder}/ir.yaml": 0}
+    assert codes == {folder: 1, f"{folder}/ir.yaml": 0}
 
 
 def test_a_file_that_no_plugin_claims_is_an_error(cli, tmp_path):

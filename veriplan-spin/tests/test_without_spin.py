@@ -83,8 +83,8 @@ def test_promela_asks_which_change(project, cli):
 
 
 @pytest.mark.parametrize(("depth", "told"), [(2, False), (200, True)])
-def test_promela_says_which_claims_it_left_out(cli, project, depth, told):
-    rule = f"It SHALL hold.\n```ltl\nF {'!' * depth}succeeded(T1.1)\n```"
+def test_promela_refuses_a_claim_that_was_not_read(cli, project, depth, told):
+    rule = f"It SHALL hold:\n```ltl\nF {'!' * depth}succeeded(T1.1)\n```"
     project("## 1. Go\n- [ ] 1.1 One\n", rule, "The API SHALL be fast.")
-    errors = cli("promela", "-o", "plan.pml").err
-    assert errors.count("left out") == errors.count("100 levels of nesting") == told
+    ran = cli("promela", "-o", "plan.pml")
+    assert (ran.code == 2) == ("100 levels of nesting" in ran.err) == told

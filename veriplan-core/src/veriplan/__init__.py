@@ -11,7 +11,7 @@ from veriplan._data.claim import Checker, Claim, Grounding, Outcome, Step, Verdi
 from veriplan._data.command import Command
 from veriplan._data.directory import Directory, UnresolvedError
 from veriplan._data.edits import Fix, Trial
-from veriplan._data.finding import Doubt, Evidence, Finding, Severity
+from veriplan._data.finding import Doubt, Evidence, Finding, Severity, Unread
 from veriplan._data.links import Link, weigh
 from veriplan._data.names import Ref
 from veriplan._data.plan import Plan
@@ -105,6 +105,7 @@ __all__ = [
     "Target",
     "Task",
     "Trial",
+    "Unread",
     "UnresolvedError",
     "Verdict",
     "Verifier",

@@ -20,13 +20,6 @@ def run(args: Namespace) -> int:
     plan, model = verifier.plan, verifier.model
     if plan.change.errors:
         raise plan.change.errors[0]
-    advice = "`veriplan check` shows how to mend it."
-    if held := [plan.tasks[at] for at in model.leaves if at in model.doubtful]:
-        message = f"{held[0].label} is held up by a cycle or a broken note, so its order is unknown"
-        raise InputError(message, advice, held[0].location)
-    for finding in plan.findings:
-        if finding.severity == "blocker":
-            raise InputError(finding.message, finding.fix or advice, finding.location)
     claims = [(each, claim) for each in plan.requirements for claim in verifier.claims(each)]
     write_output(promela(plan.name, model, claims), args.output)
     for _, claim in claims:

@@ -37,7 +37,8 @@ def veriplan_report(report: Report, format: str, style: Style) -> str | None:  #
 @hookimpl
 def veriplan_commands() -> list[Command]:
     example = "veriplan visualize rollout -o plan.md\nveriplan visualize rollout --focus T2.1"
-    return [Command("visualize", "draw a plan's tasks and claims", _run, _arguments, example)]
+    summary = "draw a plan's tasks and claims"
+    return [Command("visualize", summary, _run, _arguments, example, rests_on=())]
 
 
 def _arguments(parser: ArgumentParser) -> None:

@@ -132,5 +132,6 @@ CHECK = Command(
     help="give every requirement a verdict",
     run=_run,
     arguments=_arguments,
+    rests_on=(),
     example="veriplan check\nveriplan check add-login --lax -v\nveriplan check app --format json",
 )

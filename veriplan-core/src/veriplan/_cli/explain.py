@@ -86,4 +86,5 @@ EXPLAIN = Command(
     _run,
     _arguments,
     'veriplan explain unknown-task\nveriplan explain "T1.1 SHALL complete BEFORE T1.2."',
+    rests_on=(),
 )

@@ -50,6 +50,7 @@ def _parser(plugins: Plugins) -> argparse.ArgumentParser:
             allow_abbrev=False,  # Else each new flag could break a script that shortens an old one.
         )
         subparser.set_defaults(run=command.run, plugins=plugins, refuse=subparser.error)
+        subparser.set_defaults(rests_on=command.rests_on)
         try:
             if command.arguments:
                 command.arguments(subparser)

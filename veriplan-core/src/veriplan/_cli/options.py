@@ -6,6 +6,7 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
 from pathlib import Path
 
+from veriplan._data.finding import UNREAD_KINDS
 from veriplan._data.settings import PROFILES
 from veriplan._data.source import InputError
 from veriplan._engine.api import verifiers
@@ -112,5 +113,15 @@ def _changes_named(name: str, roots: list[Path]) -> list[Target]:
 
 
 def chosen_verifiers(args: Namespace) -> Iterator[Verifier]:
-    """Make a verifier for each change that the options stand for."""
-    return verifiers(chosen_targets(args), chosen_settings(args), args.plugins)
+    """Make a verifier for each change that the options stand for.
+
+    Raise `InputError` at a change with unread text of a kind that the command `rests_on`.
+    """
+    kinds = getattr(args, "rests_on", UNREAD_KINDS)
+
+    def whole(verifier: Verifier) -> Verifier:
+        verifier.require(*kinds)
+        return verifier
+
+    found = verifiers(chosen_targets(args), chosen_settings(args), args.plugins)
+    return map(whole, found) if kinds else found

@@ -6,6 +6,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from veriplan._data.finding import UNREAD_KINDS, UnreadKind
+
 if TYPE_CHECKING:
     from argparse import ArgumentParser, Namespace
 
@@ -19,3 +21,6 @@ class Command:
     arguments: Callable[[ArgumentParser], None] | None = None
     example: str = ""
     """Command lines, shown at the foot of `--help`."""
+    rests_on: tuple[UnreadKind, ...] = UNREAD_KINDS
+    """The kinds of unread text that could make its answer wrong. `chosen_verifiers` refuses a
+    plan that has any. Give () if the answer itself reports them, as a `Report` does."""

@@ -9,13 +9,36 @@ from veriplan._data.source import InputError, Location
 
 if TYPE_CHECKING:
     from veriplan._data.claim import Step
+    from veriplan._data.tasks import Note
 
 Severity = Literal["blocker", "warning", "info"]
 Evidence = Literal["decided", "heuristic", "sampled", "tested"]
 Doubt = Literal["over-budget", "no-checker", "undecidable"]
 """Why something is `unchecked`. A commit hook lets only the first two pass."""
 
+UnreadKind = Literal["claim", "task", "order"]
 SEVERITIES: tuple[Severity, ...] = get_args(Severity)
+UNREAD_KINDS: tuple[UnreadKind, ...] = get_args(UnreadKind)
+
+
+@dataclass(frozen=True, slots=True)
+class Unread:
+    """Text that looks meant for veriplan, but whose meaning is not certain."""
+
+    kind: UnreadKind
+    """`claim` for a requirement, a claim, a formula or a constraint; `task` for a task or one of
+    its checks; `order` for a marker, a note, or an order stated in words."""
+    tasks: tuple[Location, ...] | None = None
+    """The `location` of each task whose runs it could change. None stands for all, () for none."""
+    notes: tuple[Note, ...] = ()
+    """The notes that were probably meant. They tell what is in doubt, and are never obeyed."""
+
+    def meant(self, *keys: str) -> list[Note]:
+        return [note for note in self.notes if note.key in keys]
+
+    def __post_init__(self) -> None:
+        if self.kind not in UNREAD_KINDS:
+            raise ValueError(f"kind={self.kind!r} must be one of {', '.join(UNREAD_KINDS)}")
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,6 +60,13 @@ class Finding:
     """A run of the whole plan that shows it."""
     doubt: Doubt | None = None
     """Why its verdict is `unchecked`."""
+    unread: Unread | None = None
+    """Set if it reports text that was not read. Nothing that may rest on that text passes."""
+
+    @property
+    def hides_a_claim(self) -> bool:
+        """Whether it is a blocker under every profile and setting."""
+        return self.unread is not None and self.unread.kind == "claim"
 
     @property
     def fails(self) -> bool:
@@ -51,6 +81,8 @@ class Finding:
             raise TypeError(f"location={self.location!r} must be a veriplan.Location or None")
         if not isinstance(self.code, str) or not isinstance(self.message, str):
             raise TypeError("code and message must be strings")
+        if self.hides_a_claim:
+            object.__setattr__(self, "severity", "blocker")
 
 
 def input_finding(error: InputError) -> Finding:

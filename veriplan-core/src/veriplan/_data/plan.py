@@ -33,6 +33,11 @@ class Plan:
         """Every task in file order, groups too. Models refer to tasks by position here."""
         return self.directory.tasks
 
+    @property
+    def unread(self) -> tuple[Finding, ...]:
+        """What the parser could not read. `Verifier.unread` adds what other readers could not."""
+        return tuple(each for each in self.findings if each.unread)
+
     @cached_property
     def directory(self) -> Directory:
         return Directory(self.phases)

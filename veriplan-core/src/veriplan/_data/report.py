@@ -56,6 +56,8 @@ class ClaimResult:
     opinions: tuple[Opinion, ...] = ()
     doubt: Doubt | None = None
     """Why a checker left it `unchecked`."""
+    rests_on: Finding | None = None
+    """The unread text that keeps it `unchecked`, if any."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -126,8 +128,9 @@ class ChangeReport:
 
     @property
     def untested(self) -> int:
-        """How many SHALL claims are `needs-test`."""
-        return sum(result.verdict == "needs-test" for result in self._binding)
+        """How many SHALL claims are `needs-test`. A requirement with no keyword counts as one."""
+        bare = sum(not item.claims and item.verdict == "needs-test" for item in self.requirements)
+        return bare + sum(result.verdict == "needs-test" for result in self._binding)
 
     @property
     def tested(self) -> int:
@@ -168,7 +171,9 @@ class ChangeReport:
         """True only if a claim was decided and nothing is wrong; False for a violation."""
         if self.violated:
             return False
-        return True if self.constraints and self.exit_code == 0 else None
+        # A baseline can set an unread claim aside, but cannot make it hold.
+        whole = not any(each.hides_a_claim for each in self.plan.findings)
+        return True if self.constraints and whole and self.exit_code == 0 else None
 
 
 @dataclass(frozen=True, slots=True)

@@ -12,12 +12,12 @@ from veriplan._data.names import labels, listing
 from veriplan._data.report import ClaimResult, Opinion
 from veriplan._engine.checkers import Answer, Checkers
 from veriplan._engine.replay import Replayer, ReplayError
+from veriplan._engine.unread import tasks_seen
 from veriplan._explain.causes import cause
 from veriplan._explain.repair import Repairer
 from veriplan._explain.story import Violation, story
-from veriplan.logic import Next, contains, names_in
+from veriplan.logic import names_in
 from veriplan.model import Model
-from veriplan.model._expand import variable_tasks
 
 NEEDS_TEST = "it is about the software, so only a test can decide it"
 
@@ -154,11 +154,8 @@ def _dispute(opinions: Sequence[Opinion]) -> str | None:
 
 def obstacle(model: Model, claim: Claim) -> str | None:
     """Say why the model cannot be trusted with a claim, if it cannot."""
-    if model.doubtful:
-        whole = claim.formula and contains(claim.formula, Next)
-        named = model.plan.directory.all_members(claim.tasks)
-        for task in model.leaves if whole else (*named, *variable_tasks(model, claim.formula)):
-            if task in model.doubtful:
-                label = model.plan.tasks[task].label
-                return f"{label} is held up by a cycle or a broken note, so its order is unknown"
+    for task in tasks_seen(model, claim) if model.doubtful else ():
+        if task in model.doubtful:
+            label = model.plan.tasks[task].label
+            return f"{label} is held up by a cycle or a broken note, so its order is unknown"
     return None

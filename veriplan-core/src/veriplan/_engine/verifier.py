@@ -8,19 +8,20 @@ from dataclasses import replace
 from functools import cached_property, partial
 
 from veriplan._data.claim import Claim
-from veriplan._data.finding import SEVERITIES, Finding
+from veriplan._data.finding import SEVERITIES, Finding, UnreadKind, input_finding
 from veriplan._data.likeness import nearest
 from veriplan._data.links import Link
 from veriplan._data.plan import Plan
 from veriplan._data.report import ChangeReport, ClaimResult, RequirementResult
 from veriplan._data.requirements import Requirement
 from veriplan._data.settings import Settings
-from veriplan._data.source import Change, InputError, Location
+from veriplan._data.source import Change, InputError, Location, UnplannedError
 from veriplan._engine.checkers import Checkers
 from veriplan._engine.judge import Judge
 from veriplan._engine.plugins import PluginError, Plugins
 from veriplan._engine.tested import applicable, with_tests
 from veriplan._engine.translator import Translator
+from veriplan._engine.unread import Withholder, refusal
 from veriplan._files.cache import Cache, LocalCache
 from veriplan._files.neighbours import Neighbourhood
 from veriplan._stages.drafts import input_findings
@@ -120,6 +121,26 @@ class Verifier:
             found = [finding for finding in found if finding.code != "plain-plan"]
         return _sorted(rate(found, self.settings))
 
+    def unread(self, *kinds: UnreadKind) -> list[Finding]:
+        """List the text of these kinds, or of any, that was not read, whatever the settings hide.
+
+        A file that could not be read, or a plugin that failed, may hide text of every kind.
+        """
+        errors = self.plan.change.errors
+        lost = [input_finding(each) for each in errors if not isinstance(each, UnplannedError)]
+        found = [each for group in self._checked.values() for each in group]
+        if not kinds or "claim" in kinds:
+            translate = self._translator.translate
+            found += (each for item in self.plan.requirements for each in translate(item).findings)
+        lost += (each for each in found if each.code == "plugin-failed")
+        wanted = (it for it in found if it.unread and (not kinds or it.unread.kind in kinds))
+        return list(dict.fromkeys((*lost, *_sorted(wanted))))
+
+    def require(self, *kinds: UnreadKind) -> None:
+        """Raise `InputError` if text of these kinds, or of any, was not read."""
+        if found := self.unread(*kinds):
+            raise refusal(found)
+
     @property
     def status(self) -> str:
         """Say how far the check has come. Another thread may ask."""
@@ -180,6 +201,11 @@ class Verifier:
     def _judge(self) -> Judge:
         return Judge(self.model, self._checkers, self._all_claims, compare=self.settings.compare)
 
+    @cached_property
+    def _withholder(self) -> Withholder:
+        found = [each for group in self._checked.values() for each in group if each.unread]
+        return Withholder(self.model, found)
+
     def _decide(self, requirement: Requirement) -> RequirementResult:
         translation, stage = self._translator.translate(requirement), self.settings.stage
         found = list(translation.findings if stage != "convertibility" else ())
@@ -191,7 +217,7 @@ class Verifier:
                 reason = claim.problem or f"the check stopped after {stage}"
                 results.append(ClaimResult(claim, "unchecked", "heuristic", reason))
             else:
-                results.append(self._judge.result(claim))
+                results.append(self._withholder.withheld(claim) or self._judge.result(claim))
                 found += (*self._judge.remarks(results[-1]), *contradicting_ticks(self.plan, claim))
         owned = [replace(finding, requirement=requirement.id) for finding in found]
         findings = _sorted(rate([*self._checked.get(requirement.id, ()), *owned], self.settings))

@@ -66,6 +66,8 @@ def write_faults(page: Page, item: RequirementResult, folder: str = "") -> set[F
                 write_violation(page, result, folder)
                 continue
             page.line("  Unchecked: ", result.reason or "")
+            if cause := result.rests_on:
+                page.line("  Fix:       ", cause.fix or "", cause.code)
             for finding in item.findings if claim.problem else ():
                 if claim.problem and claim.problem in finding.message and finding not in covered:
                     covered.add(finding)

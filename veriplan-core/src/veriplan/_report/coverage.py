@@ -50,7 +50,7 @@ class Coverage:
     def findings(self) -> list[Finding]:
         """What makes the matrix doubtful. Advice on the plan is left to `check`."""
         found = dict.fromkeys(self.report.findings)
-        return [each for each in found if each.severity == "blocker" or each.code.endswith("-link")]
+        return [it for it in found if it.severity == "blocker" or it.unread or "-link" in it.code]
 
     @cached_property
     def skipped(self) -> list[_Object]:
@@ -64,7 +64,10 @@ class Coverage:
 
     @property
     def exit_code(self) -> int:
-        return 2 if any(each.severity == "blocker" for each in self.findings) else int(self.short)
+        claims = (each for result in self.report.requirements for each in result.claims)
+        withheld = any(each.rests_on and each.claim.binding for each in claims)
+        blocked = any(each.severity == "blocker" for each in self.findings)
+        return 2 if blocked or withheld else int(self.short)
 
     def as_data(self) -> _Object:
         return {

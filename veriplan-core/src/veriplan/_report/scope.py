@@ -27,7 +27,9 @@ def headline(change: ChangeReport) -> tuple[str, str]:
         return "~", "UNDECIDED"
     if change.lacks_tests:
         return "✗", "TESTS REQUIRED"
-    return ("✓", "VALID") if change.valid else ("○", "nothing to model-check")
+    if change.valid:
+        return "✓", "VALID"
+    return "○", "no new fault" if change.constraints else "nothing to model-check"
 
 
 def assumptions(change: ChangeReport) -> list[str]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from veriplan._data.finding import Finding
+from veriplan._data.finding import Finding, Unread
 from veriplan._data.requirements import Statement
 from veriplan.logic import Compare, contains, names_in, show, walk
 from veriplan.model import Model
@@ -22,7 +22,13 @@ def bad_comparisons(model: Model, statement: Statement, owner: str | None) -> It
             except ComparisonError as error:
                 message, place = f"cannot decide `{show(node)}`: {error.reason}", statement.location
                 yield Finding(
-                    "bad-comparison", "blocker", message, place, error.fix, requirement=owner
+                    "bad-comparison",
+                    "blocker",
+                    message,
+                    place,
+                    error.fix,
+                    requirement=owner,
+                    unread=Unread("claim"),
                 )
 
 

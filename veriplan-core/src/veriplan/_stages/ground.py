@@ -7,7 +7,7 @@ from itertools import pairwise
 
 from veriplan._data.claim import Grounding
 from veriplan._data.directory import UnresolvedError
-from veriplan._data.finding import Finding
+from veriplan._data.finding import Finding, Unread
 from veriplan._data.names import Ref, label
 from veriplan._data.plan import Plan
 from veriplan._data.requirements import Form, Statement
@@ -29,7 +29,7 @@ def veriplan_ground(plan: Plan, statement: Statement) -> Grounding:
             errors.append(error)
     if errors:
         findings = tuple(
-            Finding("unknown-task", "blocker", error.message, statement.location, error.fix)
+            _refusal("unknown-task", error.message, statement, error.fix)
             for error in errors
             if not error.doubled
         )
@@ -37,9 +37,13 @@ def veriplan_ground(plan: Plan, statement: Statement) -> Grounding:
     for form in statement.forms:
         if reason := _against_itself(plan, grounded(form, names)):
             message, fix = f"cannot read this: {reason}", "Name different tasks on each side."
-            finding = Finding("unreadable-sentence", "blocker", message, statement.location, fix)
+            finding = _refusal("unreadable-sentence", message, statement, fix)
             return Grounding(names, reason, (finding,))
     return Grounding(names)
+
+
+def _refusal(code: str, message: str, statement: Statement, fix: str) -> Finding:
+    return Finding(code, "blocker", message, statement.location, fix, unread=Unread("claim"))
 
 
 def grounded(form: Form[Ref], names: Mapping[Ref, tuple[str, ...]]) -> Form[str]:

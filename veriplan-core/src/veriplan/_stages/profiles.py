@@ -49,7 +49,7 @@ LIFTED_BY_A_LINK = {
 def rate(findings: Iterable[Finding], settings: Settings) -> Iterator[Finding]:
     """Give findings the severity that the project chose for their code, or else the profile's."""
     for finding in findings:
-        severity = settings.severity.get(finding.code)
+        severity = None if finding.hides_a_claim else settings.severity.get(finding.code)
         if not severity and settings.profile != "strict" and (rating := RATINGS.get(finding.code)):
             severity = rating.lax if settings.profile == "lax" else rating.moderate
         if severity != "off" or finding.verdict:

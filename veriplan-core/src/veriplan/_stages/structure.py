@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from veriplan._data.finding import Finding
+from veriplan._data.finding import Finding, Unread
 from veriplan._data.plan import Plan
 from veriplan._data.requirements import Statement
 from veriplan._stages.comparisons import bad_comparisons
@@ -13,13 +13,16 @@ from veriplan.logic import Always, And, Atom, Eventually, Implies, show
 from veriplan.model import Model
 
 _LONGEST_SHOWN = 12
+_BROKEN_ORDER = Unread("order", tasks=())
+"""The model itself keeps the tasks behind it in doubt."""
 
 
 @hookimpl(trylast=True)
 def veriplan_check(plan: Plan, model: Model) -> Iterator[Finding]:
     for link in model.broken:
         code = "ambiguous-task" if link.error.doubled else "unknown-task"
-        yield Finding(code, "blocker", link.error.message, link.location, link.error.fix)
+        message, fix = link.error.message, link.error.fix
+        yield Finding(code, "blocker", message, link.location, fix, unread=_BROKEN_ORDER)
     yield from model.variables.findings
     if model.cyclic_waits:
         yield from cycles(model)
@@ -35,6 +38,7 @@ def veriplan_check(plan: Plan, model: Model) -> Iterator[Finding]:
                     location=refusal.location or statement.location,
                     fix=refusal.fix,
                     requirement=requirement.id,
+                    unread=Unread("claim"),
                 )
 
 
@@ -76,4 +80,5 @@ def cycles(model: Model) -> Iterator[Finding]:
             message=f"a cycle of waits keeps these from ever starting: {' → '.join(names)}",
             location=tasks[min(ring)].location,
             fix="Each waits for the next. Remove a note that points down the file, or move a task.",
+            unread=_BROKEN_ORDER,
         )

@@ -4,13 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
+from typing import TypeVar
 
 from veriplan._data.claim import Step
+from veriplan._data.finding import Finding
 from veriplan._data.plan import Plan
+from veriplan._data.source import Location
 from veriplan.logic import SETTLED, Status
 from veriplan.model._graph import UNSUCCESSFUL, BrokenLink, Graph, Test, guard_tester
 from veriplan.model._order import Order, postorder
 from veriplan.model._variables import Variables
+
+T = TypeVar("T")
 
 
 class Model:
@@ -50,12 +55,33 @@ class Model:
 
     @cached_property
     def doubtful(self) -> frozenset[int]:
-        """The nodes at or behind a cycle or a broken note. No claim on them can be decided."""
-        found = {link.node for link in self.broken} | {node for node, _ in self.cyclic_waits}
-        for node in self._sequence if found else ():
-            if not found.isdisjoint(self.waits[node]):
-                found.add(node)
-        return frozenset(found)
+        """The nodes at or behind a cycle, a broken note or unread text: their runs are unknown."""
+        nodes = [*(link.node for link in self.broken), *(node for node, _ in self.cyclic_waits)]
+        return frozenset((*self._spread(dict.fromkeys(nodes)), *self.behind(self.plan.unread)))
+
+    def behind(self, findings: Iterable[Finding]) -> dict[int, Finding]:
+        """Map each node whose runs some unread text could change to the finding about that text.
+
+        Waits and guards point only backwards, so text about one task can change only that task
+        and those that wait for it.
+        """
+        causes: dict[Location, Finding] = {}
+        for finding in findings:
+            if finding.unread and not finding.hides_a_claim:
+                if finding.unread.tasks is None:
+                    return dict.fromkeys(self._sequence, finding)
+                causes.update(dict.fromkeys(finding.unread.tasks, finding))
+        nodes: dict[int, Finding] = {}
+        for position, task in enumerate(self.plan.tasks) if causes else ():
+            if cause := causes.get(task.location):
+                nodes.update((at, cause) for at, _ in enumerate(task.walk(), position))
+        return self._spread(nodes)
+
+    def _spread(self, causes: dict[int, T]) -> dict[int, T]:
+        for node in self._sequence if causes else ():
+            if awaited := [each for each in self.waits[node] if each in causes]:
+                causes.setdefault(node, causes[awaited[0]])
+        return causes
 
     @cached_property
     def variables(self) -> Variables:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from typing import Any
 
-from veriplan._data.finding import Finding, input_finding
+from veriplan._data.finding import Finding, Unread, input_finding
 from veriplan._data.plan import Plan
 from veriplan._data.source import Change, Document, InputError, Location
 from veriplan._data.tasks import Note
@@ -56,7 +56,8 @@ class Variables:
                     self._assign(position, note)
 
     def _refuse(self, message: str, fix: str, location: Location) -> None:
-        self.findings.append(Finding("bad-note", "blocker", message, location, fix))
+        unread = Unread("order", tasks=())  # No claim on a variable is decided after this.
+        self.findings.append(Finding("bad-note", "blocker", message, location, fix, unread=unread))
 
     def _declare(self, file: YamlFile, plan: Plan) -> None:
         key = written_as(file, "state")

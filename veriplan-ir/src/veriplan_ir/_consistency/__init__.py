@@ -25,5 +25,6 @@ CONSISTENCY = Command(
     help="say whether any plan could meet all the requirements together",
     run=_run,
     arguments=_arguments,
+    rests_on=(),  # Its answer is then null, and lists what was not read.
     example="veriplan consistency\nveriplan consistency rollout --format json",
 )

@@ -35,5 +35,6 @@ PROMPT = Command(
     help="print a brief for a coding agent",
     run=_run,
     arguments=_arguments,
+    rests_on=(),
     example="veriplan prompt rollout\nveriplan prompt rollout --task 1.2",
 )

@@ -25,5 +25,6 @@ SCAFFOLD = Command(
     help="write a linked pytest stub for each scenario and constraint block that has no test",
     run=_run,
     arguments=_arguments,
+    rests_on=(),
     example="veriplan scaffold\nveriplan scaffold add-retries -o tests/retries",
 )

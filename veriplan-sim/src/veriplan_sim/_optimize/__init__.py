@@ -26,4 +26,5 @@ OPTIMIZE = Command(
     _run,
     _arguments,
     "veriplan optimize rollout\nveriplan optimize rollout --write",
+    rests_on=(),  # It asks of each change in turn, so that one stops no other.
 )

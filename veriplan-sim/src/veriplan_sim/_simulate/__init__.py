@@ -44,4 +44,5 @@ SIMULATE = Command(
     _run,
     _arguments,
     "veriplan simulate rollout --fail 1.2\nveriplan simulate rollout --runs 100000 --success 95%",
+    rests_on=("task", "order"),
 )
