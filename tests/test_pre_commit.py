@@ -116,6 +116,18 @@ def test_with_nothing_staged_every_project_is_checked(cli, history, monkeypatch)
     assert checked(cli("check", "--pre-commit").out) == ["café 計画"]
 
 
+def test_with_nothing_staged_a_list_of_files_narrows_the_check(cli, history):
+    assert checked(cli("check", "--pre-commit", f"{CHANGES}/good/tasks.md").out) == ["good"]
+
+
+def test_a_named_change_must_be_in_the_commit(cli, history, repo):
+    write_project(repo, TASKS, SOUND, "new")
+    ran = cli("check", "--pre-commit", "new")
+    assert (ran.code, "not in the commit" in ran.err) == (1, True)
+    run("git", "add", "-A")
+    assert cli("check", "--pre-commit", "new").code == 0
+
+
 def test_no_project_is_no_pass(cli):
     assert cli("check", "--pre-commit").code == 1
 

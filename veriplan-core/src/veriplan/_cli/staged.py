@@ -16,6 +16,7 @@ from veriplan._cli.options import chosen_targets
 from veriplan._cli.streams import complain
 from veriplan._data.source import InputError
 from veriplan._files.commit import Commit, find_commit
+from veriplan._files.guard import protect
 from veriplan._files.project import Target, absolute, find_root
 from veriplan._files.touched import PLANS, project_of, projects_among, touched
 
@@ -53,6 +54,8 @@ def hook_options(given: Namespace, *, on_disk: bool = False) -> Iterator[Namespa
             if top != commit.top:
                 edits = " and unstaged edits" if commit.under_way else ""
                 complain(f"note: untracked files{edits} were left out of this check")
+                for each in scope.named:
+                    _committed(each.folder, move)
                 args.baseline = args.baseline and _committed(args.baseline, move)
             args.touched = scope.targets(move, whole=args.all)
             if roots and not args.touched:
@@ -60,10 +63,12 @@ def hook_options(given: Namespace, *, on_disk: bool = False) -> Iterator[Namespa
             yield args
 
 
-def _committed(baseline: Path, move: Callable[[Path], Path]) -> Path:
-    if not (path := move(absolute(baseline))).exists():
-        raise InputError(f"the baseline {baseline} is not in the commit", "Add it with `git add`.")
-    return path
+def _committed(path: Path, move: Callable[[Path], Path]) -> Path:
+    """Find the copy of an input, and keep output off the original too."""
+    protect(path)
+    if not (twin := move(absolute(path))).exists():
+        raise InputError(f"{os.path.relpath(path)} is not in the commit", "Add it with `git add`.")
+    return twin
 
 
 def _without_appended(given: Namespace) -> tuple[Namespace, list[Path]]:
@@ -102,8 +107,8 @@ def _scope(args: Namespace, files: list[Path], commit: Commit | None) -> _Scope 
         return _Scope([], {root: [] for root in roots})
     named = chosen_targets(args) if args.targets else []
     staged = commit.staged if commit else []
-    if commit and not args.targets:
-        # pre-commit lists no deleted file. With nothing staged, its list is of every file.
+    if commit and commit.under_way and not args.targets:
+        # pre-commit lists no deleted file. A push stages nothing, and so checks everything.
         files = [*files, *staged, *_through_links(commit, roots)] if staged else []
     projects: dict[Path, list[Path]] = {}
     for path in files:
