@@ -375,15 +375,6 @@ def test_a_check_that_hides_its_failure_is_sealed_but_proves_nothing(work, audit
     assert audit() == (2, {"unverified"})
 
 
-def test_a_line_that_only_looks_like_a_check_is_noted(work, cli):
-    work("1.1", "1.2", tasks=f"{TASKS}  - verify：手动\n\n## Notes\n\nVerify: `sh check.sh`\n")
-    for command in ("seal", "audit"):
-        ran = cli(command)
-        assert ran.code == 0
-        assert "tasks.md:7: cannot read this check" in ran.out
-        assert "tasks.md:11: this check belongs to no task" in ran.out
-
-
 def test_a_seal_that_holds_two_paths_as_one_is_not_weakened(work, audit, monkeypatch):
     with monkeypatch.context() as older:
         older.setattr("veriplan_audit._contract.split_spans", lambda items: [items[0].strip("`")])

@@ -88,7 +88,6 @@ def test_deadlines(rule, times, verdict, event):
         ("[]!active(T1.1)", "1.1", 1, "violated at event 1: "),
         ("IF T1.1 fails THEN T1.2 SHOULD NOT run.", "1.1", 0, "open: "),
         ("T1.1 SHALL be reachable.", "1.1", 0, "not-monitored: "),
-        ("T1.1 SHALL complete BEFORE T7.7.", "1.1", 2, "not-monitored: "),
         ("IF T1.1 succeeds THEN T1.3 SHALL run.", "1.1", 0, "open: "),
     ],
 )
@@ -198,3 +197,8 @@ def test_a_log_is_read_though_its_clock_went_back(project, cli):
     log.append("start", task="1.1", time=NOW)
     log.append("try", task="1.1", passed=True, time=NOW - 60)
     assert cli("monitor").code == 0
+
+
+def test_a_claim_that_was_not_read_is_refused_before_any_event(watch):
+    ran = watch("T1.1 SHALL complete BEFORE T7.7.", line("1.1", "active"))
+    assert (ran.code, ran.out, "T7.7" in ran.err) == (2, "", True)

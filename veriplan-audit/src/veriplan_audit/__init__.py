@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from veriplan import AgentFile, Attempt, Change, Command, Link, hookimpl
+from veriplan import AgentFile, Attempt, Change, Command, Finding, Link, Plan, Rule, hookimpl
 from veriplan_audit._agent import STOP_HOOK
 from veriplan_audit._audit import AUDIT
 from veriplan_audit._doctor import DOCTOR
@@ -38,6 +38,20 @@ def veriplan_commands() -> Iterator[Command]:
     yield MONITOR
     yield DOCTOR
     yield STOP_HOOK
+
+
+@hookimpl
+def veriplan_check(plan: Plan) -> Iterator[Finding]:
+    from veriplan_audit._unread import unread_checks  # noqa: PLC0415
+
+    return unread_checks(plan)
+
+
+@hookimpl
+def veriplan_rules() -> Iterator[Rule]:
+    from veriplan_audit._unread import UNREAD_CHECK  # noqa: PLC0415
+
+    yield UNREAD_CHECK
 
 
 @hookimpl

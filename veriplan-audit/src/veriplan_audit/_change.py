@@ -4,26 +4,19 @@ from __future__ import annotations
 
 import os
 from argparse import Namespace
+from dataclasses import replace
 from pathlib import Path
 
-from veriplan import InputError, Project, Target, Verifier, find_root
+from veriplan import InputError, Plugins, Project, Target, Verifier, find_root
 from veriplan.cli import chosen_targets, name_one
 from veriplan.wording import listing, project_names
 
-_UNSOUND = (
-    "unreadable-input",
-    "unclosed-block",
-    "cycle",
-    "unknown-task",
-    "ambiguous-task",
-    "nested-marker",
-    "duplicate-task-id",
-    "plugin-failed",
-)
-
 
 def one_change(args: Namespace) -> tuple[Target, Verifier]:
-    """Open the change under the lax profile. Raise `InputError` if its order cannot be known."""
+    """Open the change under the lax profile. Raise `InputError` if it cannot be read.
+
+    That includes any unread text of the kinds that the command `rests_on`.
+    """
     targets = chosen_targets(args)
     if len(targets) != 1:
         fix = name_one(targets) if targets else "Make one with `openspec new change NAME`."
@@ -34,14 +27,26 @@ def one_change(args: Namespace) -> tuple[Target, Verifier]:
     (target,) = targets
     if target.standing or not target.folder.is_dir():
         raise InputError("this needs a change's folder", "Give the name of a change.")
-    choices = {"profile": "lax", "cache": False}  # The worker could have written the cache.
-    verifier = Project(target.root, choices, args.plugins).verifier(target)
+    verifier = opened(target.root, args.plugins).verifier(target)
     if errors := verifier.plan.change.errors:
         raise errors[0]
+    if args.rests_on:
+        verifier.require(*args.rests_on)
     for finding in verifier.findings:
-        if finding.code in _UNSOUND:
+        if finding.code == "duplicate-task-id":  # The seal and the log know a task by its id.
             raise InputError(finding.message, finding.fix or "", finding.location)
     return target, verifier
+
+
+def opened(root: Path, plugins: Plugins | None = None) -> Project:
+    """Open a project, trusting neither its cache nor a setting that turns off this plugin's reader.
+
+    The worker could have written both.
+    """
+    project = Project(root, {"profile": "lax", "cache": False}, plugins)
+    disable = tuple(name for name in project.settings.disable if name != "audit")
+    project.settings = replace(project.settings, disable=disable)
+    return project
 
 
 def given_roots(args: Namespace) -> list[Path]:

@@ -10,23 +10,19 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
-from difflib import get_close_matches
 
 from veriplan import InputError, Location, Passage, Plan, Task
 from veriplan.durations import read_seconds
-from veriplan.markdown import paragraphs
 from veriplan_audit._exit_code import does_nothing, hides_failure, is_no_check, substitutes
+from veriplan_audit._unread import key_meant
 
 DEFAULT_SECONDS = 600.0
 
 _LONGEST_CHECK = 10_000
-_KEYS = ("verify", "manual", "exists", "covers", "protect")
-_LOOKALIKES = ("project", "annual")
 _BULLET = re.compile(r"[*_]{0,2}([A-Za-z]{4,10})[*_]{0,2} ?(?::[*_]{0,2}(?![^\s`])|：[*_]{0,2})")
 _PLAIN_KEY = re.compile(r"[*_A-Za-z]+:")
-_CHECK = re.compile(r"verify[*_]{0,2} ?[:：][*_]{0,2} *(?=`)", re.IGNORECASE)
 _OPTION = re.compile(
     r"""\s*(exit|output|timeout)\s*[:：](?:\s*"([^"]*)"\s*|\s*`([^`]*)`\s*|([^;；"`]+))"""
 )
@@ -99,10 +95,10 @@ class Duty:
 class Contract:
     duties: dict[int, Duty]
     """For every task and group, by position."""
+    read: list[Location]
+    """The bullets that were read."""
     errors: list[InputError]
-    """The bullets that cannot be read."""
-    slips: list[InputError]
-    """Those that may be mere prose, as their colon is not written plainly."""
+    """Those that name a key, but cannot be read."""
 
 
 def read_contract(plan: Plan, *, plain_only: bool = False) -> Contract:
@@ -111,53 +107,14 @@ def read_contract(plan: Plan, *, plain_only: bool = False) -> Contract:
     for position, task in enumerate(plan.tasks):
         duty = contract.duties[position] = Duty(task)
         for bullet in task.bullets:
-            is_plain = _PLAIN_KEY.match(bullet.text)
-            if plain_only and not is_plain:
+            if plain_only and not _PLAIN_KEY.match(bullet.text):
                 continue
             try:
-                _read_bullet(bullet, duty)
+                if _read_bullet(bullet, duty):
+                    contract.read.append(bullet.location)
             except InputError as error:
-                (contract.errors if is_plain else contract.slips).append(error)
+                contract.errors.append(error)
     return contract
-
-
-def sound_contract(plan: Plan) -> Contract:
-    """Read the contract. Raise `InputError` if a bullet cannot be read."""
-    contract = read_contract(plan)
-    if contract.errors:
-        raise contract.errors[0]
-    return contract
-
-
-def unread_lines(plan: Plan, contract: Contract) -> Iterator[str]:
-    """Say which lines look like a part of the contract, but count for nothing."""
-    for each in (*contract.slips, *_stray_checks(plan, contract)):
-        yield f"{each.location}: {each.message}. {each.fix}"
-
-
-def _stray_checks(plan: Plan, contract: Contract) -> Iterator[InputError]:
-    """Find the checks that are no bullet of a task, and so would never run."""
-    places = (check.location for duty in contract.duties.values() for check in duty.checks)
-    texts = (task.location for task in plan.tasks)
-    owned = {(place.file, place.line) for place in (*places, *texts) if place}
-    for document in plan.change.task_files:
-        lines = enumerate(document.text.split("\n"), 1)
-        suspects = {n for n, line in lines if (document.path, n) not in owned and _is_check(line)}
-        if not suspects:
-            continue
-        # Code blocks and comments are no paragraphs, so examples in them are let be.
-        prose = {line for each in paragraphs(document) for _, line, _ in each.anchors}
-        for number in sorted(suspects & prose):
-            fix = "Make it a plain bullet, indented under its task."
-            message = "this check belongs to no task, so it is never run"
-            yield InputError(message, fix, Location(document.path, number))
-
-
-def _is_check(line: str) -> bool:
-    found = _CHECK.search(line)
-    if not found or any(map(str.isalpha, line[: found.start()].replace("[x]", ""))):
-        return False
-    return _read_check(line[found.end() :]) is not None
 
 
 def code_span(text: str) -> tuple[str, str]:
@@ -172,16 +129,15 @@ def plain_path(written: str) -> str:
     return written.replace("\\", "" if "/" in written or written.startswith("\\") else "/")
 
 
-def _read_bullet(bullet: Passage, duty: Duty) -> None:
-    if not (found := _BULLET.match(bullet.text)):
-        return
-    key, value = found[1].lower(), bullet.text[found.end() :].replace("\n", " ").strip()
-    place = bullet.location
-    if key not in _KEYS:
-        if key not in _LOOKALIKES and (near := get_close_matches(key, _KEYS, n=1, cutoff=0.82)):
-            message = f"`{found[1]}:` is not a key, so it checks nothing"
-            raise InputError(message, f"Write `{near[0]}:`.", place)
-        return
+def _read_bullet(bullet: Passage, duty: Duty) -> bool:
+    """Add a bullet to a duty, if it starts with a key. Say whether it does."""
+    found = _BULLET.match(bullet.text)
+    if not (found and (key := key_meant(found[1]))):
+        return False
+    value, place = bullet.text[found.end() :].replace("\n", " ").strip(), bullet.location
+    if key != found[1].lower():
+        message = f"`{found[1]}:` is not a key, so it checks nothing"
+        raise InputError(message, f"Write `{key}:`.", place)
     if not value:
         raise InputError(f"`{key}:` has nothing after it", "Complete it, or remove it.", place)
     match key:
@@ -200,6 +156,7 @@ def _read_bullet(bullet: Passage, duty: Duty) -> None:
             duty.exists += _paths(value)
         case "protect":
             duty.protect += _paths(value)
+    return True
 
 
 def _quoted(value: str, separators: str = ",，、 ") -> list[str]:

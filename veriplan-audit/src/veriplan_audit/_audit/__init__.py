@@ -31,4 +31,5 @@ AUDIT = Command(
     run=_run,
     arguments=_arguments,
     example='veriplan audit\nveriplan audit rollout --expect-seal "$DIGEST" --write-junit out.xml',
+    rests_on=(),  # It reports unread text itself, in each of its formats.
 )

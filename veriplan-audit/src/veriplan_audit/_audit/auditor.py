@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from veriplan import Plan, RequirementResult, Target, Verifier
+from veriplan import Finding, Plan, RequirementResult, Target, Verifier
 from veriplan.logic import Status
 from veriplan_audit._audit.replay import remarks, replay
 from veriplan_audit._audit.rerun import Rerun
@@ -17,7 +17,7 @@ from veriplan_audit._audit.results import (
     Standing,
     TaskResult,
 )
-from veriplan_audit._contract import Contract, Duty, unread_lines
+from veriplan_audit._contract import Contract, Duty
 from veriplan_audit._key import audit_key
 from veriplan_audit._log import Log
 from veriplan_audit._process import Result
@@ -32,13 +32,12 @@ def audit(target: Target, verifier: Verifier, approved: str | None) -> Audit:
     seal = verify_seal(target, verifier, key, reading)
     plan, contract = verifier.plan, seal.contract
     found = Audit(plan.name, seal.digest, bool(key), seal.amendments, seal.protected, seal.guarded)
+    found.problems += (
+        Problem("bad-contract", _described(finding)) for finding in verifier.unread()
+    )
     if reading.problem:
         found.problems.append(Problem("broken-log", reading.problem))
     found.problems += _seal_problems(seal, approved)
-    found.problems += (
-        Problem("bad-contract", f"{each.location}: {each.message}") for each in contract.errors
-    )
-    found.notes += unread_lines(plan, contract)
     found.notes += (f"not sealed yet: {addition}" for addition in seal.unsealed)
     if reading.torn:
         found.notes.append("the log's last line is torn by a kill; no finished record is lost")
@@ -58,6 +57,11 @@ def audit(target: Target, verifier: Verifier, approved: str | None) -> Audit:
     _judge_tasks(found, plan, contract, results, progress)
     _judge_requirements(found, verifier, seal)
     return found
+
+
+def _described(finding: Finding) -> str:
+    place = f"{finding.location}: " if finding.location else ""
+    return " ".join(f"{place}{finding.message}. {finding.fix or ''}".split())
 
 
 def _seal_problems(seal: SealState, approved: str | None) -> Iterator[Problem]:

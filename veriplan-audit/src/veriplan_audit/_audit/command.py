@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from argparse import Namespace
+from dataclasses import replace
 from pathlib import Path
 
 from veriplan import InputError, Project
 from veriplan.cli import write_output
+from veriplan.wording import Redactor
 from veriplan_audit._audit.auditor import audit
 from veriplan_audit._audit.json import as_json
 from veriplan_audit._audit.junit import as_junit, holds_other_results
@@ -22,6 +24,8 @@ def run(args: Namespace) -> int:
     forget(verifier.plan.change)
     result = audit(target, verifier, args.expect_seal)
     result.project = project_name(args, target)
+    redact = Redactor(verifier.plan.change)  # A plugin's message may name a path or a secret.
+    result.problems = [replace(each, message=redact(each.message)) for each in result.problems]
     if junit:
         write_output(as_junit(result), junit)
     settings = Project(target.root, {"cache": args.cache}, args.plugins).settings

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -11,8 +10,6 @@ from veriplan import (
     Change,
     Document,
     InputError,
-    Location,
-    Plan,
     Project,
     Severity,
     Target,
@@ -56,25 +53,18 @@ def config(project: Project) -> Iterator[Diagnosis]:
 def plans(project: Project, targets: Sequence[Target]) -> Iterator[Diagnosis]:
     """Say whether each change can be read. What it says is for `veriplan check` to judge."""
     for target in targets:
-        plan, name = project.verifier(target).plan, target.folder.name
-        unclosed = (each for each in plan.findings if each.code == "unclosed-block")
-        faults = [fault("plan", error, name) for error in plan.change.errors]
-        faults += (fault("plan", finding, name) for finding in unclosed)
-        if len(faults) == 1 and _is_unwritten(target, plan):
-            yield replace(faults[0], status="absent")
-        elif faults:
-            yield from faults
+        verifier, name = project.verifier(target), target.folder.name
+        plan, unread = verifier.plan, verifier.unread()
+        if Log(target, None).exists:  # Work is under way, and `run` or `audit` would refuse it.
+            unread = [replace(finding, severity="blocker") for finding in unread]
+        if unread:
+            yield from (fault("plan", finding, name) for finding in unread)
+        elif errors := plan.change.errors:  # A change starts as a proposal, with no tasks yet.
+            yield replace(fault("plan", errors[0], name), status="absent")
         else:
             tasks = counted(len(plan.tasks), "task")
             requirements = counted(len(plan.requirements), "requirement")
             yield Diagnosis("plan", "ok", f"{tasks}, {requirements}", change=name)
-
-
-def _is_unwritten(target: Target, plan: Plan) -> bool:
-    """A change starts as a proposal, so to have no tasks yet is no fault."""
-    path = target.folder / "tasks.md"
-    blamed = [error.location for error in plan.change.errors]
-    return blamed == [Location(target.shown(path))] and not os.path.lexists(path)
 
 
 def records(root: Path, project: Project | None, targets: Sequence[Target]) -> Iterator[Diagnosis]:

@@ -50,6 +50,8 @@ class Notice:
 class Monitor:
     """Judges the claims of a change on events, one at a time. It runs no command.
 
+    It raises `InputError` for a change with any text that was not read.
+
     With `infer_skips`, a task that the plan skips is skipped as soon as its turn comes. If it
     starts after all, the events are judged again without that skip, and verdicts may change.
     """
@@ -58,9 +60,7 @@ class Monitor:
         self._model = model = verifier.model
         if errors := model.plan.change.errors:
             raise errors[0]
-        if model.doubtful:
-            message = "the plan has a cycle, or a note that names no task"
-            raise InputError(message, "Run `veriplan check`, and mend its blockers.")
+        verifier.require()
         self._budget = verifier.settings.budget
         self._infer_skips = infer_skips
         self._claims = [

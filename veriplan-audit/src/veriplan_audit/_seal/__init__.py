@@ -28,4 +28,5 @@ SEAL = Command(
     _run,
     _arguments,
     'veriplan seal rollout\nveriplan seal rollout --amend --reason "the API was renamed"',
+    rests_on=("task", "order"),  # And on claims, once it has said what was weakened.
 )

@@ -38,7 +38,6 @@ def coverage(verifier: Verifier, contract: Contract) -> dict[str, list[int]]:
 
 def gaps(plan: Plan, contract: Contract, covered: dict[str, list[int]]) -> Iterator[InputError]:
     """Yield each reason why a contract is not fit to seal."""
-    yield from contract.errors
     if not plan.tasks:
         yield InputError("this change has no tasks", "Write them in tasks.md.")
     files: dict[int, str] = {}  # Evidence names a task without an id by its line alone.

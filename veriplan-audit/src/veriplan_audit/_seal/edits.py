@@ -7,9 +7,10 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 
-from veriplan import Change, InputError, Project, Target, Verifier, find_targets
+from veriplan import Change, InputError, Target, Verifier, find_targets
 from veriplan.cli import as_argument
 from veriplan.fixes import as_written
+from veriplan_audit._change import opened
 from veriplan_audit._contract import read_contract
 from veriplan_audit._seal import SEAL_FILE
 from veriplan_audit._seal.compare import weakenings
@@ -66,7 +67,7 @@ def _without_ticks(change: Change) -> list[str]:
 
 
 def _weakenings(target: Target, change: Change, sealed: Terms) -> Iterator[str]:
-    verifier = Verifier(change, Project(target.root, {"profile": "lax", "cache": False}).settings)
+    verifier = Verifier(change, opened(target.root).settings)
     contract = read_contract(verifier.plan)
     terms = take_terms(target, verifier, contract, coverage(verifier, contract), sealed)
     return weakenings(sealed, terms)

@@ -13,7 +13,6 @@ from veriplan import InputError, Location, Target, Verifier, printable
 from veriplan.cli import complain, write_output
 from veriplan.fixes import append_file, write_atomically
 from veriplan_audit._change import one_change, project_name
-from veriplan_audit._contract import unread_lines
 from veriplan_audit._key import audit_key, digest
 from veriplan_audit._log import Log
 from veriplan_audit._seal import SEAL_FILE
@@ -65,10 +64,9 @@ def _seal(
         _say(["Not sealed: the contract is weaker than its seal.", *losses])
         _say([f"Undo that, or {_AMEND}"])
         return 1
+    verifier.require("claim")
     contract = state.contract
-    unread = [f"Warning: {line}" for line in unread_lines(verifier.plan, contract)]
     if faults := list(gaps(verifier.plan, contract, state.coverage)):
-        _say(unread)
         for fault in faults[:_MOST_FAULTS]:
             place = f"{fault.location}: " if fault.location else ""
             complain(place + fault.message, fault.fix)
@@ -84,7 +82,6 @@ def _seal(
         last = _record(log, key, state, terms, reason)
     _say([f"{outcome}: {target.shown(target.folder / SEAL_FILE)}", *_summary(terms)])
     _say(f"  Amended: {loss}" for loss in (*state.weakened, *state.broken) if reason)
-    _say(unread)
     _say(f"Warning: {warning}" for warning in weak_spots(target, contract, terms["pins"]))
     _say([f"Digest ({'signed' if key else 'not signed: no key is set'}): {last}"])
     return 0

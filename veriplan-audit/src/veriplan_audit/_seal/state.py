@@ -89,7 +89,7 @@ def verify_seal(
     sealed = state.entries[-1]["terms"]
     now = take_terms(target, verifier, contract, state.coverage, sealed)
     losses = [loss for entry in state.in_force for loss in weakenings(entry["terms"], now)]
-    if losses and (plain := read_contract(verifier.plan, plain_only=True)) != contract:
+    if losses and (plain := read_contract(verifier.plan, plain_only=True)).read != contract.read:
         # An older seal left out bullets such as `manual：`, so they are not new to it.
         older = take_terms(target, verifier, plain, state.coverage, sealed)
         losses = [loss for entry in state.in_force for loss in _losses(entry, now, older)]

@@ -41,6 +41,7 @@ RUN = Command(
     _run,
     _run_arguments,
     "veriplan run 1.2\nveriplan run 1.2 --change rollout --force",
+    rests_on=("task", "order"),
 )
 NEXT = Command(
     "next",
@@ -48,4 +49,5 @@ NEXT = Command(
     _next,
     _next_arguments,
     "veriplan next\nveriplan next rollout --format json",
+    rests_on=("task", "order"),
 )

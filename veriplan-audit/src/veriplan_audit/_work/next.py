@@ -11,7 +11,7 @@ from veriplan import Plan, printable
 from veriplan.cli import write_output
 from veriplan.wording import label
 from veriplan_audit._change import one_change, project_name
-from veriplan_audit._contract import Contract, sound_contract
+from veriplan_audit._contract import Contract, read_contract
 from veriplan_audit._key import audit_key
 from veriplan_audit._log import Log
 from veriplan_audit._progress import MAX_FAILURES, Progress
@@ -29,7 +29,7 @@ _TITLES = {
 def show_next(args: Namespace) -> int:
     target, verifier = one_change(args)
     plan = verifier.plan
-    contract = sound_contract(plan)
+    contract = read_contract(plan)
     records = Log(target, audit_key(target.root)).trusted().records or None
     progress = Progress(verifier.model, contract, records)
     answer = {

@@ -11,12 +11,12 @@ from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
-from veriplan import InputError, Plan, Project, Target, Task, Verifier, printable
+from veriplan import InputError, Plan, Target, Task, Verifier, printable
 from veriplan.cli import chosen_targets
 from veriplan.fixes import ChangedError, write_private
 from veriplan.parsing import read_id
-from veriplan_audit._change import one_change, project_name
-from veriplan_audit._contract import Contract, Duty, plain_path, read_contract, sound_contract
+from veriplan_audit._change import one_change, opened, project_name
+from veriplan_audit._contract import Contract, Duty, plain_path, read_contract
 from veriplan_audit._identity import record_fields, same_task
 from veriplan_audit._key import audit_key, digest
 from veriplan_audit._log import Log, Reading
@@ -39,7 +39,7 @@ def run(args: Namespace) -> int:
         _say(f"Project: {project}")
     plan = verifier.plan
     position = _find(plan, args.task)
-    contract = sound_contract(plan)
+    contract = read_contract(plan)
     duty = contract.duties[position]
     find_again = partial(_find_again, args, target, plan, contract, position)
     key = audit_key(target.root)
@@ -184,8 +184,10 @@ def _find_again(
     """Give the plan as it is now, and the task in it: others may edit it while a check runs."""
     if target.read().task_files == plan.change.task_files:
         return plan, plan.tasks[position]
-    now = Project(target.root, {"cache": False}, args.plugins).verifier(target).plan
-    return now, same_task(contract, position, read_contract(now))
+    now = opened(target.root, args.plugins).verifier(target)
+    if now.unread(*args.rests_on):  # The text that was added may be a check of this task.
+        return now.plan, None
+    return now.plan, same_task(contract, position, read_contract(now.plan))
 
 
 def _tick(target: Target, find: Callable[[], tuple[Plan, Task | None]], *, passed: bool) -> str:
