@@ -37,6 +37,14 @@ def test_settings(project):
         veriplan.Project(root, {}, plugins)
 
 
+def test_note_keys(check):
+    plugins, tasks = [example("veriplan_note_keys")], "- [ ] 1.1 One (owner: sre)"
+    assert not check(tasks).plan.tasks[0].notes
+    assert str(*check(tasks, plugins=plugins).plan.tasks[0].notes) == "(owner: sre)"
+    assert not check(tasks.replace("owner", "ownr")).plan.unread
+    assert check(tasks.replace("owner", "ownr"), plugins=plugins).plan.unread
+
+
 def test_parse(check):
     plugins = [example("veriplan_parse")]
     assert check(TASKS, HOLDS, plugins=plugins).valid

@@ -111,3 +111,17 @@ def test_check_only_warns_but_doctor_and_the_monitor_refuse(proven, cli):
     assert (ran.code, "unread-check" in ran.out, cli("doctor").code) == (0, True, 2)
     with pytest.raises(veriplan.InputError, match="belongs to no task"):
         Monitor(verifier(tasks, RULE))
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("tasks.md", "\n## 2. More\n\n    - [ ] 2.1 Subtract\n"),
+        ("specs/core/spec.md", "\n#### Requirement: B\nThe app SHALL subtract.\n"),
+    ],
+)
+def test_an_unread_task_or_requirement_is_not_proven(proven, cli, name, text):
+    with (proven / name).open("a") as file:
+        file.write(text)
+    ran = cli("audit")
+    assert (ran.code, f"bad-contract: openspec/changes/demo/{name}:" in ran.out) == (2, True)

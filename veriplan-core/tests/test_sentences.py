@@ -202,8 +202,8 @@ def test_read_back(check, rule, reading):
         ),
     ],
 )
-def test_warnings(check, code, warned, quiet):
-    assert code in codes(check(TASKS, spec=warned), "warning")
+def test_remarks(check, code, warned, quiet):
+    assert code in codes(check(TASKS, spec=warned))
     assert code not in codes(check(TASKS, spec=quiet))
 
 

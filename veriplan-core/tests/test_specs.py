@@ -30,11 +30,11 @@ def test_only_added_and_modified_are_checked(check, heading, expected):
         (f"{TRUE}\n\n| Rule |\n| --- |\n| {FALSE} |", "violated"),
         (f"{TRUE}\n#### Details\n{FALSE}", "violated"),
         (f"{FALSE}\n---", "violated"),
-        (f"{TRUE}\n#### Scenario: Usual\n- {FALSE}", "holds"),
+        (f"{TRUE}\n#### Scenario: Usual\n- {FALSE}", "violated"),
         (f"{TRUE}\n```\n{FALSE}\n```\n<!-- {FALSE} -->", "holds"),
     ],
 )
-def test_the_body_is_all_but_scenarios_code_and_comments(check, body, verdict):
+def test_the_body_is_all_but_code_and_comments(check, body, verdict):
     assert verdicts(check(TASKS, body)) == [verdict]
 
 
@@ -56,10 +56,10 @@ def test_a_second_requirement_of_one_title_is_numbered(check):
         "### Requirement A",
     ],
 )
-def test_a_near_miss_of_a_heading_gets_a_warning(check, heading):
+def test_a_near_miss_of_a_heading_blocks(check, heading):
     report = check(TASKS, spec=f"{heading}\nThe API SHALL answer.")
     assert not report.requirements
-    assert "misspelt-requirement" in codes(report, "warning")
+    assert "misspelt-requirement" in codes(report, "blocker")
 
 
 def test_a_shall_outside_requirements_gets_a_warning(check):

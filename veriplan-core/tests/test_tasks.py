@@ -57,7 +57,6 @@ def test_notes(check, rest, notes):
     [
         " (neds: 1.1)",
         " (after 1.1)",
-        " (takes: 2h, needs: 1.1)",
         " (optional, after: 1.1)",
         " (needs: 1.1 (the backup))",
         " (needs: 1.1",
@@ -81,9 +80,9 @@ def test_a_note_that_is_read_as_text_gets_a_warning(check, rest):
         ("`[parallel]`", "violated", []),
         ("[after: none, concurrent]", "violated", []),
         ("in parallel", "holds", ["concurrent-hint"]),
-        ("[concurent]", "holds", ["misspelt-note"]),
-        ("(after: 2)", "holds", ["misspelt-note"]),
-        ("[depends on 2]", "holds", ["misspelt-note"]),
+        ("[concurent]", "unchecked", ["misspelt-note"]),
+        ("(after: 2)", "unchecked", ["misspelt-note"]),
+        ("[depends on 2]", "unchecked", ["misspelt-note"]),
     ],
 )
 def test_markers(check, marker, verdict, remarks):

@@ -46,7 +46,8 @@ def block(*lines):
 def test_conflicts_are_minimal_and_all_reported(project, cli, rules, conflicts):
     project(TASKS, *rules)
     ran = cli("consistency", "--format", "json")
-    assert (ran.code, ran.json["consistent"]) == (int(bool(conflicts)), not conflicts)
+    consistent = not conflicts if ran.json["checked"] else None
+    assert (ran.code, ran.json["consistent"]) == (int(bool(conflicts)), consistent)
     assert sorted(ran.json["conflicts"]) == [[f"core::Rule {n}" for n in c] for c in conflicts]
 
 
@@ -113,3 +114,11 @@ def test_the_script_runs_in_the_z3_command(rules, answer):
     ran = subprocess.run([command, "-in"], input=script, capture_output=True, text=True, check=True)
     assert ran.stdout == f"{answer}\n"
     assert script.count(":named") == len(rules) + 5
+
+
+@pytest.mark.parametrize(("second", "code"), [("done", 0), ("pending", 2)])
+def test_a_claim_that_is_left_out_passes_only_if_the_plan_keeps_it(project, cli, second, code):
+    formula = f"```invariant\nactive(T1.2) -> {second}(T1.1)\n```"
+    project("- [ ] 1.1 A\n- [ ] 1.2 B", "T1.1 SHALL complete BEFORE T1.2.", formula)
+    ran = cli("consistency", "--format", "json")
+    assert (ran.code, ran.json["consistent"]) == (code, None if code else True)

@@ -74,11 +74,11 @@ def test_a_spent_budget_is_never_equivalent():
 
 def test_changes_by_name_and_claims_with_no_verdict(cli, project):
     project(SERIAL, "T1.1 SHALL ALWAYS run.", name="old")
-    project(SERIAL, f"It SHALL hold.\n```ltl\n{'!' * 200}succeeded(T1.1)\n```", name="new")
+    project(SERIAL, "T1.1 SHALL complete WITHIN 1 hour.", name="new")
     both = ("diff", "--change", "old", "--change", "new")
     [claim] = cli(*both, "--format", "json").json["claims_unchecked"]
     assert claim["side"] == "new"
-    assert "100 levels of nesting" in cli(*both).out
+    assert "no duration is given" in cli(*both).out
     assert cli("diff", "old", "old", "--format", "json").json["claims_unchecked"] == []
     assert cli("diff", "--change", "old").code == 2
 

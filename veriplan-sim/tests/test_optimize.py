@@ -79,9 +79,10 @@ def test_a_claim_keeps_its_order(optimize):
 
 
 def test_a_claim_that_cannot_be_checked_stops_all_loosening(optimize):
-    text, report = optimize(FREE, "T1.1 SHALL complete BEFORE T1.9.")
-    assert text == FREE
-    assert "T1.9" in report["not_loosened"][0]
+    untimed = FREE.replace("; takes: 1h)", ")")
+    text, report = optimize(untimed, "T1.1 SHALL complete WITHIN 1 hour.")
+    assert text == untimed
+    assert "no duration" in report["not_loosened"][0]
 
 
 def test_the_second_check_catches_an_order_that_no_claim_names(optimize):
@@ -199,7 +200,8 @@ def test_only_the_changes_own_hidden_requirements_stop_loosening(project, cli, f
     hidden.parent.mkdir(parents=True, exist_ok=True)
     hidden.write_text("## ADDED Requirements\n\n### Requirement: Old\n\nIt SHALL work.\n")
     assert "hidden-requirement" in cli("check", "--lax", "--format", "json").out
-    assert bool(cli("optimize", "--format", "json").json["proposals"]) == loosened
+    ran = cli("optimize", "--format", "json")
+    assert (ran.code, bool(ran.json.get("proposals"))) == (0 if loosened else 2, loosened)
 
 
 @pytest.mark.parametrize(("name", "loosened"), [("Docker", True), ("a", False)])

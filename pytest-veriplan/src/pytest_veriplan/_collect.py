@@ -110,7 +110,7 @@ class Collection:
         if not plan.change.standing or (plan.requirements and subject.reviewed) or subject.faults():
             yield PlanItem.from_parent(subject=subject, **node(plan.change.folder, "plan"))
         for each in plan.requirements:
-            if each.binding:
+            if not each.optional:
                 title = veriplan.printable(each.id.removeprefix(f"{each.capability}::"))
                 place = node(each.location.file, title)
                 yield RequirementItem.from_parent(subject=subject, requirement=each, **place)

@@ -56,7 +56,7 @@ class Subject:
         """List the faults that no requirement's item reports."""
         found = list(self.findings)
         for requirement in self.verifier.plan.requirements:
-            if not requirement.binding:
+            if requirement.optional:
                 found += self.result(requirement).findings
         if self.reviewed:
             report = self.verifier.report()

@@ -46,8 +46,16 @@ def veriplan_settings() -> Iterable[Section] | None:
     """
 
 
+@hookspec
+def veriplan_note_keys() -> Iterable[str] | None:
+    """Name the keys of the notes that this plugin reads from `task.notes`, in lower case.
+
+    Parentheses with a key that nobody declares are text. A slip for a declared one is reported.
+    """
+
+
 @hookspec(firstresult=True)
-def veriplan_parse(change: Change) -> Plan | None:
+def veriplan_parse(change: Change, note_keys: frozenset[str]) -> Plan | None:
     """Turn a change's files into a plan. Return None to leave it to the Markdown parser.
 
     Raise `InputError` for input that cannot be read.

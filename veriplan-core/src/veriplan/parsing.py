@@ -7,6 +7,7 @@ from veriplan._grammar.reader import read_sentence
 from veriplan._grammar.tokens import read_id
 from veriplan._parse.formula_blocks import read_block
 from veriplan._parse.notes import read_notes
+from veriplan._parse.scenarios import with_implied
 
 __all__ = [
     "LOGICS",
@@ -17,6 +18,7 @@ __all__ = [
     "read_id",
     "read_notes",
     "read_sentence",
+    "with_implied",
     "yaml_errors",
     "yaml_events",
 ]

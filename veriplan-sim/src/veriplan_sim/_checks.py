@@ -17,7 +17,7 @@ def findings(model: Model, budget: Budget, trial: Trial) -> Iterator[Finding]:
     has_settings = any(
         each.path.endswith(("veriplan.yaml", "veriplan.yml")) for each in plan.change.others
     )
-    if has_notes or has_settings:
+    if has_notes or has_settings or plan.unread:
         from veriplan_sim._flow.findings import data_flow  # noqa: PLC0415
 
         yield from data_flow(model, budget, trial)

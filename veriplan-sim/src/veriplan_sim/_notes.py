@@ -7,7 +7,7 @@ from difflib import get_close_matches
 from math import prod
 from weakref import WeakKeyDictionary
 
-from veriplan import Finding, InputError, Location, Note, Plan, Task
+from veriplan import Finding, InputError, Location, Note, Plan, Task, Unread
 from veriplan.durations import read_span
 from veriplan.model import Model
 from veriplan.state import Condition, Variables
@@ -16,6 +16,8 @@ from veriplan_sim._tools import read_odds, read_tools
 
 _MOST_HINTS = 50
 """Each compares a name with every tool."""
+_UNREAD = Unread("order", tasks=())
+"""No order changes, and what this plugin decides from such a note is unchecked."""
 _HOW = {
     "takes": "Write a duration or a range, as in (takes: 90m) or (takes: 1d-3d).",
     "success": "Write odds from 0% to 100%, as in (success: 90%).",
@@ -61,7 +63,14 @@ class Notes:
             self._tools = read_tools(plan.change)
         except InputError as error:
             self.findings.append(
-                Finding("unreadable-input", "blocker", error.message, error.location, error.fix)
+                Finding(
+                    "unreadable-input",
+                    "blocker",
+                    error.message,
+                    error.location,
+                    error.fix,
+                    unread=_UNREAD,
+                )
             )
         for position, task in enumerate(plan.tasks):
             groups = plan.directory.lineage(position)[1:]
@@ -139,12 +148,14 @@ class Notes:
     def _refuse(self, note: Note, why: str, fix: str | None = None) -> None:
         message = f"cannot read {note}: {why}"
         self.findings.append(
-            Finding("bad-note", "blocker", message, note.location, fix or _HOW[note.key])
+            Finding(
+                "bad-note", "blocker", message, note.location, fix or _HOW[note.key], unread=_UNREAD
+            )
         )
 
 
 def _names(note: Note) -> dict[str, Location]:
-    return {name: note.location for part in note.value.split(",") if (name := part.strip(" `"))}
+    return dict.fromkeys(note.items, note.location)
 
 
 _known: WeakKeyDictionary[Model, Notes] = WeakKeyDictionary()

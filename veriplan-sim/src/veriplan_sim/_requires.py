@@ -24,7 +24,8 @@ _SHORTEST_STEM, _LONGEST_NAME = 3, 64
 
 def read_conditions(text: str) -> list[Condition]:
     """Read a list of conditions; none unless every part is one."""
-    parts = re.split(r",|&&| and ", text)
+    parts = re.split(r",|&&| and |(?<=`) (?=`)", text)
+    parts = [each.replace("`", "") if _SIGN.search(each) else each for each in parts]
     conditions = [each for each in map(read_condition, parts) if each]
     return conditions if len(conditions) == len(parts) else []
 

@@ -80,7 +80,7 @@ def requirement_terms(requirement: Requirement, tasks: list[str]) -> Requirement
     texts = [
         *(passage.text for passage in requirement.body),
         *(f"{block.language}: {block.source.text}" for block in requirement.blocks),
-        *(statement.text for statement in requirement.statements),
+        *(statement.text for statement in requirement.statements if not statement.implied),
     ]
     return RequirementTerms(
         text=list(dict.fromkeys(map(_plain, texts))),

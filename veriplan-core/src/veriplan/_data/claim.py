@@ -52,6 +52,8 @@ class Claim:
     """What must be able to happen for the claim to say anything."""
     problem: str | None = None
     """Why no checker can be asked, if so."""
+    proviso: str | None = None
+    """A condition that the model lacks. The claim may hold, but is never called violated."""
 
 
 class Step(NamedTuple):

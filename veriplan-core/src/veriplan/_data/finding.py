@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal, get_args
 
 from veriplan._data.source import InputError, Location
@@ -28,7 +28,7 @@ class Unread:
     kind: UnreadKind
     """`claim` for a requirement, a claim, a formula or a constraint; `task` for a task or one of
     its checks; `order` for a marker, a note, or an order stated in words."""
-    tasks: tuple[Location, ...] | None = None
+    tasks: tuple[Location, ...] | None = field(default=None, compare=False)
     """The `location` of each task whose runs it could change. None stands for all, () for none."""
     notes: tuple[Note, ...] = ()
     """The notes that were probably meant. They tell what is in doubt, and are never obeyed."""
@@ -74,9 +74,9 @@ class Finding:
         return self.severity == "blocker" or self.verdict is not None
 
     def __post_init__(self) -> None:
-        for field, allowed in (("severity", SEVERITIES), ("evidence", get_args(Evidence))):
-            if (value := getattr(self, field)) not in allowed:
-                raise ValueError(f"{field}={value!r} must be one of {', '.join(allowed)}")
+        for name, allowed in (("severity", SEVERITIES), ("evidence", get_args(Evidence))):
+            if (value := getattr(self, name)) not in allowed:
+                raise ValueError(f"{name}={value!r} must be one of {', '.join(allowed)}")
         if not isinstance(self.location, Location | None):
             raise TypeError(f"location={self.location!r} must be a veriplan.Location or None")
         if not isinstance(self.code, str) or not isinstance(self.message, str):

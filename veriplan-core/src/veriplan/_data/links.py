@@ -42,7 +42,7 @@ class Proof(NamedTuple):
 
 def wording(requirement: Requirement) -> str:
     """Hash what a requirement says. Its place and its line wraps do not count."""
-    texts = [each.text for each in requirement.statements]
+    texts = [each.text for each in requirement.statements if not each.implied]
     texts += (each.text for each in requirement.body)
     texts += (block.source.text for block in requirement.blocks)
     for scenario in requirement.scenarios:

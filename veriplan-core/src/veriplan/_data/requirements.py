@@ -99,6 +99,10 @@ class Statement:
     temporal: bool = False
     """It has a keyword of time or order, or is a formula."""
     refusal: Refusal | None = None
+    implied: bool = False
+    """It comes from a scenario, or stands for a body that has no keyword."""
+    proviso: str | None = None
+    """Its scenario's WHEN. It may be meant only under that, so breaking it proves nothing."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -21,6 +22,13 @@ class Note:
     location: Location
     targets: tuple[Ref, ...] = ()
     """The tasks that an `after`, `needs` or `on-failure` note names."""
+
+    @property
+    def items(self) -> list[str]:
+        """Its value as a list, split at commas, at `and`, and between code spans."""
+        parts = re.findall(r"`([^`]+)`|((?:(?! and | & )[^`,、，])+)| and | & ", self.value)
+        found = (code.strip() or text.strip() for code, text in parts)
+        return [each for each in found if each]
 
     def __str__(self) -> str:
         return f"({self.key}: {self.value})"

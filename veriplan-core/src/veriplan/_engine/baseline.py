@@ -14,6 +14,11 @@ from veriplan._files.baseline import Entry
 from veriplan._stages.across import CODES as ACROSS_CHANGES
 from veriplan._stages.profiles import RATINGS
 
+_UNREAD = (
+    "misspelt-note misspelt-task misplaced-task order-in-words indented-block stray-shall "
+    "missing-shall misspelt-requirement misspelt-formula"
+).split()
+"""Setting these aside changes no verdict: a claim that rests on one stays unchecked."""
 _LINE = re.compile(r"(\bline |\.(?:md|ya?ml):)\d+", re.IGNORECASE)
 _ARCHIVED = re.compile(r"(?<=openspec/changes/)archive/(?:\d{4}-\d\d-\d\d-)?")
 
@@ -53,7 +58,9 @@ def _may_wait(change: ChangeReport) -> Iterator[Finding]:
     for finding in change.findings:
         listed = finding.code in (*RATINGS, *ACROSS_CHANGES, "draft")
         advice = finding.evidence == "heuristic"
-        if not finding.verdict and (listed or advice or finding in unplanned):
+        if not finding.verdict and (
+            listed or advice or finding.code in _UNREAD or finding in unplanned
+        ):
             yield finding
 
 
@@ -65,6 +72,6 @@ def _entry(change: ChangeReport, finding: Finding) -> Entry:
         file=file,
         requirement=finding.requirement or "",
         code=finding.code,
-        severity=finding.severity,
+        severity="warning" if finding.unread else finding.severity,
         message=_LINE.sub(r"\1_", finding.message),
     )

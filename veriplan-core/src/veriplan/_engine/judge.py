@@ -7,7 +7,7 @@ from dataclasses import replace
 from time import perf_counter
 
 from veriplan._data.claim import Claim, Outcome
-from veriplan._data.finding import Finding
+from veriplan._data.finding import Finding, Unread
 from veriplan._data.names import labels, listing
 from veriplan._data.report import ClaimResult, Opinion
 from veriplan._engine.checkers import Answer, Checkers
@@ -67,6 +67,21 @@ class Judge:
             return result
         violation = Violation(self._model, claim, result.trace)
         reason = result.reason or story(violation)
+        if claim.proviso:
+            reason = f"it may be meant only when {claim.proviso}, and does not hold without that"
+            advice = (
+                f"On one run, {result.reason or story(violation)}. If that is wrong, move the "
+                "sentence to the requirement's body, and `check` will offer a fix. If it depends "
+                "on a task, write `IF T1.1 fails THEN ...`. If it is only text, use a code span."
+            )
+            message, unread = (
+                f"cannot read this: {reason}",
+                Unread("claim") if claim.binding else None,
+            )
+            doubt = Finding(
+                "unreadable-sentence", "warning", message, claim.location, advice, unread=unread
+            )
+            return ClaimResult(claim, "unchecked", "heuristic", reason, rests_on=doubt)
         fix = self._repairer.fix(violation)
         return replace(result, reason=reason, cause=cause(violation), fix=fix)
 
@@ -108,6 +123,8 @@ class Judge:
         if dispute := _dispute(result.opinions):
             advice = "One of them has a bug. Please report it, with this plan."
             yield Finding("checkers-disagree", "blocker", dispute, claim.location, advice)
+        if claim.proviso and result.rests_on and result.rests_on.location == claim.location:
+            yield result.rests_on
         if result.verdict == "violated" and not claim.binding:
             message = f"this SHOULD is not kept: {result.reason}"
             fix = result.fix.text if result.fix else None

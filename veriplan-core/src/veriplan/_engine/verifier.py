@@ -65,7 +65,10 @@ class Verifier:
         except InputError as error:
             change = replace(change, errors=(*change.errors, error))
         try:
-            plan = self._plugins.first("veriplan_parse", Plan, change=change)[0]
+            hook, call = "veriplan_note_keys", self._plugins.call
+            keys = (key for it in self._plugins.implementers(hook) for key in call(it, hook, str))
+            arguments = {"change": change, "note_keys": frozenset(map(str.lower, keys))}
+            plan = self._plugins.first("veriplan_parse", Plan, **arguments)[0]
             return replace(plan, findings=(*plan.findings, *warnings)) if warnings else plan
         except InputError as error:
             fault = error

@@ -13,7 +13,7 @@ from veriplan._grammar.doubts import orders_phases, relates_tasks
 from veriplan._grammar.forms import Reading, read_forms
 from veriplan._grammar.opaque import hide_opaque
 from veriplan._grammar.refusals import nearest_form, refuse
-from veriplan._grammar.slips import find_mangled_id, find_slip
+from veriplan._grammar.slips import find_mangled_id, find_slip, find_torn_keyword
 from veriplan._grammar.tokens import REF, Token, narrow, tokenize
 from veriplan._grammar.words import KEYWORDS, LABELS, LOGIC, MODALS, NEGATED_MODALS
 
@@ -29,12 +29,16 @@ _MOST_QUALIFIERS = 4
 _TEMPORAL = (KEYWORDS - {"then"}) | {"most"}
 
 
+def may_name_a_task(text: str) -> bool:
+    return bool(_MAY_NAME_A_TASK.search(narrow(text)))
+
+
 def read_sentence(sentence: Passage, directory: Directory) -> Statement | None:
     """Read a sentence; None if it promises nothing."""
     text = " ".join(sentence.text.split())
     visible = narrow(hide_opaque(text))
     modals = {modal.lower() for modal in _MODAL.findall(visible)}
-    if not _MAY_NAME_A_TASK.search(narrow(text)):
+    if not may_name_a_task(text):
         if not modals:
             return None
         temporal = not _TEMPORAL.isdisjoint(re.findall(r"[a-z]+", visible.lower()))
@@ -48,6 +52,8 @@ def read_sentence(sentence: Passage, directory: Directory) -> Statement | None:
     refusal = None
     if not reading or reading.behavioural:
         refusal = _doubt(visible, tokens, directory, named=bool(mentions), read=bool(reading))
+        if not refusal and (mentions or refs[1:]):
+            refusal = find_torn_keyword(text, lambda each: is_whole_form(each, directory))
     if mentions or refusal:
         modals |= MODALS.intersection(words)
     if not modals and not refusal:
@@ -64,9 +70,14 @@ def read_sentence(sentence: Passage, directory: Directory) -> Statement | None:
     )
 
 
+def is_whole_form(text: str, directory: Directory) -> bool:
+    reading = _read(_prepare(text), directory)
+    return reading is not None and not reading.behavioural
+
+
 def missing_modal(sentence: Passage, directory: Directory) -> str | None:
     """Rewrite a sentence that has a keyword between tasks but promises nothing."""
-    if not _MAY_NAME_A_TASK.search(sentence.text):
+    if not may_name_a_task(sentence.text):
         return None
     tokens = _prepare(sentence.text)
     words = {token.word for token in tokens}

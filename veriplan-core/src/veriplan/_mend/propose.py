@@ -16,6 +16,7 @@ from veriplan._grammar.opaque import hide_opaque
 from veriplan._grammar.tokens import narrow
 from veriplan._grammar.words import NOT_SLIPS, SHOUTED
 from veriplan._mend.numbers import number_tasks
+from veriplan._parse.notes import note_end
 from veriplan._stages.suggest import Suggester
 
 _REAL_WORDS = NOT_SLIPS | {"could", "would", "shoulder", "aft", "within", "musts"}
@@ -89,9 +90,5 @@ def _note(edit: AddNote) -> TextEdit | None:
         at, addition = len(text), f" ({edit.key}: {names})"
     else:
         start = offsets[(alike or own)[-1].location]
-        part = re.split(r"[;)]", text[start:], maxsplit=1)[0]
-        at, addition = (
-            start + len(part.rstrip()),
-            f", {names}" if alike else f"; {edit.key}: {names}",
-        )
+        at, addition = note_end(text, start), f", {names}" if alike else f"; {edit.key}: {names}"
     return TextEdit(source.locate(at), source.locate(at), addition)

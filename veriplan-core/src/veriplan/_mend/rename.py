@@ -23,6 +23,9 @@ def rename(plan: Plan, old: str, new: str) -> list[TextEdit]:
     if new == old:
         return []
     before = mentions(plan)
+    if not any(each.id == old and each.defines for each in before):
+        fix = f"Write its id after the box, as in `- [ ] T{old} Task`."
+        raise InputError(f"{label(old)} has its id from its list's numbering", fix)
     if taken := next((each for each in before if each.id == new), None):
         raise InputError(f"{label(new)} is already in use", "Choose another id.", taken.start)
     lines = {each.path: narrow(each.text).split("\n") for each in plan.change.documents}
@@ -31,7 +34,8 @@ def rename(plan: Plan, old: str, new: str) -> list[TextEdit]:
         for each in before
         if each.id == old
     ]
-    renamed = veriplan_parse(edited_change(plan.change, edits))
+    keys = frozenset(note.key for task in plan.tasks for note in task.notes)
+    renamed = veriplan_parse(edited_change(plan.change, edits), keys)
     after = mentions(renamed)
     if [each.id for each in after] != [new if each.id == old else each.id for each in before]:
         message = f"{label(new)} would not be read as a task wherever {label(old)} is now"

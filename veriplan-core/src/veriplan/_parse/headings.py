@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from veriplan._data.finding import Finding
-from veriplan._data.likeness import nearest
+from veriplan._data.likeness import within_edits
 from veriplan._data.names import Ref
 from veriplan._data.source import Location
 from veriplan._grammar.opaque import hide_code
@@ -24,9 +25,11 @@ _BRACKETS = re.compile(r"\\?\[([^\[\]]*?)\\?\](?![(])")
 _CONCURRENT = ("concurrent", "parallel")
 _CONCURRENT_WORD = re.compile(r"\b(?:concurrent(?:ly)?|parallel)\b", re.IGNORECASE)
 _WAITING = re.compile(
-    r"[(\[] ?(?:after|needs|depends(?: on)?|on-failure):? ?(?:phases? )?(?:t?\d|none\b)",
+    r"[(\[] ?(?:after|needs|depends(?: on)?|on-failure):? ?(?:phases? )?(?:t?\d|none\b)"
+    r"|after ?: ?(?:\d|none\b)",
     re.IGNORECASE,
 )
+_BRACKETED = re.compile(r"(?=[\[{]([^\]}]{1,60})|\(([^)]{1,60}))|(\S{1,20})[\]}]")
 
 
 @dataclass(slots=True)
@@ -40,7 +43,12 @@ class Section:
     number: str | None = None
     concurrent: bool = False
     after: tuple[Ref, ...] | None = None
+    block: Block | None = None
     remarks: list[Finding] = field(default_factory=list)
+    slips: list[str] = field(default_factory=list)
+    """What was probably meant as a marker, and why it is none."""
+    covers: list[Location] = field(default_factory=list)
+    """The tasks under it and under its subheadings."""
     above: tuple[Section, ...] = ()
     blocks: list[Block] = field(default_factory=list)
     drafts: list[Draft] = field(default_factory=list)
@@ -52,7 +60,7 @@ class Section:
 
 def read_heading(block: Block) -> Section:
     text, location = narrow(block.source.text), block.source.location
-    section = Section(location, block.level)
+    section = Section(location, block.level, block=block)
     pieces, done = [], 0
     # Markers are often set as code, to keep their brackets from looking like a link.
     unquoted = re.sub(r"`(\[[^`]{0,200}\])`", r" \1 ", text)
@@ -65,17 +73,29 @@ def read_heading(block: Block) -> Section:
     numbered = _NUMBER.match(section.heading)
     section.number = (numbered[1] or numbered[2]).lower() if numbered else None
     section.title = section.heading[numbered.end() if numbered else 0 :]
-    if not section.remarks and _WAITING.search(hide_code(section.title)):
-        message = "what this heading says it waits for is read as text, so it changes nothing"
-        fix = "Write [after: 1, 2] or [after: none], with the numbers of phases."
-        section.remarks.append(Finding("misspelt-note", "warning", message, location, fix))
-    if not section.concurrent and not section.remarks and _CONCURRENT_WORD.search(section.title):
+    section.slips += _near_markers(hide_code(section.heading.lower()))
+    if not section.concurrent and not section.slips and _CONCURRENT_WORD.search(section.title):
         message = "this heading speaks of concurrency, but its tasks run one after another"
         fix = "If they may run at once, add [concurrent] to the heading."
         section.remarks.append(
             Finding("concurrent-hint", "info", message, location, fix, "heuristic")
         )
     return section
+
+
+def _near_markers(text: str) -> Iterator[str]:
+    """Find a marker with a slip in its word, its colon or its brackets."""
+    for found in _BRACKETED.finditer(text):
+        words = found[found.lastindex or 0]
+        # In square brackets the first word decides. `(parallel uploads)` is only a title.
+        first = re.split(r"[\s:;,]", words.strip())[0] if found[1] else words
+        spellings = (first, words, text[found.start() :][:20])
+        for letters in (re.sub(r"[^a-z]", "", each.partition(":")[0]) for each in spellings):
+            waits = within_edits(letters, "after", 1) and re.search(r"\d|no|:", words)
+            if waits or any(within_edits(letters, each, 2) for each in _CONCURRENT):
+                yield f"[{words.strip('[(')}] is not a marker, so it changes nothing"
+    if _WAITING.search(text):
+        yield "what this heading says it waits for is read as text, so it changes nothing"
 
 
 def _read_markers(text: str, section: Section) -> bool:
@@ -88,12 +108,6 @@ def _read_markers(text: str, section: Section) -> bool:
         elif key == "after" and (value == "none" or read_targets(value, phases=True)):
             after = read_targets(value, phases=True)
         else:
-            if nearest(key.split(" ")[0], (*_CONCURRENT, "after"), cutoff=0.75):
-                message = f"[{text}] is not a marker, so it changes nothing"
-                fix = "Write [concurrent], [after: 1, 2] or [after: none]."
-                section.remarks.append(
-                    Finding("misspelt-note", "warning", message, section.location, fix)
-                )
             return False
     section.concurrent |= concurrent
     if after is not None:

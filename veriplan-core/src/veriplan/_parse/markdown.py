@@ -29,7 +29,10 @@ BOX = re.compile(r"\[(?:[ \t]*([^\]\s])[ \t]*\](?![(\[])|[ \t]*\](?!\())")
 _TIGHT_ITEM = re.compile(
     rf"(?:[-*+•]|\d{{1,9}}[.)])[ \t]*(?={BOX.pattern})|[-*+•][ \t]+|\d+\.[ \t]+(?=T\d)"
 )
-_TIGHT_HEADING = re.compile(r"(#{2,6})[ \t]*(?=requirement|scenario|\d+\.\s)", re.IGNORECASE)
+_TIGHT_HEADING = re.compile(
+    r"(#{2,6})[ \t]*(?=requirement|scenario|\w+ requirements$|\d+\.\s)",
+    re.IGNORECASE | re.MULTILINE,
+)
 
 
 @dataclass(frozen=True, slots=True)

@@ -17,7 +17,9 @@ from veriplan._grammar.opaque import hide_code
 
 _MARKER = r"(?:>|(?:[-*+]|\d{1,9}[.)])(?=[ \t]|$))"
 _CONTAINER = re.compile(rf"[ \t]*{_MARKER}")
-_FENCE = re.compile(r"([ \t]*)(`{3,}(?=[^`]*$)|~{3,})[ \t]*([\w+-]*)")
+_FENCE = re.compile(
+    r"([ \t]*)(`{3,}(?=[^`]*$)|~{3,})[^\w`]{0,9}(\w{1,3} [a-z]{6,9}$|[\w+-]*(?:[^\w\s`]\w+$)?)"
+)
 _FRONT_KEY = re.compile(r"[\w\"' -]+:(?:\s|$)")
 _RULE = re.compile(r"[-*_ \t]*")
 _BOX_ITEM = r"(?:[-*+]|\d{1,9}[.)])[ \t]*\[.?\][ \t]+\S"

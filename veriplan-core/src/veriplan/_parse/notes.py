@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
+from itertools import pairwise
+from typing import NamedTuple
 
-from veriplan._data.finding import Finding
-from veriplan._data.likeness import nearest
 from veriplan._data.names import PHASE, Ref
 from veriplan._data.source import Passage
 from veriplan._data.tasks import ORDER_KEYS, Note
@@ -14,67 +15,78 @@ from veriplan._grammar.opaque import hide_code
 from veriplan._grammar.tokens import DASHES, DOTTED, narrow
 from veriplan._grammar.words import CJK_AND, CJK_TASK
 
-_DATA_KEYS = ("takes", "success", "reads", "writes", "sets", "requires", "uses")
-_ALIASES = {
-    "depends-on": "after",
-    "depends": "after",
-    "deps": "after",
-    "blocked by": "after",
-    "waits for": "after",
-    "requires": "needs",
-    "if failed": "on-failure",
-}
+ONLY_TEXT = "If it is only text, put it in a code span or a fenced block."
+DATA_KEYS = frozenset({"takes", "success", "reads", "writes", "sets", "requires", "uses"})
+"""These keep their values for plugins, which may declare more."""
+
 _GROUP = re.compile(r"\(([^()]*)\)")
 _KEYED = re.compile(
     r"[\s*_]*(depends\s+on\b|[a-z][a-z _-]{0,20}(?=[\s*]*:))"
     r"[\s*_]*:?[*_]*",
     re.IGNORECASE,
 )
-_LOOSE = re.compile(r"\s*([a-z][a-z _-]{0,20}?)[ =]{1,3}(?=t?\d+\.\d|t\d)", re.IGNORECASE)
-_ORDERING = re.compile(
-    r"\b(?:(?:after|needs|on-failure)[*_]{0,3} ?:|depends on\b:?)[\s*_`]{0,9}(?:t\d|\d+\.\d)",
+_JOINT = re.compile(
+    r";|,(?=[\s*_]{0,9}(?:depends\s+on\b|[a-z][a-z _-]{0,20}\*{0,2} ?:\*{0,2}\s"
+    rf"|(?:{'|'.join((*ORDER_KEYS, *DATA_KEYS))})\*{{0,2}} ?:))",
     re.IGNORECASE,
+)
+_INNER_KEY = re.compile(
+    rf"(?:{'|'.join((*ORDER_KEYS, *DATA_KEYS))})[*_]{{0,3}} ?:|depends on\b", re.IGNORECASE
 )
 _NAME = rf"(?:(phases? )|tasks? )?t?({DOTTED}|\d+)"
 _TARGET = re.compile(rf"{_NAME}(?: ?(?:[{DASHES}]|--|\.\.|through|to) ?{_NAME})?\.?")
 
 
-def read_notes(source: Passage) -> tuple[str, list[Note], list[Finding]]:
-    """Split a task's text into its description, its notes, and remarks on near misses."""
+class Noted(NamedTuple):
+    description: str
+    notes: list[Note]
+    rest: Passage
+    """The text as written, with spaces in place of the notes."""
+
+
+def read_notes(source: Passage, keys: frozenset[str] = DATA_KEYS) -> Noted:
+    """Take the notes out of a task's text.
+
+    Parentheses are read if each part of them is `key: value`, and the keys that nobody knows stay
+    text. Words with no key could qualify the notes beside them, so then none is read.
+    """
     notes: list[Note] = []
-    findings: list[Finding] = []
-    pieces, done = [], 0
+    pieces: list[str] = []
+    rest, done = [], 0
     text = narrow(source.text)
     for group in _GROUP.finditer(hide_code(text)) if "(" in text else ():
-        parts = list(_parts(source, text, group))
-        read = [_note(part) for part in parts]
-        if read and all(read):
-            notes += filter(None, read)
-            start, end = _with_emphasis(text, *group.span())
-            pieces.append(source.text[done:start].rstrip())
-            done = end
-        else:
-            findings += list(filter(None, map(_near_miss, parts, read)))[:1]
+        spans = list(_parts(group))
+        parts = [Passage(text, source.file, source.anchors).cut(*span) for span in spans]
+        read = [_note(part, keys) for part in parts]
+        if not any(read) or not all(_KEYED.match(part.text) for part in parts):
+            continue
+        notes += filter(None, read)
+        start, end = _with_emphasis(text, *group.span())
+        others = [span for span, note in zip(spans, read, strict=True) if not note]
+        pieces.append(source.text[done:start].rstrip())
+        if others:
+            pieces.append(f" ({'; '.join(source.text[a:b].strip() for a, b in others)})")
+        rest += [span for span in spans if span not in others] if others else [(start, end)]
+        done = end
     description = " ".join("".join((*pieces, source.text[done:])).split())
-    return description, notes, findings or _leftover(description, source)
+    return Noted(description, notes, blanked(source, rest))
 
 
-def read_bullet(source: Passage) -> tuple[list[Note], list[Finding]]:
-    """Read a bullet under a task. Its notes are the task's only if it holds nothing else."""
-    rest, notes, findings = read_notes(source)
-    if not rest:
-        return notes, findings
-    return [], findings or _leftover(source.text, source)
+def blanked(source: Passage, spans: list[tuple[int, int]]) -> Passage:
+    """Put spaces in place of some spans, which are in order and do not overlap."""
+    pieces: list[str] = []
+    done = 0
+    for start, end in spans:
+        pieces += source.text[done:start], re.sub(r"[^\n]", " ", source.text[start:end])
+        done = end
+    return replace(source, text="".join((*pieces, source.text[done:]))) if spans else source
 
 
-def _leftover(text: str, source: Passage) -> list[Finding]:
-    """Remark on an order key and an id that no note took in, whatever stands around them."""
-    if not (found := _ORDERING.search(hide_code(narrow(text)))):
-        return []
-    words = " ".join(text[found.start() : found.end() + 20].split())
-    message = f'"{words}" is read as text, not as a note, so it changes nothing'
-    fix = "Put it on the task's line, alone in parentheses, as in (needs: 1.1, 1.2; takes: 2h)."
-    return [Finding("misspelt-note", "warning", message, source.location, fix)]
+def note_end(text: str, start: int) -> int:
+    """Find where the note that starts at an offset of narrowed text ends."""
+    close = text.find(")", start) % (len(text) + 1)
+    joint = _JOINT.search(text, start, close)
+    return start + len(text[start : joint.start() if joint else close].rstrip())
 
 
 def _with_emphasis(text: str, start: int, end: int) -> tuple[int, int]:
@@ -83,12 +95,12 @@ def _with_emphasis(text: str, start: int, end: int) -> tuple[int, int]:
     return start, end
 
 
-def _parts(source: Passage, text: str, group: re.Match[str]) -> Iterator[Passage]:
-    narrowed, start = Passage(text, source.file, source.anchors), group.start(1)
-    for part in group[1].split(";"):
-        if part.strip():
-            yield narrowed.cut(start, start + len(part))
-        start += len(part) + 1
+def _parts(group: re.Match[str]) -> Iterator[tuple[int, int]]:
+    first, last = group.span(1)
+    joints = (found.start() for found in _JOINT.finditer(group.string, first, last))
+    for before, end in pairwise((first - 1, *joints, last)):
+        if group.string[before + 1 : end].strip():
+            yield before + 1, end
 
 
 def read_targets(value: str, *, any_of: bool = False, phases: bool = False) -> tuple[Ref, ...]:
@@ -108,40 +120,14 @@ def read_targets(value: str, *, any_of: bool = False, phases: bool = False) -> t
     return tuple(refs)
 
 
-def _key(written: str) -> str:
-    key = " ".join(written.lower().split())
-    return "after" if key == "depends on" else key
-
-
-def _note(part: Passage) -> Note | None:
+def _note(part: Passage, keys: frozenset[str]) -> Note | None:
     if not (keyed := _KEYED.match(part.text)):
         return None
-    key, value = _key(keyed[1]), " ".join(part.text[keyed.end() :].split())
-    if key in ORDER_KEYS and (targets := read_targets(value, any_of=key == "on-failure")):
-        return Note(key, value, part.location, targets)
-    orders = _ORDERING.search(value) or (key == "requires" and read_targets(value))
-    if key in _DATA_KEYS and value and not orders:
-        return Note(key, value, part.location)
-    return None
-
-
-def _near_miss(part: Passage, note: Note | None) -> Finding | None:
-    """Remark on what was surely meant as an ordering note, for ignoring it changes the plan."""
-    keyed = _KEYED.match(part.text) or _LOOSE.match(part.text)
-    if not keyed or (note and not note.targets):
-        return None
-    key, value = _key(keyed[1]), " ".join(part.text[keyed.end() :].split())
-    near = nearest(key, (*ORDER_KEYS, *_ALIASES, "depends on"), cutoff=0.7)
-    if not near or not re.match(r"[*`]*(?:t\d|\d+\.\d)", value, re.IGNORECASE):
-        return None
-    meant = _key(_ALIASES.get(near, near))
-    if note:
-        why = "its parentheses also hold something that is no note"
-        fix = "Give the note parentheses of its own."
-    elif read_targets(value, any_of=meant == "on-failure"):
-        why, fix = "that is not how the key is written", f"Write ({meant}: {value})."
-    else:
-        why = "it holds more than task ids"
-        fix = f"List only ids, as in ({meant}: 1.1, 1.2), and split notes with `;`."
-    message = f"({' '.join(part.text.split())}) is read as text, not as a note: {why}"
-    return Finding("misspelt-note", "warning", message, part.location, fix)
+    key, value = " ".join(keyed[1].lower().split()), " ".join(part.text[keyed.end() :].split())
+    key = "after" if key == "depends on" else key
+    if key in ORDER_KEYS:
+        targets = read_targets(value, any_of=key == "on-failure")
+        return Note(key, value, part.location, targets) if targets else None
+    # A second note must not vanish into the value of the first.
+    hides = _INNER_KEY.search(hide_code(value)) or (key == "requires" and read_targets(value))
+    return Note(key, value, part.location) if key in keys and value and not hides else None

@@ -7,7 +7,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from veriplan._data.directory import Directory
-from veriplan._data.finding import Finding
+from veriplan._data.finding import Finding, Unread
+from veriplan._data.likeness import within_edits
 from veriplan._data.requirements import Statement
 from veriplan._data.source import Passage
 from veriplan._grammar.formulas import LOGICS
@@ -15,7 +16,10 @@ from veriplan._grammar.opaque import hide_opaque
 from veriplan._grammar.reader import missing_modal, read_sentence
 from veriplan._parse.formula_blocks import read_block
 from veriplan._parse.markdown import Block
+from veriplan._parse.notes import ONLY_TEXT
+from veriplan._parse.scenarios import introduces, whole_sentences
 from veriplan._parse.sentences import sentences
+from veriplan.logic import names_in
 
 _CONDITION = re.compile(
     r"[*_]*(?:if|when|unless|once|before|after|until)\b[\s*_`]+(?:t|task )\d.{0,200}$",
@@ -23,8 +27,20 @@ _CONDITION = re.compile(
 )
 
 
+_SHOUTED = re.compile(r"\b(?:BEFORE|AFTER|UNTIL|CONCURRENTLY|AT MOST|THEN|ALWAYS|WITHIN)\b")
+_FORMULA = re.compile(
+    r"\b(?:pending|active|running|succeeded|success|failed|failure|skipped|done)"
+    r" ?\( ?(?:t|phase )\d"
+    r"|^\W*(?:\[\]|<>|[AE][GF] ?\()",
+    re.IGNORECASE,
+)
+_BROKEN_FENCE = re.compile(r"^(?=.{0,3}`)[^\n]{1,6}?(?:tl|nvariant|onstraint)$", re.MULTILINE)
+_STRAY = "this SHALL is in no requirement, so it is unchecked"
+_PLAIN_TAGS = ("", "text", "txt", "plain", "plaintext", "markdown", "md", "console", "promela")
+
+
 class Body:
-    """What a requirement promises, read from its body or, failing that, its title."""
+    """What a requirement promises, read from its body, its title and its formula blocks."""
 
     def __init__(
         self, requirement: str, title: Passage, blocks: Sequence[Block], directory: Directory
@@ -41,10 +57,11 @@ class Body:
             elif block.kind == "fenced" and block.language in LOGICS:
                 self._formulas(block, lead)
                 lead = None
-            elif block.kind == "indented":
-                self._indented(block)
         if not self.statements:
             self._read(title)
+        elif (titled := read_sentence(title, directory)) and titled.forms:
+            if all(each.forms != titled.forms for each in self.statements):
+                self.statements.append(titled)
 
     @property
     def optional(self) -> bool:
@@ -55,33 +72,32 @@ class Body:
         if statement := read_sentence(sentence, self._directory):
             self.statements.append(statement)
             return True
-        self._may |= bool(re.search(r"\bMAY\b", hide_opaque(sentence.text)))
+        visible = hide_opaque(sentence.text)
+        self._may |= bool(re.search(r"\bMAY\b", visible))
         if rewrite := missing_modal(sentence, self._directory):
-            message = "this relates tasks but has no SHALL, so it promises nothing"
-            self._warn("missing-shall", message, sentence, f"Write: {rewrite}")
+            # A keyword in capitals was written for veriplan. Other words may only explain.
+            finding = Finding(
+                code="missing-shall",
+                severity="warning",
+                message="this relates tasks but has no SHALL, so it promises nothing",
+                location=sentence.location,
+                fix=f"Write: {rewrite}",
+                requirement=self._requirement,
+                unread=Unread("claim") if _SHOUTED.search(visible) else None,
+            )
+            self.findings.append(finding)
         return False
 
     def _formulas(self, block: Block, lead: Passage | None) -> None:
-        """Read a block, which stands for the sentence before it unless that has a form."""
-        binding = True
-        if lead:
+        """Read a block, which stands for a sentence that introduces it and has no form."""
+        binding = self.statements[-1].binding if lead else True
+        if lead and introduces(lead):
+            self.statements.pop()
             opening = read_sentence(lead.cut(0, len(lead.text.rstrip(":"))), self._directory)
-            binding = self.statements.pop().binding
             if opening and (opening.forms or (opening.refusal and opening.refusal.slip)):
                 self.statements.append(opening)
         for statement in read_block(block.source, block.language):
             self.statements.append(replace(statement, binding=binding))
-
-    def _indented(self, block: Block) -> None:
-        for sentence in _naming_tasks(block, self._directory):
-            message = "this sentence is indented so far that Markdown takes it for code"
-            fix = "Indent it less to have it checked, or fence it if it is an example."
-            self._warn("indented-block", message, sentence, fix)
-
-    def _warn(self, code: str, message: str, sentence: Passage, fix: str) -> None:
-        self.findings.append(
-            Finding(code, "warning", message, sentence.location, fix, requirement=self._requirement)
-        )
 
 
 def _sentences_and_code(blocks: Sequence[Block], directory: Directory) -> Iterator[Block]:
@@ -93,7 +109,7 @@ def _sentences_and_code(blocks: Sequence[Block], directory: Directory) -> Iterat
         if block.kind != "paragraph":
             yield block
             continue
-        found = list(sentences(block.source))
+        found = whole_sentences(block.source, directory)
         if found and found[-1].text.rstrip("*_").endswith((":", "：")):
             end = at
             while end < len(blocks) and blocks[end].opens_item and blocks[end].level > block.level:
@@ -117,19 +133,64 @@ def _with_lead_in(lead: Passage, items: list[Passage], directory: Directory) -> 
     return [whole] if statement and (statement.forms or statement.refusal) else []
 
 
-def _naming_tasks(block: Block, directory: Directory) -> Iterator[Passage]:
+def _unread(code: str, message: str, source: Passage, fix: str) -> Finding:
+    return Finding(code, "blocker", message, source.location, fix, unread=Unread("claim"))
+
+
+def _promises(block: Block, directory: Directory, *, any_shall: bool) -> Iterator[Passage]:
+    """Yield the sentences that promise something of a task or, with `any_shall`, of anything."""
     for sentence in sentences(block.source):
-        if (statement := read_sentence(sentence, directory)) and statement.mentions:
-            yield sentence
+        if statement := read_sentence(sentence, directory):
+            shouted = re.search(r"\b(?:SHALL|MUST)\b", hide_opaque(sentence.text))
+            if statement.mentions or statement.forms or (any_shall and shouted):
+                yield sentence
 
 
-def stray_claims(block: Block, directory: Directory) -> Iterator[Finding]:
-    """A SHALL outside every requirement looks like a promise, but gets no verdict."""
-    for sentence in _naming_tasks(block, directory):
-        yield Finding(
-            code="stray-shall",
-            severity="warning",
-            message="this SHALL names a task but is in no requirement, so it is unchecked",
-            location=sentence.location,
-            fix="Move it under a `### Requirement: Title` heading.",
-        )
+def unread_code(block: Block, directory: Directory, *, any_shall: bool) -> Iterator[Finding]:
+    """Find a promise that Markdown takes for code, or a formula under the wrong tag."""
+    source, tag = block.source, block.language
+    if block.kind == "indented":
+        for sentence in _promises(block, directory, any_shall=any_shall):
+            message = "this sentence is indented so far that Markdown takes it for code"
+            fix = "Indent it less to have it checked, or fence it if it is an example."
+            yield _unread("indented-block", message, sentence, fix)
+    elif block.kind == "fenced" and tag not in (*LOGICS, *_PLAIN_TAGS):
+        near = next((each for each in LOGICS if within_edits(tag, each, len(each) // 4 or 1)), "")
+        first = source.text.lstrip().partition("\n")[0]
+        formula = next(
+            read_block(source, "ctl" if "AG" in first or "EF" in first else "ltl")
+        ).formula
+        if (
+            len(near) > 3
+            or (formula and (near or names_in(formula)))
+            or (near and _FORMULA.search(first))
+        ):
+            tags = f"`{near}`" if near else "`ltl`, `ctl` or `invariant`"
+            message = f"this block is tagged `{tag}`, so its formulas are not checked"
+            yield _unread(
+                "misspelt-formula", message, source, f"Tag it {tags}, or `text` if it is only text."
+            )
+    elif block.kind == "paragraph" and (fence := _BROKEN_FENCE.search(source.text)):
+        message = "this line opens no block, so the lines below it are not checked"
+        fix = "Open the block with three backticks and its tag, as in ```ltl."
+        yield _unread("misspelt-formula", message, source.cut(*fence.span()), fix)
+
+
+def claims_outside(paragraph: Passage, directory: Directory) -> Iterator[Finding]:
+    """Find a whole claim about tasks in a file that holds no requirements."""
+    for sentence in sentences(paragraph):
+        if (statement := read_sentence(sentence, directory)) and statement.forms:
+            fix = f"Move it to a requirement under specs/. {ONLY_TEXT}"
+            yield _unread("stray-shall", _STRAY, sentence, fix)
+
+
+def stray_claims(block: Block, directory: Directory, *, any_shall: bool) -> Iterator[Finding]:
+    """A promise outside every requirement gets no verdict."""
+    fix = f"Move it under a `### Requirement: Title` heading. {ONLY_TEXT}"
+    if block.kind == "fenced" and block.language in (*LOGICS, "constraint"):
+        message = f"this `{block.language}` block is in no requirement, so it is unchecked"
+        yield _unread("stray-shall", message, block.source, fix)
+    for sentence in (
+        _promises(block, directory, any_shall=any_shall) if block.kind == "paragraph" else ()
+    ):
+        yield _unread("stray-shall", _STRAY, sentence, fix)

@@ -67,6 +67,7 @@ def write_faults(page: Page, item: RequirementResult, folder: str = "") -> set[F
                 continue
             page.line("  Unchecked: ", result.reason or "")
             if cause := result.rests_on:
+                covered.add(cause)
                 page.line("  Fix:       ", cause.fix or "", cause.code)
             for finding in item.findings if claim.problem else ():
                 if claim.problem and claim.problem in finding.message and finding not in covered:

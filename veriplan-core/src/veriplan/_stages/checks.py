@@ -61,7 +61,10 @@ def unique_ids(plan: Plan) -> Iterator[Finding]:
         fix = "Write each task as `- [ ] 1.1 Do something`."
         yield Finding("no-tasks", "blocker", message, Location(plan.change.tasks.path), fix)
     first: dict[str, Task] = {}
+    parts = {it.location for task in plan.tasks if task.id for it in task.subtasks if not it.id}
     for task in plan.tasks:
+        if task.location in parts:  # The boxes under `### Task 1.1` go by that id.
+            continue
         if not task.id:
             message = "this task has no id, so no requirement can name it"
             fix = "Number it, as in `- [ ] 1.1 Do something`."

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import PurePosixPath
 
-from veriplan._data.finding import Finding
+from veriplan._data.finding import Finding, Unread
 from veriplan._data.plan import Plan
 from veriplan._data.source import Change, Location
 from veriplan._parse.deltas import DELTAS, STANDING, contents, entries
@@ -39,7 +40,10 @@ def _unseen_files(change: Change) -> Iterator[Finding]:
         else:
             reason, fix = "is in a linked folder", "Put a real folder in place of the link."
         message = f"OpenSpec does not see the requirements in this file, which {reason}"
-        yield _hidden(message, found[0].location, fix)
+        finding = _hidden(message, found[0].location, fix)
+        kept = any(each.section not in ("REMOVED", "RENAMED") for each in found)
+        unread = kept and all(document != spec for _, spec in change.specs)
+        yield replace(finding, unread=Unread("claim")) if unread else finding
 
 
 def misplaced(change: Change) -> Iterator[Finding]:
@@ -57,10 +61,15 @@ def misplaced(change: Change) -> Iterator[Finding]:
 
 
 def _inexact_headings(plan: Plan) -> Iterator[Finding]:
-    files = {document.path for _, document in plan.change.specs}
+    files = {document.path: document.text.split("\n") for _, document in plan.change.specs}
     exact = {entry.location for entry in entries(plan.change)}
     for requirement in plan.requirements:
         place = requirement.location
         if place.file in files and Location(place.file, place.line) not in exact:
+            if (
+                plan.change.standing
+                and "requirement" not in files[place.file][place.line - 1].lower()
+            ):
+                continue  # OpenSpec counts any `###` heading of `## Requirements`.
             message = f'OpenSpec does not take this heading for "{requirement.title}"'
             yield _hidden(message, place, "Start the line with exactly `### Requirement: `.")

@@ -6,18 +6,20 @@ from dataclasses import replace
 from functools import cache
 
 from veriplan._data.directory import Directory
-from veriplan._data.finding import Finding
+from veriplan._data.finding import Finding, Unread
 from veriplan._data.plan import Plan
 from veriplan._data.source import Change, InputError, Location
 from veriplan._data.tasks import Phase
 from veriplan._parse.markdown import outline
+from veriplan._parse.notes import DATA_KEYS
 from veriplan._parse.phases import read_phases, refuse_too_many_tasks
 from veriplan._parse.spec import SpecReader
+from veriplan._parse.unread_tasks import UnreadTasks
 from veriplan.hookspecs import hookimpl
 
 
 @hookimpl(trylast=True)
-def veriplan_parse(change: Change) -> Plan:
+def veriplan_parse(change: Change, note_keys: frozenset[str]) -> Plan:
     if change.file:
         raise InputError(
             "this file is not Markdown, and no installed plugin reads it as a plan",
@@ -31,16 +33,22 @@ def veriplan_parse(change: Change) -> Plan:
     try:
         for document in change.task_files:
             refuse_too_many_tasks(document)
-        outlines = {each.path: outline_of(each) for each in change.task_files}
-        phases, findings = read_phases({path: each.blocks for path, each in outlines.items()})
-        findings += (finding for each in outlines.values() for finding in each.findings)
+        outlines = {each: outline_of(each) for each in change.task_files}
+        keys = DATA_KEYS | note_keys
+        phases, findings, prose = read_phases({it: outlines[it].blocks for it in outlines}, keys)
+        if any(document in outlines for _, document in change.specs):
+            prose = [each for each in prose if each.kind == "task" or each.own]
+        findings += UnreadTasks(Plan(change, phases), keys).findings(prose)
+        for finding in (finding for each in outlines.values() for finding in each.findings):
+            findings.append(replace(finding, unread=Unread("task", tasks=())))
     except InputError as error:
         errors.append(error)
-    specs = SpecReader(Directory(phases))
+    specs = SpecReader(Directory(phases), standing=change.standing)
     for capability, document in change.specs:
         try:
             specs.read(capability, outline_of(document).blocks)
-            findings += outline_of(document).findings
+            hidden = outline_of(document).findings if document not in change.task_files else ()
+            findings += (replace(each, unread=Unread("claim")) for each in hidden)
         except InputError as error:
             errors.append(error)
     return Plan(

@@ -36,7 +36,8 @@ _PAIRWISE = 12
 
 @hookimpl(trylast=True)
 def veriplan_translate(model: Model, statement: Statement, grounding: Grounding) -> list[Claim]:
-    claim = partial(Claim, statement.text, statement.location, binding=statement.binding)
+    binding, proviso = statement.binding, statement.proviso
+    claim = partial(Claim, statement.text, statement.location, binding=binding, proviso=proviso)
     tasks = grounding.tasks
     if model.plan.change.standing and (statement.forms or statement.formula or statement.refusal):
         past = claim("history", "", binding=False, problem=HISTORY)

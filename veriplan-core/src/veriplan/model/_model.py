@@ -66,11 +66,12 @@ class Model:
         and those that wait for it.
         """
         causes: dict[Location, Finding] = {}
-        for finding in findings:
-            if finding.unread and not finding.hides_a_claim:
-                if finding.unread.tasks is None:
-                    return dict.fromkeys(self._sequence, finding)
-                causes.update(dict.fromkeys(finding.unread.tasks, finding))
+        # Many findings may share one long tuple of tasks.
+        unread = {id(it.unread.tasks): it for it in findings if it.unread and not it.hides_a_claim}
+        for finding in unread.values():
+            if finding.unread is None or finding.unread.tasks is None:
+                return dict.fromkeys(self._sequence, finding)
+            causes.update(dict.fromkeys(finding.unread.tasks, finding))
         nodes: dict[int, Finding] = {}
         for position, task in enumerate(self.plan.tasks) if causes else ():
             if cause := causes.get(task.location):

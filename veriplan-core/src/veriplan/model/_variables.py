@@ -82,8 +82,8 @@ class Variables:
             self.first[str(name)], self.kinds[str(name)] = value, type(value)
 
     def _assign(self, position: int, note: Note) -> None:
-        for part in note.value.split(","):
-            read = read_condition(part)
+        for part in re.split(r",|&&| and |(?<=`) (?=`)", note.value):
+            read = read_condition(part.replace("`", ""))
             if not read or read.operator != "==":
                 fix = "Write (sets: version=2), with a boolean, an integer or a word."
                 self._refuse(f"cannot read {note}", fix, note.location)

@@ -40,6 +40,8 @@ def obstacle(plan: Plan, claim: Claim) -> str | None:
         return claim.problem
     if not claim.binding:
         return "a SHOULD promises nothing"
+    if claim.proviso:
+        return "it may be meant only under its WHEN"
     if claim.category == "behavioural":
         return "it is about the software, and only a constraint block can be compared"
     if form is None or form.state not in ("done", "succeeded", "failed"):

@@ -56,13 +56,15 @@ def as_text(result: Consistency, project: str | None) -> str:
 
 
 def _lines(result: Consistency, project: str | None) -> Iterator[str]:
-    empty = result.consistent and not result.checked
+    empty = not (result.checked or result.undecided)
     headline = "nothing to compare" if empty else _HEADLINES[result.consistent]
     name = f"{result.name} (project {project})" if project else result.name
     yield f"Requirements: {name} — {headline}"
     yield f"  Compared: {result.checked:,} | Left out: {len(result.left_out):,}"
     if result.unknown:
         yield f"  Z3 gave up ({result.unknown}). {MORE_TIME}"
+    if result.incomplete:
+        yield "  A claim that was left out may contradict the others. `veriplan check` decides it."
     if result.abridged:
         yield "  The set is large, so each task's outcomes met only the claims nearest to it."
     for conflict in result.conflicts:

@@ -9,7 +9,6 @@ from veriplan import Finding, Plugins, Verifier
 from veriplan_ir._consistency.problem import Assertion, LeftOut
 from veriplan_ir._consistency.script import question
 from veriplan_ir._consistency.solve import solve
-from veriplan_ir._constraints.part import unread
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,20 +21,23 @@ class Consistency:
     findings: Sequence[Finding]
     unknown: str | None
     abridged: bool
+    incomplete: bool
+    """A SHALL about the plan was left out, and may contradict the others."""
 
     @property
     def undecided(self) -> bool:
-        return self.unknown is not None or any(finding.fails for finding in self.findings)
+        gave_up = self.unknown is not None
+        return gave_up or self.incomplete or any(finding.fails for finding in self.findings)
 
     @property
     def consistent(self) -> bool | None:
         if self.conflicts:
             return False
-        return None if self.undecided else True
+        return True if self.checked and not self.undecided else None
 
     @property
     def exit_code(self) -> int:
-        return {True: 0, False: 1, None: 2}[self.consistent]
+        return 1 if self.conflicts else 2 if self.undecided else 0
 
 
 def consistency(verifier: Verifier, plugins: Plugins | None = None) -> Consistency:
@@ -51,10 +53,23 @@ def consistency(verifier: Verifier, plugins: Plugins | None = None) -> Consisten
         conflicts=answer.conflicts,
         left_out=asked.left_out,
         values={} if answer.conflicts else values,
-        findings=[*unread(plan), *part.findings],
+        findings=list(dict.fromkeys((*verifier.unread("claim"), *part.findings))),
         unknown=answer.unknown,
         abridged=any(section.abridged for section in asked.sections),
+        incomplete=not answer.conflicts and _may_hide_a_conflict(verifier, asked.left_out),
     )
+
+
+def _may_hide_a_conflict(verifier: Verifier, left_out: Sequence[LeftOut]) -> bool:
+    """A plan that keeps every claim is itself the proof that they can all be met."""
+    places = {each.sentence.location for each in left_out}
+    requirements = verifier.plan.requirements
+    claims = (claim for each in requirements for claim in verifier.claims(each))
+    if not any(
+        it.location in places and it.binding and it.category != "behavioural" for it in claims
+    ):
+        return False
+    return any(each.verdict != "holds" for each in verifier.report().constraints)
 
 
 def _shares(claims: int) -> int:

@@ -21,7 +21,9 @@ def run(args: Namespace) -> int:
     code = max((result.exit_code for result in results), default=0)
     if args.format == "json":
         changes = list(map(as_data, results, projects))
-        several = {"schema_version": 1, "changes": changes, "all_consistent": code == 0}
+        compared = any(result.checked for result in results)
+        everything = False if code else compared or None
+        several = {"schema_version": 1, "changes": changes, "all_consistent": everything}
         sys.stdout.write(json.dumps(changes[0] if len(changes) == 1 else several) + "\n")
     else:
         text = "\n".join(map(as_text, results, projects))

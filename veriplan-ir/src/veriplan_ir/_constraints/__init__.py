@@ -5,9 +5,8 @@ Every check imports this module, so it only tells such blocks from others.
 
 from __future__ import annotations
 
-import re
-
 from veriplan import CodeBlock, Requirement
+from veriplan.wording import within_edits
 
 LANGUAGE = "constraint"
 
@@ -18,4 +17,6 @@ def constraint_blocks(requirement: Requirement) -> list[CodeBlock]:
 
 def meant_as_constraints(block: CodeBlock) -> bool:
     """Whether its tag is `constraint`, or a slip for it such as `constraints`."""
-    return bool(re.fullmatch("cons?tr[ai]{1,2}n?ts?:?", block.language))
+    return within_edits(block.language, LANGUAGE, 2) or (
+        LANGUAGE.startswith(block.language or "-") and len(block.language) > 3
+    )

@@ -23,11 +23,11 @@ def constraint_part(plan: Plan, plugins: Plugins | None = None) -> Part:
         _left_out(each) for each in requirements if _only_should(each) and constraint_blocks(each)
     )
     if standing:
-        part.findings += unread(standing)
+        part.findings += _unread(standing)
     return part
 
 
-def unread(plan: Plan) -> Iterator[Finding]:
+def _unread(plan: Plan) -> Iterator[Finding]:
     """Yield the faults that may hide some of a plan's text."""
     for error in plan.change.errors:
         yield Finding("unreadable-input", "blocker", error.message, error.location, error.fix)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from veriplan import CodeBlock, Finding, InputError, Requirement
+from veriplan import CodeBlock, Finding, InputError, Requirement, Unread
 from veriplan_ir._constraints import LANGUAGE, constraint_blocks, meant_as_constraints
 from veriplan_ir._constraints.inference import Types
 from veriplan_ir._constraints.parser import read_lines
@@ -23,7 +23,15 @@ class Reading:
         column = f" (column {error.location.column})" if error.location else ""
         message = f"cannot use this constraint: {error.message}{column}"
         self.findings.append(
-            Finding(code, "blocker", message, error.location, error.fix, requirement=requirement.id)
+            Finding(
+                code,
+                "blocker",
+                message,
+                error.location,
+                error.fix,
+                requirement=requirement.id,
+                unread=Unread("claim"),
+            )
         )
 
 
@@ -52,9 +60,10 @@ def read(requirements: Iterable[Requirement]) -> Reading:
 def _misspelt(block: CodeBlock, requirement: Requirement) -> Finding:
     return Finding(
         code="misspelt-constraint",
-        severity="warning",
+        severity="blocker",
         message=f"this block is tagged `{block.language}`, so its lines are not checked",
         location=block.source.location,
-        fix=f"Tag it `{LANGUAGE}`.",
+        fix=f"Tag it `{LANGUAGE}`, or `text` if it is only text.",
+        unread=Unread("claim"),
         requirement=requirement.id,
     )

@@ -35,7 +35,7 @@ RULES = (
         _example("retries <= 3"),
         cause="A block's tag is nearly `constraint`.",
         fix="Tag it `constraint`.",
-        severity="warning",
+        severity="blocker",
     ),
     Rule(
         "constraint-left-out",

@@ -146,7 +146,7 @@ def _spelt_out(refs: tuple[Ref, ...], plan: Plan) -> Iterator[Ref]:
 
 def _requirement(requirement: Requirement, verifier: Verifier) -> Data:
     name = requirement.id
-    claimed = {statement.location for statement in requirement.statements}
+    claimed = {statement.location for statement in requirement.statements if not statement.implied}
     context: list[Passage] = []
     leads: list[Passage] = []
     for sentence in (each for part in requirement.body for each in sentences(part)):
@@ -196,7 +196,9 @@ def _claims(requirement: Requirement, verifier: Verifier) -> Iterator[Data]:
         for statement in read_block(block.source, block.language)
     }
     binding = {statement.location: statement.binding for statement in requirement.statements}
-    groups = groupby(verifier.claims(requirement), key=lambda claim: (claim.location, claim.text))
+    implied = {statement.location for statement in requirement.statements if statement.implied}
+    stated = (each for each in verifier.claims(requirement) if each.location not in implied)
+    groups = groupby(stated, key=lambda claim: (claim.location, claim.text))
     for number, ((location, text), claims) in enumerate(groups, 1):
         for part, claim in enumerate(claims, 1):
             yield {

@@ -4,13 +4,22 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import Literal
 
-from veriplan import Change, Document, Finding, Plan, Retired
+from veriplan import Change, Document, Finding, Plan, Retired, Unread
 from veriplan_ir._export.parsed import verifier_for
 from veriplan_ir._export.read_requirements import confirm_meanings, read_requirements
 from veriplan_ir._export.read_tasks import confirm_order, read_phases
 from veriplan_ir._export.records import Record, load
 from veriplan_ir._export.settings import settings_files
+
+_UNREAD: dict[str, Literal["claim", "order"]] = {
+    "misspelt-note": "order",
+    "indented-block": "order",
+    "stray-shall": "claim",
+    "misspelt-requirement": "claim",
+}
+"""A stored file may tell of text that its export left out. What rests on that must not pass."""
 
 
 def read_ir(change: Change, document: Document) -> Plan:
@@ -28,7 +37,7 @@ def read_ir(change: Change, document: Document) -> Plan:
     records = ir.get("requirements", ())
     plan = replace(
         plan,
-        requirements=tuple(read_requirements(records, plan.name, plan.directory)),
+        requirements=tuple(read_requirements(records, plan)),
         retired=tuple(
             Retired(each["capability"], each["title"], each.location, each.get("successor"))
             for each in ir.get("retired", ())
@@ -44,7 +53,8 @@ def read_ir(change: Change, document: Document) -> Plan:
 def _findings(ir: Record) -> Iterator[Finding]:
     for each in ir.get("findings", ()):
         fields = {key: value for key, value in each.items() if key not in ("file", "line")}
-        yield Finding(location=each.location, **fields)
+        kind = _UNREAD.get(each["code"]) if fields.get("evidence") != "heuristic" else None
+        yield Finding(location=each.location, unread=kind and Unread(kind), **fields)
     if not ir["tasks"] and not ir.get("standing"):
         fix = "List each under `tasks`, with an `id`."
         yield Finding("no-tasks", "blocker", "there are no tasks here", ir.place("tasks"), fix)

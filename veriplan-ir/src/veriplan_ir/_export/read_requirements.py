@@ -12,20 +12,20 @@ from veriplan import (
     Directory,
     Location,
     Passage,
+    Plan,
     Requirement,
     Scenario,
     Statement,
 )
 from veriplan.markdown import sentences
-from veriplan.parsing import LOGICS, read_block, read_sentence
+from veriplan.parsing import LOGICS, read_block, read_sentence, with_implied
 from veriplan_ir._export.ir import meaning
 from veriplan_ir._export.layout import unique
 from veriplan_ir._export.records import Record
 
 
-def read_requirements(
-    records: Sequence[Record], name: str, directory: Directory
-) -> Iterator[Requirement]:
+def read_requirements(records: Sequence[Record], plan: Plan) -> Iterator[Requirement]:
+    name, directory = plan.name, plan.directory
     ids = unique(f"{each.get('capability', name)}::{each['title']}" for each in records)
     taken = set()
     for record, key in zip(records, ids, strict=True):
@@ -35,7 +35,8 @@ def read_requirements(
             message = f"by its capability and title, this requirement's id is `{key}`"
             raise record.fault("id", message, "Correct the id, or leave it out.")
         taken.add(key)
-        yield _requirement(record, key, record.get("capability", name), directory)
+        requirement = _requirement(record, key, record.get("capability", name), directory)
+        yield requirement if plan.change.standing else with_implied(requirement, directory)
 
 
 def _requirement(record: Record, key: str, capability: str, directory: Directory) -> Requirement:

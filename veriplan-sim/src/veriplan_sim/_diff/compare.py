@@ -24,7 +24,6 @@ from veriplan_sim._diff.outcomes import telling_failures
 from veriplan_sim._diff.state import same_final_values, telling_assignment
 from veriplan_sim._diff.version import Key, Version
 from veriplan_sim._diff.witness import Script, Witness, witness
-from veriplan_sim._faults import faults
 
 MOST_ORDERS = 1000
 """Two wide phases have the square of their width in pairs."""
@@ -108,8 +107,12 @@ def _decide(result: Comparison, budget: Budget) -> None:
 
 
 def _problems(version: Version, verifier: Verifier) -> Iterator[Problem]:
-    for fault in faults(verifier):
+    plan = verifier.plan
+    for fault in verifier.unread() or plan.change.errors:
         yield Problem(fault.message, version.side, fault.location, fault.fix)
+    if not plan.tasks and not plan.change.errors:
+        fix = "Write one `- [ ] 1.1 Task` on each line."
+        yield Problem(f"{plan.name} has no tasks", version.side, fix=fix)
     for position, key in version.keys.items():
         if version.at[key] != position:
             message = f"{key} is the id of two tasks, so neither can be matched"

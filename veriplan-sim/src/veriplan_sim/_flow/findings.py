@@ -11,6 +11,7 @@ from veriplan_sim._flow.flow import Flow
 from veriplan_sim._flow.hazard import Hazard
 from veriplan_sim._flow.remedies import Remedies
 from veriplan_sim._notes import notes_of
+from veriplan_sim._requires import Vocabulary
 from veriplan_sim._wording import named
 
 _TRACE_STEPS = 100_000
@@ -19,6 +20,7 @@ _TRACE_STEPS = 100_000
 
 def data_flow(model: Model, budget: Budget, trial: Trial) -> Iterator[Finding]:
     yield from notes_of(model).findings
+    yield from _unread_preconditions(model)
     flow = Flow(model, budget)
     if not (hazards := list(flow.hazards())):
         return
@@ -38,6 +40,18 @@ def data_flow(model: Model, budget: Budget, trial: Trial) -> Iterator[Finding]:
             verdict="violated" if isinstance(hazard.subject, Condition) else None,
             trace=trace,
         )
+
+
+def _unread_preconditions(model: Model) -> Iterator[Finding]:
+    """A `requires` is a claim, so it does not pass if it, or a setter that it sees, went unread."""
+    vocabulary, notes = Vocabulary(model.variables.kinds), notes_of(model).tasks
+    required = any(each.requires for each in notes)
+    for finding in model.plan.unread:
+        for note in finding.unread.meant("requires", "sets") if finding.unread else ():
+            if required if note.key == "sets" else vocabulary.kind_of(note.value) == "claim":
+                message = f"cannot check the preconditions, as {note} was not read"
+                code, fix = "data-flow-unchecked", finding.fix
+                yield Finding(code, "warning", message, note.location, fix, verdict="unchecked")
 
 
 def _undecided(model: Model, hazard: Hazard, why: Outcome) -> Finding:

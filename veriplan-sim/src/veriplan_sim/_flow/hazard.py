@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from veriplan import Location, Outcome
 from veriplan.state import Condition
 
-BROKEN = "a task involved is at or behind a cycle, or a note that names no task"
+BROKEN = "a task involved is at or behind a cycle, a broken note or unread text"
 
 
 @dataclass(frozen=True, slots=True)

@@ -49,6 +49,7 @@ def run(args: Namespace) -> int:
 
 def _search(verifier: Verifier, plugins: Plugins) -> Search:
     plan = verifier.plan
+    verifier.require()
     if plan.change.errors:
         raise plan.change.errors[0]
     if len(plan.tasks) > _MAX_TASKS:

@@ -8,11 +8,10 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 from posixpath import normpath
 
-from veriplan import Claim, Finding, Verifier
+from veriplan import Claim, Verifier
 from veriplan_sim._notes import notes_of
 from veriplan_sim._optimize.order import closure, latest, mask, union
 
-_HIDING = ("misspelt-note", "indented-block", "duplicate-task-id", "misspelt-requirement")
 _CODE_WORD = re.compile(r"`([^`\s]{1,200})`")
 
 
@@ -34,25 +33,13 @@ class Version:
             for each in self.report.findings
             if each.severity == "blocker"
             or each.verdict == "unchecked"
-            or each.code in _HIDING
-            or self._went_unread(each)
+            or each.code == "duplicate-task-id"
         ]
         return findings + [
             f"{each.claim.location}: this claim is unchecked: {each.reason}"
             for each in self.results
             if each.verdict == "unchecked"
         ]
-
-    def _went_unread(self, finding: Finding) -> bool:
-        """Tell an unread requirement of this change from one that only OpenSpec misses."""
-        if finding.code != "hidden-requirement" or finding.requirement or not finding.location:
-            return False
-        return finding.location.file in self._own_specs
-
-    @cached_property
-    def _own_specs(self) -> set[str]:
-        change = self.plan.change
-        return {each.path for each in (*change.documents, *change.unseen)}
 
     @cached_property
     def data(self) -> dict[int, set[str]]:

@@ -9,7 +9,6 @@ from functools import cached_property
 from veriplan import Attempt, Finding, InputError, Plugins, Verifier
 from veriplan.model import Model
 from veriplan.wording import label
-from veriplan_sim._faults import faults
 from veriplan_sim._notes import notes_of
 from veriplan_sim._wording import distinct_names
 
@@ -52,8 +51,9 @@ class Inputs:
 
 def read_inputs(verifier: Verifier) -> Inputs:
     """Read a plan's notes, or raise `InputError` for the first thing that stops a simulation."""
-    if fault := next(faults(verifier), None):
-        raise fault
+    if not verifier.plan.tasks:
+        fix = "Write one `- [ ] 1.1 Task` on each line."
+        raise InputError(f"{verifier.plan.name} has no tasks", fix)
     model, notes = verifier.model, notes_of(verifier.model)
     return Inputs(
         model,

@@ -59,6 +59,8 @@ class Subject:
             yield "The plan has a cycle: veriplan check shows it."
         if self.model.broken:
             yield f"A wait is not drawn: {short(self.model.broken[0].error.message)}."
+        for finding in self.plan.unread[:1]:
+            yield f"Some text was not read, and is not drawn: {short(finding.message)}."
         marks = {each.mark for each in self.claims}
         yield from (note for mark, note in _RESULT_NOTES.items() if mark in marks)
 
