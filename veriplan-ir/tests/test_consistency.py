@@ -46,8 +46,8 @@ def block(*lines):
 def test_conflicts_are_minimal_and_all_reported(project, cli, rules, conflicts):
     project(TASKS, *rules)
     ran = cli("consistency", "--format", "json")
-    consistent = not conflicts if ran.json["checked"] else None
-    assert (ran.code, ran.json["consistent"]) == (int(bool(conflicts)), consistent)
+    expected = (int(bool(conflicts)), not conflicts) if ran.json["checked"] else (2, None)
+    assert (ran.code, ran.json["consistent"]) == expected
     assert sorted(ran.json["conflicts"]) == [[f"core::Rule {n}" for n in c] for c in conflicts]
 
 

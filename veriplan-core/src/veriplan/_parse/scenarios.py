@@ -82,10 +82,10 @@ def _in_scenario(scenario: Scenario, directory: Directory) -> Iterator[Statement
                 keyword, word = None, ""
             outcome = word == "then" or (outcome and word not in ("given", "when", "if"))
             words = line.cut(keyword.end(), len(line.text)) if keyword else line
-            for sentence in whole_sentences(words, directory):
-                if statement := _claim(sentence, conditions, directory, outcome=outcome):
-                    yield statement
-            if keyword and not outcome:
+            said = whole_sentences(words, directory)
+            claims = [_claim(each, conditions, directory, outcome=outcome) for each in said]
+            yield from filter(None, claims)
+            if not outcome and not any(claims):
                 conditions.append(" ".join(words.text.split()).rstrip(".,"))
 
 
