@@ -172,6 +172,29 @@ def test_files_that_the_command_does_not_read_are_safe_too(demo, tmp_path_factor
         assert "part of the plan" in demo("prompt", "--show-template", "-o", path).err
 
 
+@pytest.mark.parametrize(
+    ("name", "code"),
+    [
+        ("changes/draft/tasks.md", 2),
+        ("changes/draft/proposal.md", 2),
+        ("changes/draft/veriplan.yaml", 2),
+        ("changes/draft/specs/new/spec.md", 2),
+        ("changes/unborn/tasks.md", 2),
+        ("specs/new/deep/spec.md", 2),
+        ("veriplan.yml", 2),
+        ("changes/draft/report.md", 0),
+        ("../build/spec.md", 0),
+    ],
+)
+def test_output_does_not_become_a_file_of_a_plan(demo, name, code):
+    Path("openspec/changes/draft").mkdir()
+    Path("link").symlink_to(Path("openspec", name))
+    for path in (Path("openspec", name), Path("link")):
+        ran = demo("prompt", "--show-template", "-o", path)
+        assert (ran.code, path.exists()) == (code, code == 0)
+        assert ("part of the plan" in ran.err) == (code == 2)
+
+
 def test_a_strangers_command_is_guarded_without_asking(demo, monkeypatch):
     def shout(args):
         write_output(Path("notes").read_text().upper(), args.to)

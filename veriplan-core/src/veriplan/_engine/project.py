@@ -24,7 +24,6 @@ from veriplan._files.project import (
     absolute,
     active_changes,
     archived_changes,
-    code_root,
     standing_specs,
 )
 
@@ -60,7 +59,7 @@ class Project:
     @property
     def code_root(self) -> Path:
         """`root`; but for a store, the project around the working directory that points to it."""
-        return code_root(self.root, Path.cwd())
+        return standing_specs(self.root).code_root
 
     @property
     def changes(self) -> list[Verifier]:

@@ -69,14 +69,15 @@ def announce(root: Path, contents: Mapping[str, bytes]) -> None:
 def refuse_protected(path: Path, real: Path) -> None:
     """Compare files and not names, so that no link, `..` or change of case gets by."""
     guard = _running[-1]
-    found = next(filter(os.path.isfile, (path, real)), None)
-    if not (guard and found):
+    found = next(filter(os.path.exists, (path, real)), None)
+    if not guard or (found and not found.is_file()):
         return
-    status = found.stat()
 
     def is_it(other: Path | str | int) -> bool:
         with suppress(OSError, ValueError):
-            return os.path.samestat(status, os.stat(other))
+            if found:
+                return os.path.samestat(found.stat(), os.stat(other))
+            return isinstance(other, Path) and os.path.realpath(other) == str(real)
         return False
 
     inputs = list(guard.inputs)

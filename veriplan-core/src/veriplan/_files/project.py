@@ -37,6 +37,14 @@ class Target:
         """Whether this is no change, but the project's standing specs."""
         return self.folder == self.root / "openspec" / "specs"
 
+    @property
+    def code_root(self) -> Path:
+        """`root`; but for a store, the project around the working directory that points to it."""
+        with suppress(InputError):
+            if (here := _root_above(Path.cwd())) and follow_store(here) == self.root:
+                return here
+        return self.root
+
     def shown(self, path: Path) -> str:
         return path.relative_to(self.root).as_posix()
 
@@ -55,15 +63,6 @@ def find_root(start: Path) -> Path | None:
     """Find the project at or above a path, or the store that it points to."""
     root = _root_above(start)
     return root and follow_store(root)
-
-
-def code_root(root: Path, cwd: Path) -> Path:
-    """Find where a project's code is: for a store, in the project at `cwd` that points to it."""
-    here = _root_above(cwd)
-    with suppress(InputError):
-        if here and follow_store(here) == root:
-            return here
-    return root
 
 
 def _root_above(start: Path) -> Path | None:
