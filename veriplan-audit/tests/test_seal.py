@@ -282,3 +282,13 @@ def test_it_survives_openspec_archive(root, cli, node_modules):
     assert (found.broken, found.weakened) == ([], [])
     edit(folder, "own.py", "0", "1")
     assert state(root, folder=folder).weakened == ["the protected file <change>/own.py was changed"]
+
+
+@pytest.mark.parametrize("variable", ["VERIPLAN_AUDIT_KEY", "VERIPLAN_AUDIT_KEY_FILE"])
+def test_an_empty_key_is_not_taken_for_no_key(project, cli, monkeypatch, variable):
+    project("- [ ] 1.1 Build\n  - verify: `test -d .`\n", "T1.1 SHALL ALWAYS run.")
+    assert cli("seal").code == cli("run", "1.1").code == cli("audit").code == 0
+    monkeypatch.setenv(variable, "")
+    for command in ("seal", "audit", "run 1.1"):
+        ran = cli(*command.split())
+        assert (ran.code, f"{variable} is empty" in ran.err) == (2, True)

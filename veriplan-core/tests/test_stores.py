@@ -112,3 +112,50 @@ def test_a_users_schema_is_read_unless_the_project_has_its_own(project, user):
     (root / "openspec/changes/demo/work.md").write_text("- [ ] 2.1 Ship\n", encoding="utf-8")
     assert schema(user, "{tasks,work}.md") == ["1.1", "1.2", "2.1"]
     assert schema(root / "openspec", "work.md") == ["2.1"]
+
+
+CHECKED = "- [ ] 1.1 Tidy\n  - verify: `sh check.sh`\n  - exists: src\n  - protect: data\n"
+
+
+@pytest.fixture
+def code(store):
+    """Give the store a change with checks, and the project the files that they name."""
+    write_project(store, CHECKED, spec_of("T1.1 SHALL ALWAYS run."), "demo")
+    (store / "openspec/changes/demo/veriplan.yaml").write_text("{}\n")
+    folder = store.parent / "code"
+    for name, text in {"check.sh": "! grep TODO src\n", "src": "TODO\n", "data": "1\n"}.items():
+        (folder / name).write_text(text)
+    return folder
+
+
+def test_checks_and_pins_are_about_the_code(code, cli):
+    assert cli("seal").code == 0
+    assert cli("run", "1.1").code == 1
+    (code / "src").write_text("Done\n")
+    assert cli("run", "1.1").code == cli("audit").code == 0
+    assert "audit T1.1" in cli("coverage", "--format", "json").out
+    (code / "src").write_text("TODO again\n")
+    assert "audit T1.1" not in cli("coverage", "--format", "json").out
+    assert cli("audit").code == 1
+    (code / "data").write_text("2\n")
+    assert "protected file data" in cli("audit").out
+
+
+@pytest.mark.parametrize("command", ["seal", "audit", "run 1.1", "monitor --run-actions"])
+def test_a_store_is_not_taken_for_the_code(code, store, cli, monkeypatch, command):
+    monkeypatch.chdir(store)
+    ran = cli(*command.split())
+    assert (ran.code, "where its code is" in ran.err) == (2, True)
+    (store / "src").mkdir()
+    assert "where its code is" not in cli(*command.split()).err
+
+
+def test_the_key_may_not_lie_beside_the_code(code, cli, monkeypatch):
+    monkeypatch.setenv("VERIPLAN_AUDIT_KEY_FILE", str(code / "data"))
+    assert "inside the project" in cli("seal").err
+
+
+@pytest.mark.parametrize("name", ["veriplan.yaml", "changes/new/tasks.md"])
+def test_output_cannot_cut_a_project_off_from_its_store(code, cli, name):
+    assert "part of the plan" in cli("check", "-o", f"openspec/{name}").err
+    assert not (code / "openspec" / name).exists()

@@ -10,9 +10,10 @@ from pathlib import Path
 from veriplan import InputError, Plugins, Project, Target, Verifier, find_root
 from veriplan.cli import chosen_targets, name_one
 from veriplan.wording import listing, project_names
+from veriplan_audit._code import require_code
 
 
-def one_change(args: Namespace) -> tuple[Target, Verifier]:
+def one_change(args: Namespace, *, needs_code: bool = True) -> tuple[Target, Verifier]:
     """Open the change under the lax profile. Raise `InputError` if it cannot be read.
 
     That includes any unread text of the kinds that the command `rests_on`.
@@ -27,6 +28,8 @@ def one_change(args: Namespace) -> tuple[Target, Verifier]:
     (target,) = targets
     if target.standing or not target.folder.is_dir():
         raise InputError("this needs a change's folder", "Give the name of a change.")
+    if needs_code:
+        require_code(target)
     verifier = opened(target.root, args.plugins).verifier(target)
     if errors := verifier.plan.change.errors:
         raise errors[0]

@@ -8,7 +8,7 @@ import json
 import os
 from pathlib import Path
 
-from veriplan import InputError
+from veriplan import InputError, Target
 
 KEY = "VERIPLAN_AUDIT_KEY"
 KEY_FILE = "VERIPLAN_AUDIT_KEY_FILE"
@@ -19,9 +19,11 @@ def audit_key(root: Path) -> bytes | None:
     if key := os.environ.get(KEY, "").strip():
         return os.fsencode(key)
     if not (name := os.environ.get(KEY_FILE)):
+        for variable in filter(os.environ.__contains__, (KEY, KEY_FILE)):  # A secret that CI lacks.
+            raise InputError(f"{variable} is empty", "Give it a value, or unset it to use no key.")
         return None
     path = Path(name).expanduser().resolve()
-    if path.is_relative_to(root.resolve()):
+    if any(path.is_relative_to(each.resolve()) for each in (root, Target(root, root).code_root)):
         message = f"the key file {path} is inside the project, where the work can read it"
         raise InputError(message, f"Move it outside, and set {KEY_FILE} to its new path.")
     try:

@@ -47,7 +47,7 @@ def audit(target: Target, verifier: Verifier, approved: str | None) -> Audit:
     progress = Progress(verifier.model, contract, reading.records)
     found.notes += remarks(plan, progress.history)
     found.problems += replay(verifier, progress.history)
-    rerun = Rerun(target.root, plan.change, seal.guarded)
+    rerun = Rerun(target.code_root, plan.change, seal.guarded)
     results = {
         at: tuple(rerun.results(at, contract.duties[at]))
         for at in verifier.model.in_order(contract.duties)

@@ -30,7 +30,7 @@ def run(args: Namespace) -> int:
         write_output(as_junit(result), junit)
     settings = Project(target.root, {"cache": args.cache}, args.plugins).settings
     if result.exit_code == 0 and settings.cache:
-        remember(result, target.root, verifier.plan.change)
+        remember(result, target.code_root, verifier.plan.change)
     write_output(as_json(result) if args.format == "json" else as_text(result), None)
     return result.exit_code
 

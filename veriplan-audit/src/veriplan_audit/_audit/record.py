@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from veriplan import Cache, Change, Link
+from veriplan import Cache, Change, Link, Target
 from veriplan_audit._audit.rerun import watched
 from veriplan_audit._audit.results import Audit
 from veriplan_audit._key import digest
@@ -37,7 +37,7 @@ def remember(audit: Audit, root: Path, change: Change) -> None:
     ]
     guarded = [*audit.guarded, *untracked_files(root)]  # New work is often not in git yet.
     record = {"state": _state(root, change, guarded), "protected": guarded, "links": links}
-    Cache(root).put(record, *_key(change))
+    Cache(change.root).put(record, *_key(change))
 
 
 def forget(change: Change) -> None:
@@ -48,8 +48,8 @@ def forget(change: Change) -> None:
 
 
 def evidence(change: Change) -> Iterator[Link]:
-    root = change.root
-    record = Cache(root).get(*_key(change))
+    root = change.root and Target(change.root, change.root / change.folder).code_root
+    record = Cache(change.root).get(*_key(change))
     if root and record and record["state"] == _state(root, change, record["protected"]):
         for test, name in record["links"]:
             yield Link(test, name, outcome="passed", within=change.folder)

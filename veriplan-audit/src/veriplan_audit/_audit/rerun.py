@@ -9,6 +9,7 @@ from pathlib import Path
 from veriplan import Change
 from veriplan.wording import listing
 from veriplan_audit._audit.results import Problem
+from veriplan_audit._code import named_from
 from veriplan_audit._contract import Duty, plain_path
 from veriplan_audit._log import HEAD_FILE, LOG_FILE
 from veriplan_audit._process import Result, run_check
@@ -18,8 +19,10 @@ from veriplan_audit._workspace import Watch, tracked_files
 
 def watched(root: Path, change: Change, guarded: Iterable[str]) -> set[str]:
     """Name what a check must leave alone: tracked and guarded files, the plan, seal and log."""
-    records = (Path(change.folder, name).as_posix() for name in (SEAL_FILE, LOG_FILE, HEAD_FILE))
-    return {*tracked_files(root), *guarded, *(each.path for each in change.documents), *records}
+    records = (Path(change.folder, name) for name in (SEAL_FILE, LOG_FILE, HEAD_FILE))
+    plan = (*records, *(Path(each.path) for each in change.documents))
+    names = (named_from(root, (change.root or root) / path) for path in plan)
+    return {*tracked_files(root), *guarded, *names}
 
 
 class Rerun:

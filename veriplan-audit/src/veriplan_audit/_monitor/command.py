@@ -28,7 +28,7 @@ _Events = Iterator[tuple[int, str | int, str, float | None]]
 
 
 def run(args: Namespace) -> int:
-    target, verifier = one_change(args)
+    target, verifier = one_change(args, needs_code=args.run_actions)
     events = _logged(target, verifier) if args.events is None else _streamed(args.events)
     watch = _Watch(args, target, verifier)
     watch.begin()
@@ -66,7 +66,7 @@ def _streamed(name: str) -> _Events:
 class _Watch:
     def __init__(self, args: Namespace, target: Target, verifier: Verifier) -> None:
         self._args = args
-        self._root = target.root
+        self._root = target.code_root
         self._verifier = verifier
         self._monitor = Monitor(verifier, infer_skips=args.events is None)
         self._actions = {each.id: actions_of(each) for each in verifier.plan.requirements}

@@ -11,6 +11,7 @@ from veriplan import Change, InputError, Target, Verifier, find_targets
 from veriplan.cli import as_argument
 from veriplan.fixes import as_written
 from veriplan_audit._change import opened
+from veriplan_audit._code import at_code, named_from
 from veriplan_audit._contract import read_contract
 from veriplan_audit._seal import SEAL_FILE
 from veriplan_audit._seal.compare import weakenings
@@ -46,8 +47,9 @@ def _targets(root: Path, names: Mapping[str, bytes]) -> list[Target]:
 
 
 def _losses(target: Target, sealed: Terms, contents: Mapping[str, bytes]) -> Iterator[str]:
+    code = at_code(target)
     for name in sealed["pins"]["files"]:
-        if target.shown(path_of(target, name)) in contents:
+        if named_from(target.root, path_of(code, name)) in contents:
             yield f"the protected file {name} would change"
     before = target.read()
     after = target.read(

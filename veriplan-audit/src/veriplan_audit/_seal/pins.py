@@ -10,6 +10,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from veriplan import Change, Target
+from veriplan_audit._code import at_code, named_from
 from veriplan_audit._contract import Contract, plain_path
 from veriplan_audit._key import digest
 from veriplan_audit._seal.named import Named
@@ -40,6 +41,7 @@ _FIRST_VALUES = ("veriplan.yaml", "veriplan.yml")
 
 def take_pins(target: Target, change: Change, contract: Contract, earlier: Pins | None) -> Pins:
     """Hash what the duties name and, whether or not they still do, what was pinned `earlier`."""
+    target = at_code(target)
     root, duties = target.root, contract.duties.values()
     named = Named(root)
     for command in {check.command for duty in duties for check in duty.checks}:
@@ -56,8 +58,8 @@ def take_pins(target: Target, change: Change, contract: Contract, earlier: Pins 
         return {
             name_of(target, path)
             for path in paths
-            if can_pin(change, target.shown(path))
-            and not any(matches(pattern, target.shown(path)) for pattern in left_out)
+            if can_pin(change, named_from(root, path))
+            and not any(matches(pattern, named_from(root, path)) for pattern in left_out)
         }
 
     earlier = earlier or Pins(files={}, sections={}, absent=[], closed=[])

@@ -6,6 +6,7 @@ import os
 from dataclasses import dataclass, field
 
 from veriplan import Target, Verifier
+from veriplan_audit._code import at_code, named_from
 from veriplan_audit._contract import Contract, read_contract
 from veriplan_audit._key import digest
 from veriplan_audit._log import Reading
@@ -95,10 +96,10 @@ def verify_seal(
         losses = [loss for entry in state.in_force for loss in _losses(entry, now, older)]
     state.weakened = list(dict.fromkeys(losses))
     state.unsealed = list(additions(sealed, now))
-    pins = now["pins"]
-    paths = {path_of(target, name) for name in (*pins["files"], *pins["sections"], *pins["absent"])}
-    state.guarded = sorted(map(target.shown, paths))
-    state.protected = sorted(map(target.shown, filter(os.path.isfile, paths)))
+    pins, code = now["pins"], at_code(target)
+    paths = {path_of(code, name) for name in (*pins["files"], *pins["sections"], *pins["absent"])}
+    state.guarded = sorted(named_from(code.root, path) for path in paths)
+    state.protected = [name for name in state.guarded if os.path.isfile(code.root / name)]
     return state
 
 

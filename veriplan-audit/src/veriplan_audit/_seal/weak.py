@@ -7,6 +7,7 @@ from functools import cache
 from pathlib import Path
 
 from veriplan import Target
+from veriplan_audit._code import at_code
 from veriplan_audit._contract import Contract, Duty, plain_path
 from veriplan_audit._seal.named import Named
 from veriplan_audit._seal.paths import expand, name_of
@@ -14,6 +15,8 @@ from veriplan_audit._seal.terms import Pins
 
 
 def weak_spots(target: Target, contract: Contract, pins: Pins) -> Iterator[str]:
+    target = at_code(target)
+
     def any_pinned(paths: Iterable[Path]) -> bool:
         return any(name_of(target, path) in pins["files"] for path in paths)
 

@@ -65,7 +65,7 @@ def run(args: Namespace) -> int:
         _say("The log's last line was torn by a kill, and is dropped. No finished record is lost.")
     for caution in cautions(plan, progress, position):
         _say(f"Note: {caution}")
-    evidence = _gather_evidence(duty, target.root)
+    evidence = _gather_evidence(duty, target)
     passed = bool(evidence["passed"])
     with log.locked():
         now, task = find_again()
@@ -131,8 +131,9 @@ def _is_sealed(target: Target, verifier: Verifier, key: bytes | None, reading: R
     return True
 
 
-def _gather_evidence(duty: Duty, root: Path) -> dict[str, object]:
+def _gather_evidence(duty: Duty, target: Target) -> dict[str, object]:
     """Run all the checks, on a workspace that is hashed first, and then look for the outputs."""
+    root = target.code_root
     commit, workspace = git_commit(root), digest(hashes(root, tracked_files(root)))
     results = []
     for check in duty.checks:

@@ -1,0 +1,35 @@
+"""Where the code is that a plan's checks are about. An OpenSpec store keeps the two apart."""
+
+from __future__ import annotations
+
+import os
+from dataclasses import replace
+from pathlib import Path
+
+from veriplan import InputError, Target
+
+
+def at_code(target: Target) -> Target:
+    """Give the same change, with the code's folder as the root that paths start from."""
+    return replace(target, root=target.code_root)
+
+
+def named_from(root: Path, path: Path) -> str:
+    """Name a path from the code's folder, even one that is in a store."""
+    return Path(os.path.relpath(path, root)).as_posix()
+
+
+def require_code(target: Target) -> None:
+    """Refuse to take a store for the code: a check such as `! grep TODO src` would pass there."""
+    root = target.root
+    if target.code_root != root or not (root / ".openspec-store").is_dir():
+        return
+    holds_code = any(
+        not (name == "openspec" or name.startswith(".") or name.endswith(".md"))
+        for name in os.listdir(root)
+    )
+    if not (holds_code and Path.cwd().is_relative_to(root.resolve())):
+        raise InputError(
+            "this change is in an OpenSpec store, which does not say where its code is",
+            "Run this in the project whose `openspec/config.yaml` points to the store.",
+        )
