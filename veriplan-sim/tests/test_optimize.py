@@ -59,6 +59,20 @@ def test_edits(optimize, before, after):
 
 
 @pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("after: 1.1, owner: sre", "owner: sre"),
+        ("owner: sre; after: 1.1", "owner: sre"),
+        ("owner: a, b, after: 1.1,takes: 2h", "owner: a, b,takes: 2h"),
+        ("reads: s3://a, db:users, depends on 1.1", "reads: s3://a, db:users"),
+    ],
+)
+def test_what_shares_parentheses_with_a_needless_note_stays(optimize, before, after):
+    tasks = "- [ ] 1.1 A\n- [ ] 1.2 B ({})\n"
+    assert optimize(tasks.format(before))[0] == tasks.format(after)
+
+
+@pytest.mark.parametrize(
     ("first", "second"),
     [
         ("writes: a", "reads: a"),

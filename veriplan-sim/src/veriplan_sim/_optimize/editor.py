@@ -6,6 +6,7 @@ import re
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from itertools import pairwise
 
 from veriplan import Document, Location, Note, Phase, Plan, Task
 from veriplan.fixes import TextEdit
@@ -14,7 +15,9 @@ from veriplan_sim._optimize.spelling import in_note, marker, targets_of
 
 _ID = re.compile(r"[*_`]{0,3}(?:task )?t?\d[\w.]{0,40}[*_`:.)]{0,4}(?=\s)", re.IGNORECASE)
 _AFTER = re.compile(r"(?<=[\[;,]) ?after ?:(?:(?!, ?(?:conc|par))[^\];\\]){0,500}", re.IGNORECASE)
-_PART = re.compile(r"[^\s;\uff1b](?:[^;\uff1b]*[^\s;\uff1b])?")
+_PART = re.compile(r"\S(?:.*\S)?", re.DOTALL)
+_JOINT = re.compile(r";|,\s*(?P<key>[*_]*[a-z][a-z _-]{0,20}\*{0,2} ?:\*{0,2}\s)?", re.IGNORECASE)
+"""A semicolon parts notes. So does a comma, before a key."""
 _EMPTY_BULLET = re.compile(r"[ \t]*(?:[-*+]|\d{1,9}[.)])?")
 _CODE_OR_COMMENT = re.compile(
     r"^[ \t]*(?P<fence>`{3,}(?=[^`\n]*$)|~{3,}).*?(?:^[ \t]*(?P=fence)|\Z)"
@@ -94,6 +97,8 @@ class _Editor:
         for start, end, parts in self._parentheses(task):
             new = [
                 _reworded(note, part[0], dropped, names if note is host else [])
+                if note
+                else part[0]
                 for note, part in parts
             ]
             if any(new):
@@ -102,7 +107,7 @@ class _Editor:
                 self._erase(start, end + 1)
 
     def _reword(self, parts: Sequence[re.Match[str]], new: Sequence[str]) -> None:
-        """A note that goes takes a semicolon with it: the one before it, if a note stays there."""
+        """A note that goes takes a separator with it: the one before it, if a note stays there."""
         first_kept = next(at for at, text in enumerate(new) if text)
         if first_kept:
             self._replace(parts[0].start(), parts[first_kept].start(), "")
@@ -117,16 +122,33 @@ class _Editor:
 
     def _parentheses(
         self, task: Task
-    ) -> Iterator[tuple[int, int, list[tuple[Note, re.Match[str]]]]]:
-        """Yield where each pair opens and closes, and its notes with their text as written."""
-        groups: defaultdict[int, list[Note]] = defaultdict(list)
+    ) -> Iterator[tuple[int, int, list[tuple[Note | None, re.Match[str]]]]]:
+        """Yield where each pair opens and closes, and its parts as written, with their notes.
+
+        A part whose key nobody knows, such as `owner: sre`, has no note.
+        """
+        groups: defaultdict[int, dict[int, Note]] = defaultdict(dict)
         for note in task.notes:
-            groups[self._text.rfind("(", 0, self._offset(note.location))].append(note)
+            offset = self._offset(note.location)
+            groups[self._text.rfind("(", 0, offset)][offset] = note
         for start, notes in groups.items():
             end = self._text.find(")", start)
-            parts = list(_PART.finditer(self._written, start + 1, end))
-            if 0 <= start < end and len(parts) == len(notes):
-                yield start, end, list(zip(notes, parts, strict=True))
+            parts = list(self._parts(start, end, notes)) if 0 <= start < end else []
+            ends = [part.end() for part in parts]
+            held = {bisect_right(ends, offset): note for offset, note in notes.items()}
+            if len(held) == len(notes) and max(held) < len(parts):
+                yield start, end, [(held.get(at), part) for at, part in enumerate(parts)]
+
+    def _parts(self, start: int, end: int, notes: Collection[int]) -> Iterator[re.Match[str]]:
+        """Split what a pair of parentheses holds. `notes` are the offsets where notes begin."""
+        joints = (
+            joint.start()
+            for joint in _JOINT.finditer(self._text, start, end)
+            if joint[0] == ";" or joint["key"] or joint.end() in notes
+        )
+        for before, after in pairwise((start, *joints, end)):
+            if part := _PART.search(self._written, before + 1, after):
+                yield part
 
     def _erase(self, start: int, end: int) -> None:
         """Remove parentheses with their emphasis, and their line if nothing else is on it."""
