@@ -15,6 +15,7 @@ TWO = "## 1. Work\n- [ ] 1.1 Migrate\n- [ ] 1.2 Notify"
 FREE = "## 1. Work [concurrent]\n- [ ] 1.1 Pack\n- [ ] 1.2 Ship"
 TRUE, FALSE = "T1.1 SHALL complete BEFORE T1.2.", "T1.2 SHALL complete BEFORE T1.1."
 RUNS, TOGETHER = "T1.2 SHALL ALWAYS run.", "T1.1 SHALL run CONCURRENTLY WITH T1.2."
+TABLE = "| Task | Owner | Depends on |\n|--|--|--|\n| 1.1 | Al | - |\n| 1.2 Ship | Bo | 1.1 |"
 ADDED = "## ADDED Requirements\n### Requirement: A\n"
 
 
@@ -75,6 +76,9 @@ def test_a_task_under_the_wrong_heading_is_warned_of_and_runs_where_it_stands():
         " (user: admin)",
         " (requires Python 3.11)",
         " (see 1.1)",
+        " (before: 70%, after: 87.9%)",
+        " (after: 2.5 ms)",
+        " (heads: 4)",
         " `(neds: 1.1)`",
         " in parallel with the docs, after lunch",
         ", then upgrade from 2.0 to 2.1",
@@ -94,6 +98,10 @@ def test_what_is_only_text_changes_nothing(text):
         (FREE, "\n\n### Dependencies\n- 1.2 depends on 1.1", "add (after: 1.1) to T1.2"),
         (FREE, " once task 1.1 is done", "add (after: 1.1) to T1.2"),
         (FREE, "\n  - **Blocked by:** `T1.1`", "(after: "),
+        (FREE, "\n  - **Depends on:**\n    - 1.1 (the pack)", "add (after: 1.1) to T1.2"),
+        (FREE, "\n\n1.2 depends on:\n- 1.1", "add (after: 1.1) to T1.2"),
+        (FREE, "\n## Dependencies\n- 1.2: 1.1", "add (after: 1.1) to T1.2"),
+        (FREE, f"\n\n{TABLE}", "add (after: 1.1) to T1.2"),
         (FREE, "\n\nT1.1 blocks T1.2.", "add (after: 1.1) to T1.2"),
         (FREE, "\n\nOrder: 1.1 → 1.2", "add (after: 1.1) to T1.2"),
         (FREE, "\n\n1.2 cannot start before 1.1.", "add (after: 1.1) to T1.2"),
@@ -118,12 +126,32 @@ def test_order_in_words_that_the_model_lacks(tasks, words, advice):
     [
         f"{TWO}\n\n1.2 depends on 1.1, and 1.1 comes before 1.2.",
         f"{FREE}\n\nTasks 1.1 and 1.2 can run in parallel.",
+        f"{TWO}\n\n{TABLE}",
+        f"{TWO}\n  - Depends on:\n    - 1.1",
+        f"{FREE}\n  - It is like the following:\n    - 1.1",
+        f"{FREE}\n  - See also:\n    - 1.1",
+        f"{FREE}\n## Like tasks\n- 1.2: 1.1",
         f"{FREE} (on-failure: 1.1) if 1.1 fails",
         f"{TWO}\n## 2. Next\n- [ ] 2.1 Tell\n\nPhase 2 depends on Phase 1.",
     ],
 )
 def test_order_in_words_that_the_model_has(tasks):
     assert unread(tasks) == []
+
+
+@pytest.mark.parametrize(
+    ("words", "verdict"),
+    [
+        ("[P]", "unchecked"),
+        ("[unordered]", "unchecked"),
+        ("- concurrent", "unchecked"),
+        ("[P1]", "holds"),
+        ("- concurrent uploads", "holds"),
+    ],
+)
+def test_other_ways_to_mark_a_heading_concurrent_are_unread(words, verdict):
+    report = verifier(TWO.replace("Work", f"Work {words}"), TRUE).report()
+    assert verdicts(report) == [verdict]
 
 
 def test_only_the_claims_that_can_see_unread_text_are_withheld():
@@ -185,6 +213,14 @@ def test_claims_in_a_scenario(check, cli, steps, verdict):
 def test_a_formula_stands_only_for_a_sentence_that_introduces_it(lead, verdict):
     rule = f"{lead}\n\n```invariant\nactive(T1.2) -> done(T1.1)\n```"
     assert verdicts(verifier(TWO, rule).report()) == [verdict]
+
+
+@pytest.mark.parametrize(
+    ("title", "verdict"), [(TRUE, "holds"), (FALSE, "violated"), ("T1.2 must log it", "holds")]
+)
+def test_a_claim_in_the_title_of_a_scenario(check, title, verdict):
+    report = check(TWO, spec=f"{ADDED}{RUNS}\n#### Scenario: {title}\n- **THEN** it works")
+    assert verdicts(report) == [verdict]
 
 
 def test_any_heading_of_a_standing_spec_is_a_requirement_that_needs_a_test(project):

@@ -29,6 +29,10 @@ _WAITING = re.compile(
     r"|after ?: ?(?:\d|none\b)",
     re.IGNORECASE,
 )
+_OTHER_MARKER = re.compile(
+    r"\[(?:p|unordered|any order)\]|(?:\s[-–—]+ |<)(?:concurrent|parallel)>?$"
+)
+"""Other ways to write `[concurrent]`, with a task's `[P]` among them."""
 _BRACKETED = re.compile(r"(?=[\[{]([^\]}]{1,60})|\(([^)]{1,60}))|(\S{1,20})[\]}]")
 
 
@@ -94,6 +98,8 @@ def _near_markers(text: str) -> Iterator[str]:
             waits = within_edits(letters, "after", 1) and re.search(r"\d|no|:", words)
             if waits or any(within_edits(letters, each, 2) for each in _CONCURRENT):
                 yield f"[{words.strip('[(')}] is not a marker, so it changes nothing"
+    if other := _OTHER_MARKER.search(text):
+        yield f'"{other[0].strip()}" is not a marker of a heading, so it changes nothing'
     if _WAITING.search(text):
         yield "what this heading says it waits for is read as text, so it changes nothing"
 

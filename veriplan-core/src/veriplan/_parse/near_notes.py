@@ -20,7 +20,7 @@ _ALIASES = {
     "needs": "requires",
     "on-failure": "iffailed iffails onfail onerror",
 }
-_WORDS = frozenset({"user", "users", "used", "seeds", "steps", "ready", "tasks"})
+_WORDS = frozenset({"user", "users", "used", "seeds", "steps", "ready", "tasks", "heads", "leads"})
 """Each is one letter from a key, and more likely meant as written."""
 
 _START = re.compile(r"(?<=[(\[{;,])|(?<![\w-])(?=[\w-]{2,14}[*_]{0,2} ?:)")
@@ -40,6 +40,8 @@ _IDS = re.compile(
     r"[*`]*(?:(?:tasks?|phases?) )?t?(?:\d[\d.]*[a-z]?\b|\w?\.\d|\w\d+\.\d)", re.IGNORECASE
 )
 _SURE_ID = re.compile(r"[*`]*(?:t\d|\d+\.\d|(?:task|phase)s? \d)", re.IGNORECASE)
+_MEASURE = re.compile(r"[*`]*[\d.]+ ?(?:%|(?:ms|[kmg]i?b)\b)", re.IGNORECASE)
+"""The value of `(before: 70%, after: 87.9%)`, which is no id."""
 
 
 class NearNote(NamedTuple):
@@ -94,7 +96,7 @@ def _meant(letters: str, keys: frozenset[str]) -> list[str]:
 
 def _fits(key: str, value: str, *, keyed: bool) -> bool:
     if key in ORDER_KEYS:
-        return bool((_IDS if keyed else _SURE_ID).match(value))
+        return bool((_IDS if keyed else _SURE_ID).match(value)) and not _MEASURE.match(value)
     if key == "takes":
         return read_span(value) is not None
     if key in DATA_KEYS:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import accumulate
 
@@ -16,10 +16,14 @@ from veriplan._parse.markdown import BOX, Block
 from veriplan._parse.notes import ONLY_TEXT
 from veriplan._parse.tasks import Draft, Prose, checkbox, gather, id_of
 
-_BOX_LINE = re.compile(rf"^[ \t>]*(?:[-*+]|\d{{1,9}}[.)])[ \t]*{BOX.pattern}", re.MULTILINE)
 _LIST_NUMBER = re.compile(r"[ \t>]*(\d{1,9})[.)]")
+_BOX_LINE = rf"^[ \t>]*(?:[-*+]|\d{{1,9}}[.)])[ \t]*{BOX.pattern}"
 _SURE_TASK_LINE = re.compile(
-    rf"{_BOX_LINE.pattern}[ \t*]*(?:T\d|\d+\.\d)|^[-*+] {BOX.pattern}", re.MULTILINE
+    rf"{_BOX_LINE}[ \t*]*(?:T\d|\d+\.\d)|^[-*+] {BOX.pattern}", re.MULTILINE
+)
+"""A box with an id, or at the margin. Any other may be a step of the task above it."""
+_WRITE_MARKER = (
+    f"Write [concurrent], [after: 1, 2] or [after: none] on its tasks' heading. {ONLY_TEXT}"
 )
 
 
@@ -28,9 +32,8 @@ def refuse_too_many_tasks(document: Document) -> None:
     if document.text.count("[") > MAX_TASKS:
         for count, found in enumerate(_SURE_TASK_LINE.finditer(document.text)):
             if count == MAX_TASKS:
-                raise _too_many(
-                    Location(document.path, document.text.count("\n", 0, found.end()) + 1)
-                )
+                line = document.text.count("\n", 0, found.end()) + 1
+                raise _too_many(Location(document.path, line))
 
 
 def _too_many(location: Location) -> InputError:
@@ -82,7 +85,8 @@ def _sections(file: Document, blocks: Sequence[Block]) -> list[Section]:
             sections[-1].blocks.append(block)
     for section in sections:
         section.drafts, section.blocks = gather(section.blocks)
-    _number_by_list(file, [draft for section in _fold_groups(sections) for draft in section.drafts])
+    sections = _fold_groups(sections)
+    _number_by_list(file, [draft for section in sections for draft in section.drafts])
     return sections
 
 
@@ -105,27 +109,26 @@ def _fold_groups(sections: list[Section]) -> list[Section]:
     ids = {found["id"] for each in sections for it in each.drafts if (found := id_of(it.source))}
     kept = sections[:1]
     for section in sections[1:]:
-        group = _heading_task(section.block) if section.block and not section.marked else None
-        name = id_of(group.source) if group else None
-        plain = not any(id_of(draft.source) for draft in section.drafts)
-        if (
-            group
-            and name
-            and plain
-            and name["id"] not in ids
-            and (section.drafts or (name["lead"] and not ids))
-        ):
-            group.subtasks = section.drafts
-            group.checked = (
-                all(it.checked for it in section.drafts) if section.drafts else group.checked
-            )
+        if group := _as_group(section, ids):
+            if section.drafts:
+                group.subtasks = section.drafts
+                group.checked = all(it.checked for it in section.drafts)
             group.asides = [it.source for it in section.blocks if it.kind == "paragraph"]
             kept[-1].blocks += (it for it in section.blocks if it.kind != "paragraph")
             kept[-1].drafts.append(group)
         else:
             kept.append(section)
-    sections[:] = kept
     return kept
+
+
+def _as_group(section: Section, ids: Collection[str]) -> Draft | None:
+    """Give the task that a heading is, if no box has its id and none under it has any."""
+    group = _heading_task(section.block) if section.block and not section.marked else None
+    name = id_of(group.source) if group else None
+    if not name or name["id"] in ids or any(id_of(draft.source) for draft in section.drafts):
+        return None
+    # With no box under it, only `Task 1.1` or `T1.1` is one, in a file whose boxes have no ids.
+    return group if section.drafts or (name["lead"] and not ids) else None
 
 
 def _number_by_list(file: Document, drafts: Sequence[Draft]) -> None:
@@ -183,18 +186,7 @@ def _fold_marked(sections: list[Section], findings: list[Finding]) -> list[Secti
             owner.drafts += section.drafts
             section.drafts = []
         if owner and section.marked:
-            message = f"this marker stands inside the marked phase on line {owner.location.line}"
-            fix = "Keep the markers on one level of headings."
-            findings.append(
-                Finding(
-                    "nested-marker",
-                    "blocker",
-                    message,
-                    section.location,
-                    fix,
-                    unread=Unread("order", ()),
-                )
-            )
+            findings.append(_nested_marker(section, owner))
     kept = [section for section in sections if section.drafts]
     # `# Phase 1 tasks` above `## 1. Set up` is a title, not a second phase 1.
     for section in kept:
@@ -204,6 +196,12 @@ def _fold_marked(sections: list[Section], findings: list[Finding]) -> list[Secti
             if outer.number == section.number and not outer.drafts:
                 outer.number = None
     return kept
+
+
+def _nested_marker(section: Section, owner: Section) -> Finding:
+    message = f"this marker stands inside the marked phase on line {owner.location.line}"
+    fix, unread = "Keep the markers on one level of headings.", Unread("order", ())
+    return Finding("nested-marker", "blocker", message, section.location, fix, unread=unread)
 
 
 def _is_a_peer(section: Section, outer: Section) -> bool:
@@ -236,13 +234,10 @@ def _read_around(
         findings += section.remarks if own else ()
         if section.marked and not own:
             section.slips.append("this heading has a marker, but no task is under it")
-        fix = (
-            f"Write [concurrent], [after: 1, 2] or [after: none] on its tasks' heading. {ONLY_TEXT}"
-        )
-        unread = Unread("order", around)
-        for slip in section.slips[:1] if own or section.marked else ():
+        if section.slips and (own or section.marked):
+            slip, place, unread = section.slips[0], section.location, Unread("order", around)
             findings.append(
-                Finding("misspelt-note", "warning", slip, section.location, fix, unread=unread)
+                Finding("misspelt-note", "warning", slip, place, _WRITE_MARKER, unread=unread)
             )
         if section.block and not section.slips:
             heading = replace(section.block.source, text=section.title)

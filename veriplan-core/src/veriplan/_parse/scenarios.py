@@ -74,7 +74,9 @@ def introduces(sentence: Passage) -> bool:
 def _in_scenario(scenario: Scenario, directory: Directory) -> Iterator[Statement]:
     conditions: list[str] = []
     outcome = False
-    for step in scenario.steps if any(may_name_a_task(it.text) for it in scenario.steps) else ():
+    if not any(map(may_name_a_task, (scenario.title, *(it.text for it in scenario.steps)))):
+        return
+    for step in scenario.steps:
         for line in _lines(step):
             keyword = _KEYWORD.match(line.text)
             word = keyword[1].lower() if keyword else ""
@@ -87,6 +89,10 @@ def _in_scenario(scenario: Scenario, directory: Directory) -> Iterator[Statement
             yield from filter(None, claims)
             if not outcome and not any(claims):
                 conditions.append(" ".join(words.text.split()).rstrip(".,"))
+    place = scenario.location
+    title = Passage(scenario.title, place.file, ((0, place.line, place.column),))
+    if (titled := read_sentence(title, directory)) and titled.forms:
+        yield from filter(None, [_claim(title, conditions, directory, outcome=False)])
 
 
 def _lines(step: Passage) -> Iterator[Passage]:

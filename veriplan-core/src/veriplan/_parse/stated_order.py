@@ -25,37 +25,60 @@ _MORE = (
     rf"(?:,? and |, ?| ?& ?| or | ?[{DASHES}] ?| through | to )(?:{_ID}|\d+(?=[ ,.)]|$)(?!\.\d))"
 )
 _NAMES = re.compile(rf"(?<![a-z0-9./#@=-]){_ID}(?:{_MORE}){{0,50}}")
+"""A list of ids and ranges, which is no part of a path, a version or a longer word."""
 _CLAUSE = re.compile(r"(?:[^.;!?\n]|\.(?=\w))+")
 _ID_IN_CODE = re.compile(rf"`({_ID})`")
+
+# Each of these matches the words just before some names.
 _FILLER = r"[ :*_]*(?:(?:the|both|all|of|on|for|by|to|completion|success|tasks?|steps?):? ){0,4}$"
 _WAITS = re.compile(
     r"(?:depend(?:s|ent|ing|ency|encies)?|\b(?:deps|after|once|until|blocked|waits?|needs?|requires?"
-    rf"|follows?|following|prerequisites?|prereqs?)|依[赖賴存]于?|等待){_FILLER}"
+    rf"|follows?|(?<!the )following|prerequisites?|prereqs?)|依[赖賴存]于?|等待){_FILLER}"
     r"|\b(?:after|needs|on-failure): (?:[a-z]+ ){1,3}$"
 )
 _LEADS = re.compile(
     rf"\b(?:before|blocks|unblocks|precedes?|prior|ahead|prerequisite (?:for|of)){_FILLER}"
 )
 _GUARDS = re.compile(rf"\b(?:if|when|unless|once|after|should){_FILLER}")
+_GUARD_KEY = re.compile(r"\b(?:unless|if): ?$")
+
+# Each of these matches the words just after some names.
+_OPENS_STATEMENT = re.compile(r" (?:depends|needs|requires|waits|after|before|blocks)\b")
 _FAILS = re.compile(r" (?:has )?fail(?:s|ed)?\b")
 _SUCCEEDS = re.compile(r" (?:has )?(?:succeed(?:s|ed)?|pass(?:es|ed)?|is (?:green|successful))\b")
+
 _AT_ONCE = re.compile(
     r"\b(?:parallel\w*|concurrent\w*|simultaneous\w*|same time|alongside|any order)|[并並]行"
 )
 _BESIDE = re.compile(rf"(?:{_AT_ONCE.pattern})[ *_]*(?:with|to|as|work|tasks|groups?)?{_FILLER}")
+"""`in parallel with`, before some names."""
 _CAN_RUN = (
     r"(?:(?:can|may|could|should|must|will|are|is|all|both|be|runs?|done|worked|on|executed"
     r"|developed|implemented|proceed|happen|start|independent|and|in|at|the|safe|to"
     r"|not|never|cannot)\W+){0,8}"
 )
 _AT_ONCE_NEXT = re.compile(rf"[^a-z0-9]*(?:\([^()]*\) )?{_CAN_RUN}(?:{_AT_ONCE.pattern})")
+"""`can run in parallel`, after some names."""
 _THESE_AT_ONCE = re.compile(
     rf"(?:\b(?:these|all|following|its) (?:tasks|steps|items)(?: below| above| here| in this \w+)? "
     rf"{_CAN_RUN}(?:{_AT_ONCE.pattern})|[(\[]{_CAN_RUN}(?:{_AT_ONCE.pattern})[)\]])"
 )
+"""`these tasks can run in parallel` or `(in parallel)`, with no names."""
 _NEGATED = re.compile(r"\b(?:not|never|no|cannot|without)\b|n't")
 _ARROW = re.compile(r"(?: \([^()]*\))? ?(?:-+>|=>|→|⇒|,? (?:and )?then) ?")
-_HAS_DIGIT_OR_AT_ONCE = re.compile(rf"\d|(?i:{_AT_ONCE.pattern})")
+_LAST_JOINT = re.compile(r"(?:,? and|,) (?!.*(?:,| and) )")
+_REACH = 80
+"""How many characters before some names may say how they are meant."""
+
+_BARE_NAMES = re.compile(rf"{_NAMES.pattern}(?: \([^()]*\))?\.?")
+_ROW = re.compile(rf"({_NAMES.pattern}) ?: ({_NAMES.pattern})\.?")
+_WAITS_TITLE = re.compile(
+    r"\b(?:depend|deps\b|prereq|blocked by|waits? for|needs$|after$)|依[赖賴]"
+)
+"""A heading, or a table's column, above what tasks wait for."""
+
+MAY_STATE_ORDER = re.compile(rf"\d|(?i:{_AT_ONCE.pattern})")
+"""Prose with no match is not worth building the model for."""
 
 
 class Lack(NamedTuple):
@@ -74,70 +97,117 @@ class _Names(NamedTuple):
     members: tuple[int, ...]
 
 
+_Advice = tuple[Sequence[int], str]
+"""The `tasks` and the `advice` of a `Lack`."""
+
+
+def _plain(text: str) -> str:
+    """Lower the case and hide code, but for ids. Offsets stay as they are."""
+    return hide_opaque(_ID_IN_CODE.sub(r" \1 ", narrow(text).replace("İ", "I").lower()))
+
+
+def _words(plain: str) -> str:
+    return " ".join(plain.replace("*", "").split())
+
+
+def _list_end(text: str, names: re.Match[str]) -> int:
+    """In "2 depends on 1.1, 1.3 depends on 1.2", the last id opens the next statement."""
+    start, end = names.span()
+    if _OPENS_STATEMENT.match(text, end) and (joint := _LAST_JOINT.search(names[0])):
+        lead = text[max(0, start - _REACH) : start]
+        if _WAITS.search(lead) or _LEADS.search(lead):
+            return start + joint.start()
+    return end
+
+
+def _clauses(prose: Passage, lead: str, *, of_task: bool) -> Iterator[tuple[tuple[int, int], str]]:
+    """Yield the span and the words of each clause. A list item or a table's row is made one."""
+    plain, lead = _plain(prose.text), _words(_plain(lead))
+    if lead.endswith(":") and _BARE_NAMES.fullmatch(_words(plain)):
+        yield (0, len(plain)), f"{_CLAUSE.findall(lead)[-1].strip()} {_words(plain)}"
+        return
+    if _WAITS_TITLE.search(lead) and (row := _ROW.fullmatch(_words(plain))):
+        yield (0, len(plain)), f"{row[1]} depends on {row[2]}"
+        return
+    yield from _rows(plain) if "|" in plain else ()
+    for clause in _CLAUSE.finditer(plain.replace("\n", " ") if of_task else plain):
+        yield clause.span(), _words(clause[0])
+
+
+def _rows(plain: str) -> Iterator[tuple[tuple[int, int], str]]:
+    """Read a table with tasks in its first column, and what they wait for in another."""
+    column = None
+    for line in re.finditer(r".+", plain):
+        cells = [_words(cell) for cell in line[0].strip().strip("|").split("|")]
+        if column is None:
+            titles = (at for at, cell in enumerate(cells) if at and _WAITS_TITLE.search(cell))
+            column = next(titles, None)
+        elif column < len(cells) and (task := _NAMES.match(cells[0])):
+            yield line.span(), f"{task[0]} depends on {cells[column]}"
+
+
 class StatedOrder:
     def __init__(self, model: Model) -> None:
         self._model = model
 
-    def lacks(self, prose: Passage, own: Sequence[int], *, of_task: bool) -> Iterator[Lack]:
-        """Compare some prose with the model. `own` are its tasks: one task's, or a heading's."""
-        if not _HAS_DIGIT_OR_AT_ONCE.search(prose.text):
-            return
-        plain = _ID_IN_CODE.sub(r" \1 ", narrow(prose.text).replace("İ", "I").lower())
-        for clause in _CLAUSE.finditer(
-            hide_opaque(plain).replace("\n", " ") if of_task else hide_opaque(plain)
-        ):
-            text = " ".join(clause[0].replace("*", "").split())
-            if lack := next(self._in_clause(text, own, of_task=of_task), None):
-                yield Lack(prose.cut(*clause.span()), *lack)
+    def lacks(
+        self, prose: Passage, own: Sequence[int], lead: str, *, of_task: bool
+    ) -> Iterator[Lack]:
+        """Compare some prose with the model.
 
-    def _in_clause(
-        self, text: str, own: Sequence[int], *, of_task: bool
-    ) -> Iterator[tuple[Sequence[int], str]]:
+        `own` are its tasks: one task's, or a heading's. `lead` is the heading or the words that
+        introduce it.
+        """
+        for span, text in _clauses(prose, lead, of_task=of_task):
+            if lack := next(self._in_clause(text, own, of_task=of_task), None):
+                yield Lack(prose.cut(*span), *lack)
+
+    def _in_clause(self, text: str, own: Sequence[int], *, of_task: bool) -> Iterator[_Advice]:
         found = list(self._names(text))
-        for at, this in enumerate(found):
-            before = found[at - 1] if at else None
-            gap = text[max(before.end if before else 0, this.start - 80) : this.start]
-            after = text[this.end : found[at + 1].start if found[at + 1 : at + 2] else None]
+        padded = (None, *found, None)
+        for before, this, later in zip(padded, found, padded[2:], strict=False):
+            gap = text[max(before.end if before else 0, this.start - _REACH) : this.start]
+            after = text[this.end : later.start if later else None]
             # In a task's own text, the words are about that task unless an id opens them.
             subject = before.members if before and (not of_task or len(gap) < 30) else own
-            if not subject and found[at + 1 : at + 2]:  # "After 1.1, run 1.2".
-                subject = found[at + 1].members
+            if not subject and later:  # "After 1.1, run 1.2".
+                subject = later.members
             if before and not of_task and _ARROW.fullmatch(gap):
-                yield from self._wait(before, this.members)
+                yield from self._wait(before.names, before.members, this.members)
             elif subject and set(this.members).isdisjoint(subject):
                 yield from self._relation(gap, this, after, subject)
-            listed = _BESIDE.search(gap) or (
-                _AT_ONCE_NEXT.match(after)
-                and not (found[at + 1 : at + 2] and _BESIDE.search(after))
-            )
-            if listed and len(this.members) > 1 and (this.names[1:] or not before):
-                yield from self._together(gap + after, [[each] for each in self._parts(this)])
+            beside_later = later and _BESIDE.search(after)
+            at_once = _BESIDE.search(gap) or (_AT_ONCE_NEXT.match(after) and not beside_later)
+            if at_once and len(this.members) > 1 and (this.names[1:] or not before):
+                yield from self._together(gap + after, self._parts(this))
         if not found and _THESE_AT_ONCE.search(text) and not _NEGATED.search(text):
             yield from self._free(own, of_task=of_task)
 
     def _relation(
         self, gap: str, this: _Names, after: str, subject: Sequence[int]
-    ) -> Iterator[tuple[Sequence[int], str]]:
+    ) -> Iterator[_Advice]:
         negated, names = bool(_NEGATED.search(gap)), ", ".join(this.names)
         if _GUARDS.search(gap) and ((fails := _FAILS.match(after)) or _SUCCEEDS.match(after)):
             inputs = (set(self._model.cone([task])) for task in subject)
             if not all(each.issuperset(this.members) for each in inputs):
                 key = "on-failure" if bool(fails) != (negated or "unless" in gap) else "needs"
                 yield subject, f"add ({key}: {names}) to {self._label(subject)}"
-        elif re.search(r"\b(?:unless|if|only if|skip if): ?$", gap):
+        elif _GUARD_KEY.search(gap):
             yield subject, f"use (needs: {names}) or (on-failure: {names})"
         elif _LEADS.search(gap) and not negated:
             tasks = self._model.plan.tasks
             ids = tuple(filter(None, (tasks[each].id for each in subject[-3:])))
-            yield from self._wait(_Names(0, 0, ids, tuple(subject)), this.members)
+            yield from self._wait(ids, subject, this.members)
         elif _LEADS.search(gap) or (_WAITS.search(gap) and (not negated or "until" in gap)):
-            yield from self._wait(this, subject)
+            yield from self._wait(this.names, this.members, subject)
         elif _BESIDE.search(gap):
-            yield from self._together(gap, [[tuple(subject)], [this.members]])
+            yield from self._together(gap, [subject, this.members])
 
-    def _wait(self, first: _Names, second: Sequence[int]) -> Iterator[tuple[Sequence[int], str]]:
-        if not self.ordered(first.members, second):
-            yield second, f"add (after: {', '.join(first.names)}) to {self._label(second)}"
+    def _wait(
+        self, names: Sequence[str], first: Sequence[int], second: Sequence[int]
+    ) -> Iterator[_Advice]:
+        if not self.ordered(first, second):
+            yield second, f"add (after: {', '.join(names)}) to {self._label(second)}"
 
     def ordered(self, first: Sequence[int], second: Sequence[int]) -> bool:
         """Whether all of `second` wait for all of `first`.
@@ -150,10 +220,7 @@ class StatedOrder:
         heads = {model.waits[at]: at for at in second if later.isdisjoint(model.waits[at])}
         return all(model.precedes(early, late) for late in heads.values() for early in last)
 
-    def _together(
-        self, words: str, sides: Sequence[Sequence[tuple[int, ...]]]
-    ) -> Iterator[tuple[Sequence[int], str]]:
-        groups = [group for side in sides for group in side]
+    def _together(self, words: str, groups: Sequence[Sequence[int]]) -> Iterator[_Advice]:
         tasks = [task for group in groups for task in group]
         for one, other in pairwise(groups):
             apart = self.ordered(one, other) or self.ordered(other, one)
@@ -161,7 +228,7 @@ class StatedOrder:
                 free = "give them [P], their heading [concurrent], or a later phase [after: ...]"
                 yield tasks, free if apart else "give the later one an (after: ...) note"
 
-    def _free(self, own: Sequence[int], *, of_task: bool) -> Iterator[tuple[Sequence[int], str]]:
+    def _free(self, own: Sequence[int], *, of_task: bool) -> Iterator[_Advice]:
         """Judge `(can run in parallel)`: it is about a heading's tasks, or a task's neighbours."""
         model = self._model
         beside = (own[0] - 1, *own, own[-1] + 1) if of_task and len(own) == 1 else own
@@ -172,16 +239,7 @@ class StatedOrder:
     def _names(self, text: str) -> Iterator[_Names]:
         directory, at = self._model.plan.directory, 0
         while found := _NAMES.search(text, at):
-            start, at = found.span()
-            # In "2 depends on 1.1, 1.3 depends on 1.2", the last id opens the next statement.
-            if re.match(
-                r" (?:depends|needs|requires|waits|after|before|blocks)\b", text[at : at + 12]
-            ):
-                joint = re.search(r"(?:,? and|,) (?!.*(?:,| and) )", found[0])
-                if joint and (
-                    _WAITS.search(text[:start][-80:]) or _LEADS.search(text[:start][-80:])
-                ):
-                    at = start + joint.start()
+            start, at = found.start(), _list_end(text, found)
             written = text[start:at]
             refs = read_targets(written, any_of=True, phases=written.startswith("phase"))
             names: list[str] = []

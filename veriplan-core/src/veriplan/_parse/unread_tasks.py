@@ -19,7 +19,7 @@ from veriplan._grammar.tokens import DOTTED, narrow
 from veriplan._parse.markdown import BOX
 from veriplan._parse.near_notes import NearNote, near_notes
 from veriplan._parse.notes import ONLY_TEXT, blanked, read_notes
-from veriplan._parse.stated_order import StatedOrder
+from veriplan._parse.stated_order import MAY_STATE_ORDER, StatedOrder
 from veriplan._parse.statements import claims_outside
 from veriplan._parse.tasks import Prose
 from veriplan.model import Model
@@ -36,6 +36,8 @@ _MARKER = re.compile(
     r"\[ ?(?:concurrent|parallel|after: ?(?:\d+|none)[\d, ]*) ?\](?![(\[])", re.IGNORECASE
 )
 _NEAR_P = re.compile(r"(?<!\S)(?:[(\[{] ?P ?[)\]}]|\[PP?|\[PP\]|P\])(?!\S)")
+_LEAD_LENGTH = 120
+"""How much of the words above a list is read again with each of its items."""
 
 
 class UnreadTasks:
@@ -47,9 +49,14 @@ class UnreadTasks:
         self._members: dict[int, tuple[int, ...]] = {}
 
     def findings(self, prose: Sequence[Prose]) -> Iterator[Finding]:
+        lead = ""
         for each in prose:
-            if _WORTH_A_LOOK.search(each.source.text):
-                yield from self._in_prose(each)
+            text = each.source.text
+            lead = "" if each.opens_task else lead
+            if _WORTH_A_LOOK.search(text):
+                yield from self._in_prose(each, lead)
+            if each.kind == "heading" or text.rstrip("*_ ").endswith((":", "：")):
+                lead = text[-_LEAD_LENGTH:]
         for phase in self._plan.phases:
             yield from _in_list(phase.tasks)
 
@@ -73,7 +80,7 @@ class UnreadTasks:
             )
         return self._members[id(prose.own)]
 
-    def _in_prose(self, prose: Prose) -> Iterator[Finding]:
+    def _in_prose(self, prose: Prose, lead: str) -> Iterator[Finding]:
         if prose.kind == "loose" and "SHALL" in prose.source.text.replace("MUST", "SHALL"):
             yield from claims_outside(prose.source, self._plan.directory)
         lost = list(self._lost_lines(prose))
@@ -83,9 +90,9 @@ class UnreadTasks:
         near = [each for each in near if each.keyed or self._is_about_the_plan(each.meant)]
         yield from (self._near_note(each, prose) for each in near)
         source = blanked(source, [each.span for each in near])
-        if re.search(r"\d|(?i:paral|concurr|simult|same time|any order)|[并並]行", source.text):
-            stated = StatedOrder(self._model)
-            for lack in stated.lacks(source, self._own(prose), of_task=prose.kind == "task"):
+        if MAY_STATE_ORDER.search(source.text):
+            stated, own = StatedOrder(self._model), self._own(prose)
+            for lack in stated.lacks(source, own, lead, of_task=prose.kind == "task"):
                 words = " ".join(lack.words.text.split())[:200]
                 tasks = tuple(self._plan.tasks[at].location for at in lack.tasks)
                 yield Finding(
