@@ -63,6 +63,11 @@ def test_ids_as_people_write_them(tasks, ids):
     assert [task.id for task in verifier(tasks).plan.tasks if task.id] == ids
 
 
+def test_a_heading_over_boxes_owns_the_bullets_above_them():
+    tasks = "### Task 1.1: A\n- verify: `make`\n- [ ] One\n- verify: `make one`"
+    assert [each.text for each in verifier(tasks).plan.tasks[0].bullets] == ["verify: `make`"]
+
+
 def test_a_task_under_the_wrong_heading_is_warned_of_and_runs_where_it_stands():
     report = verifier("## 1. A\n- [ ] 1.1 One\n## 2. B\n- [ ] 1.2 Two", TRUE).report()
     assert ("misplaced-task" in codes(report, "warning"), report.valid) == (True, True)

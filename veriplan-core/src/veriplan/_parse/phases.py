@@ -113,12 +113,22 @@ def _fold_groups(sections: list[Section]) -> list[Section]:
             if section.drafts:
                 group.subtasks = section.drafts
                 group.checked = all(it.checked for it in section.drafts)
-            group.asides = [it.source for it in section.blocks if it.kind == "paragraph"]
-            kept[-1].blocks += (it for it in section.blocks if it.kind != "paragraph")
+            for block in section.blocks:
+                if block.kind != "paragraph":
+                    kept[-1].blocks.append(block)
+                elif block.opens_item and _is_above_boxes(block, section):
+                    group.bullets.append(block.source)
+                else:
+                    group.asides.append(block.source)
             kept[-1].drafts.append(group)
         else:
             kept.append(section)
     return kept
+
+
+def _is_above_boxes(block: Block, section: Section) -> bool:
+    """A bullet below a box could be meant for that box, so it is not the heading's for certain."""
+    return not section.drafts or block.source.location < section.drafts[0].source.location
 
 
 def _as_group(section: Section, ids: Collection[str]) -> Draft | None:
