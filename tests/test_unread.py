@@ -10,6 +10,7 @@ import pytest
 import veriplan
 from support import codes, spec_of, verdicts, verifier
 from veriplan.cli import add_target_options, chosen_verifiers
+from veriplan.mentions import rename
 
 TWO = "## 1. Work\n- [ ] 1.1 Migrate\n- [ ] 1.2 Notify"
 FREE = "## 1. Work [concurrent]\n- [ ] 1.1 Pack\n- [ ] 1.2 Ship"
@@ -157,6 +158,12 @@ def test_order_in_words_that_the_model_has(tasks):
 def test_other_ways_to_mark_a_heading_concurrent_are_unread(words, verdict):
     report = verifier(TWO.replace("Work", f"Work {words}"), TRUE).report()
     assert verdicts(report) == [verdict]
+
+
+def test_a_rename_does_not_lose_an_order_in_words():
+    assert rename(verifier(f"{FREE} once T1.1 is done").plan, "1.1", "1.7")
+    with pytest.raises(veriplan.InputError, match="would not be renamed"):
+        rename(verifier(f"{FREE} once 1.1 is done").plan, "1.1", "1.7")
 
 
 def test_only_the_claims_that_can_see_unread_text_are_withheld():

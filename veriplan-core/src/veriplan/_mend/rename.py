@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 from veriplan._data.directory import UnresolvedError
+from veriplan._data.finding import Finding
 from veriplan._data.names import Ref, label
 from veriplan._data.plan import Plan
-from veriplan._data.source import InputError
+from veriplan._data.source import InputError, Location
 from veriplan._data.text_edits import TextEdit, edited_change
 from veriplan._grammar.tokens import narrow, read_id
 from veriplan._mend.mentions import NUMBER, Mention, mentions
@@ -44,7 +47,20 @@ def rename(plan: Plan, old: str, new: str) -> list[TextEdit]:
         if _covered(plan, was.ref) != _covered(renamed, now.ref):
             fix = "Write that range as a list first, or choose another id."
             raise InputError(f"this would change what the range {was.ref} covers", fix, was.start)
+    _keep_unread(veriplan_parse(plan.change, keys), renamed, old)
     return edits
+
+
+def _keep_unread(plan: Plan, renamed: Plan, old: str) -> None:
+    """Words that are left with the old id name no task, so their warning would be lost."""
+
+    def line(finding: Finding) -> Location | None:
+        return finding.location and replace(finding.location, column=1)
+
+    kept = set(map(line, renamed.unread))
+    if lost := next((each for each in plan.unread if line(each) not in kept), None):
+        message = f"this text names {label(old)}, but is not read, so it would not be renamed"
+        raise InputError(message, lost.fix or "Mend that first.", lost.location)
 
 
 def _respell(mention: Mention, line: str, new: str) -> TextEdit:
