@@ -292,3 +292,12 @@ def test_an_empty_key_is_not_taken_for_no_key(project, cli, monkeypatch, variabl
     for command in ("seal", "audit", "run 1.1"):
         ran = cli(*command.split())
         assert (ran.code, f"{variable} is empty" in ran.err) == (2, True)
+
+
+def test_output_stays_off_a_pinned_file(project, cli):
+    root = project("- [ ] 1.1 Build\n  - verify: `sh check.sh`\n", "T1.1 SHALL ALWAYS run.")
+    for name in ("check.sh", "report.txt"):
+        (root / name).write_text("test -d .\n")
+    assert cli("seal").code == cli("check", "--lax", "-o", "report.txt").code == 0
+    assert "part of the plan" in cli("check", "--lax", "-o", "check.sh").err
+    assert (root / "check.sh").read_text() == "test -d .\n"

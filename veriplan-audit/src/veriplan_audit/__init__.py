@@ -6,12 +6,23 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from veriplan import AgentFile, Attempt, Change, Command, Finding, Link, Plan, Rule, hookimpl
+from veriplan import (
+    AgentFile,
+    Attempt,
+    Change,
+    Command,
+    Finding,
+    Link,
+    Plan,
+    Rule,
+    Target,
+    hookimpl,
+)
 from veriplan_audit._agent import STOP_HOOK
 from veriplan_audit._audit import AUDIT
 from veriplan_audit._doctor import DOCTOR
 from veriplan_audit._monitor import MONITOR
-from veriplan_audit._seal import SEAL, SEAL_FILE
+from veriplan_audit._seal import SEAL
 from veriplan_audit._work import NEXT, RUN
 
 if TYPE_CHECKING:
@@ -70,10 +81,10 @@ def veriplan_evidence(change: Change) -> Iterator[Link]:
 
 @hookimpl
 def veriplan_plan_files(change: Change) -> list[Path]:
-    from veriplan_audit._log import HEAD_FILE, LOG_FILE  # noqa: PLC0415
+    from veriplan_audit._seal.edits import sealed_files  # noqa: PLC0415
 
-    names = (SEAL_FILE, LOG_FILE, HEAD_FILE)
-    return [change.root / change.folder / name for name in names] if change.root else []
+    root = change.root
+    return list(sealed_files(Target(root, root / change.folder))) if root else []
 
 
 @hookimpl

@@ -1,4 +1,4 @@
-"""Warning of an edit that would break a seal."""
+"""Keeping output off what is sealed, and warning of an edit that would break a seal."""
 
 from __future__ import annotations
 
@@ -13,6 +13,7 @@ from veriplan.fixes import as_written
 from veriplan_audit._change import opened
 from veriplan_audit._code import at_code, named_from
 from veriplan_audit._contract import read_contract
+from veriplan_audit._log import HEAD_FILE, LOG_FILE
 from veriplan_audit._seal import SEAL_FILE
 from veriplan_audit._seal.compare import weakenings
 from veriplan_audit._seal.coverage import coverage
@@ -22,6 +23,16 @@ from veriplan_audit._seal.take import take_terms
 from veriplan_audit._seal.terms import Terms
 
 _BOX = re.compile(r"\[[ xX]\]")
+
+
+def sealed_files(target: Target) -> Iterator[Path]:
+    """List the seal, the log and, until the change is archived, the files that the seal pins."""
+    yield from (target.folder / name for name in (SEAL_FILE, LOG_FILE, HEAD_FILE))
+    if target.folder.parent.name != "archive":
+        with suppress(BrokenSealError):
+            entries, _ = load_unsigned(target.folder / SEAL_FILE)
+            code = at_code(target)
+            yield from (path_of(code, name) for name in entries[-1]["terms"]["pins"]["files"])
 
 
 def warnings(root: Path, contents: Mapping[str, bytes]) -> Iterator[str]:
