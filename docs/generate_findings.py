@@ -5,7 +5,7 @@ from pathlib import Path
 
 from veriplan import Plugins
 from veriplan._report.explanations import examples_of, severity_of
-from veriplan._stages.profiles import RATINGS
+from veriplan_plans.checks.profiles import RATINGS
 
 PAGE = Path(__file__).with_name("findings.md")
 OPENING = """\

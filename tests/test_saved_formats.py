@@ -10,9 +10,9 @@ import yaml
 import veriplan
 from promises.surface import broken, constraints
 from support import ROOT
-from veriplan._files.links import read_links
 from veriplan_audit._log import Log
 from veriplan_audit._seal.file import load
+from veriplan_trace._stored import read_links
 
 VERSION = "0.1.0"
 KEY = "sample"

@@ -198,7 +198,6 @@ def constraints(path, node):
         yield f"{path} {json.dumps(node)}"
 
 
-SURFACES = {"api": api, "cli": cli, "pytest": pytest_plugin, "schemas": schemas}
 
 
 def promised(surface):

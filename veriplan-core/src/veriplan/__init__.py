@@ -38,7 +38,6 @@ from veriplan._data.settings import Budget, Profile, Section, Settings
 from veriplan._data.source import Change, Document, InputError, Location, Passage
 from veriplan._data.tasks import Note, Phase, Task
 from veriplan._engine.api import check, render, verifiers
-from veriplan._engine.evidence import save_links
 from veriplan._engine.plugins import Plugins
 from veriplan._engine.project import Project
 from veriplan._engine.verifier import Verifier
@@ -49,9 +48,10 @@ from veriplan._report.brevity import merged_findings, unusual_findings
 from veriplan._report.claims import explain, explain_findings
 from veriplan._report.scope import assumptions, headline, unverified
 from veriplan._report.terminal import printable
-from veriplan._stages.profiles import USUAL_IN_PLAIN_PLANS
 from veriplan._version import __version__
 from veriplan.hookspecs import hookimpl
+from veriplan_plans.checks.profiles import USUAL_IN_PLAIN_PLANS
+from veriplan_trace._evidence import save_links
 
 __all__ = [
     "USUAL_IN_PLAIN_PLANS",

@@ -12,7 +12,7 @@ from veriplan._files.rewrite import original_bytes, rewritten
 from veriplan._files.store import write_private
 from veriplan._files.text import as_written
 from veriplan._files.writer import ChangedError, append_file, edit_files, write_atomically
-from veriplan._mend.propose import mends, suggested_tasks
+from veriplan_plans.fix.propose import mends, suggested_tasks
 
 __all__ = [
     "AddNote",

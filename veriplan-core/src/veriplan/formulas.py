@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from veriplan._data.source import InputError
-from veriplan._grammar.formulas import FormulaError, read_state
 from veriplan.logic import Formula, names_in
 from veriplan.model import Model, expand
 from veriplan.model._compare import ComparisonError
+from veriplan_plans.sentences.formulas import FormulaError, read_state
 
 __all__ = ["read_formula"]
 

@@ -6,8 +6,8 @@ for paragraph in paragraphs(document):
             print(sentence.locate(offset))
 """
 
-from veriplan._grammar.opaque import OPAQUE
-from veriplan._parse.running_text import comments, paragraphs, visible
-from veriplan._parse.sentences import sentences
+from veriplan_plans.markdown.running_text import comments, paragraphs, visible
+from veriplan_plans.markdown.sentences import sentences
+from veriplan_plans.sentences.opaque import OPAQUE
 
 __all__ = ["OPAQUE", "comments", "paragraphs", "sentences", "visible"]

@@ -1,6 +1,6 @@
 """Where a change writes the ids of its tasks, and how to rename one."""
 
-from veriplan._mend.mentions import Mention, mentions
-from veriplan._mend.rename import rename
+from veriplan_plans.fix.mentions import Mention, mentions
+from veriplan_plans.fix.rename import rename
 
 __all__ = ["Mention", "mentions", "rename"]

@@ -2,12 +2,12 @@
 
 from veriplan._data.limits import MAX_FILE_BYTES, MAX_NESTING, MAX_TASKS
 from veriplan._files.yaml import yaml_errors, yaml_events
-from veriplan._grammar.formulas import LOGICS
-from veriplan._grammar.reader import read_sentence
-from veriplan._grammar.tokens import read_id
-from veriplan._parse.formula_blocks import read_block
-from veriplan._parse.notes import read_notes
-from veriplan._parse.scenarios import with_implied
+from veriplan_plans.markdown.formula_blocks import read_block
+from veriplan_plans.markdown.notes import read_notes
+from veriplan_plans.markdown.scenarios import with_implied
+from veriplan_plans.sentences.formulas import LOGICS
+from veriplan_plans.sentences.reader import read_sentence
+from veriplan_plans.sentences.tokens import read_id
 
 __all__ = [
     "LOGICS",

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from veriplan._cli.check import CHECK
-from veriplan._cli.coverage import COVERAGE
 from veriplan._cli.explain import EXPLAIN
-from veriplan._cli.init import INIT
 from veriplan._cli.plugins import PLUGINS
 from veriplan._data.command import Command
 from veriplan.hookspecs import hookimpl
+from veriplan_plans.openspec.init.command import INIT
+from veriplan_trace._command import COVERAGE
 
 
 @hookimpl(tryfirst=True)

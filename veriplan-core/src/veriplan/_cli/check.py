@@ -59,7 +59,7 @@ def _run(args: Namespace) -> int:
         return 0
     chosen = _format(args)
     if args.fix or args.diff:
-        from veriplan._cli.fix import diff, fix  # noqa: PLC0415
+        from veriplan_plans.fix.command import diff, fix  # noqa: PLC0415
 
         with _with_targets(args, hook=hook, on_disk=True) as options:
             if args.diff:

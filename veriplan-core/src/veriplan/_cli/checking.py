@@ -17,7 +17,6 @@ from veriplan._data.limits import MAX_FILE_BYTES
 from veriplan._data.report import ChangeReport, Report
 from veriplan._data.source import InputError
 from veriplan._engine.api import linked_report, single_text
-from veriplan._engine.evidence import only_root
 from veriplan._engine.project import Project
 from veriplan._engine.verifier import Verifier
 from veriplan._files.config import load_settings
@@ -31,6 +30,7 @@ from veriplan._files.project import (
 )
 from veriplan._files.results import save_results
 from veriplan._files.text import decode
+from veriplan_trace._evidence import only_root
 
 
 def whole_projects(args: Namespace) -> list[Path]:

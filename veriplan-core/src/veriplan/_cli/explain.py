@@ -61,9 +61,9 @@ def _code(code: str, args: Namespace) -> int:
 
 
 def _sentence(sentence: str, args: Namespace) -> int:
-    from veriplan._engine.sentence import alone, with_sentence  # noqa: PLC0415
     from veriplan._engine.verifier import Verifier  # noqa: PLC0415
     from veriplan._report.explanations import describe_sentence  # noqa: PLC0415
+    from veriplan_plans.sentences.alone import alone, with_sentence  # noqa: PLC0415
 
     verifiers = [
         Verifier(with_sentence(each.plan.change, sentence), each.settings, args.plugins)

@@ -12,7 +12,7 @@ from veriplan._data.finding import Finding
 from veriplan._data.source import InputError
 from veriplan._engine.plugins import Plugins
 from veriplan._files.guard import Guard, guarded
-from veriplan._files.plans import plans_around
+from veriplan_plans.openspec.plans import plans_around
 
 T = TypeVar("T")
 

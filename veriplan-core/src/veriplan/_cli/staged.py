@@ -18,7 +18,7 @@ from veriplan._data.source import InputError
 from veriplan._files.commit import Commit, find_commit
 from veriplan._files.guard import protect
 from veriplan._files.project import Target, absolute, find_root
-from veriplan._files.touched import PLANS, project_of, projects_among, touched
+from veriplan_plans.openspec.touched import PLANS, project_of, projects_among, touched
 
 
 class _Scope(NamedTuple):

@@ -11,8 +11,8 @@ from veriplan._data.finding import Finding, input_finding
 from veriplan._data.report import ChangeReport, Report
 from veriplan._data.source import UnplannedError
 from veriplan._files.baseline import Entry
-from veriplan._stages.across import CODES as ACROSS_CHANGES
-from veriplan._stages.profiles import RATINGS
+from veriplan_plans.checks.profiles import RATINGS
+from veriplan_plans.openspec.across import CODES as ACROSS_CHANGES
 
 _UNREAD = (
     "misspelt-note misspelt-task misplaced-task order-in-words indented-block stray-shall "

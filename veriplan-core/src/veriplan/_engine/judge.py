@@ -13,11 +13,11 @@ from veriplan._data.report import ClaimResult, Opinion
 from veriplan._engine.checkers import Answer, Checkers
 from veriplan._engine.replay import Replayer, ReplayError
 from veriplan._engine.unread import tasks_seen
-from veriplan._explain.causes import cause
-from veriplan._explain.repair import Repairer
-from veriplan._explain.story import Violation, story
 from veriplan.logic import names_in
 from veriplan.model import Model
+from veriplan_plans.fix.causes import cause
+from veriplan_plans.fix.repair import Repairer
+from veriplan_plans.fix.story import Violation, story
 
 NEEDS_TEST = "it is about the software, so only a test can decide it"
 

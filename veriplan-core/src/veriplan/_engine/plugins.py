@@ -24,12 +24,12 @@ T = TypeVar("T")
 
 GROUP = "veriplan"
 _BUILT_IN = {
-    "parse": "veriplan._stages.parse",
-    "checks": "veriplan._stages.checks",
-    "structure": "veriplan._stages.structure",
-    "across": "veriplan._stages.across",
-    "ground": "veriplan._stages.ground",
-    "translate": "veriplan._stages.translate",
+    "parse": "veriplan_plans.markdown.parse",
+    "checks": "veriplan_plans.checks.seven",
+    "structure": "veriplan_plans.checks.structure",
+    "across": "veriplan_plans.openspec.across",
+    "ground": "veriplan_plans.sentences.ground",
+    "translate": "veriplan_plans.sentences.translate",
     "reports": "veriplan._report",
     "commands": "veriplan._cli",
 }

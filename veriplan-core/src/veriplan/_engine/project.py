@@ -13,12 +13,9 @@ from veriplan._data.finding import Finding
 from veriplan._data.links import Link, wording
 from veriplan._data.plan import Plan
 from veriplan._data.requirements import Requirement
-from veriplan._engine.catalog import Catalog, Resolution
 from veriplan._engine.plugins import Plugins
 from veriplan._engine.verifier import Verifier
 from veriplan._files.config import load_settings
-from veriplan._files.neighbours import Neighbourhood
-from veriplan._files.openspec import follow_store, ignored_config
 from veriplan._files.project import (
     Target,
     absolute,
@@ -26,6 +23,9 @@ from veriplan._files.project import (
     archived_changes,
     standing_specs,
 )
+from veriplan_plans.openspec.config import follow_store, ignored_config
+from veriplan_plans.openspec.neighbours import Neighbourhood
+from veriplan_trace._catalog import Catalog, Resolution
 
 
 class Project:

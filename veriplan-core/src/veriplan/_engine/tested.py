@@ -10,7 +10,7 @@ from veriplan._data.likeness import folded
 from veriplan._data.links import Link, weigh
 from veriplan._data.report import ClaimResult, RequirementResult
 from veriplan._data.requirements import Requirement
-from veriplan._stages.profiles import LIFTED_BY_A_LINK
+from veriplan_plans.checks.profiles import LIFTED_BY_A_LINK
 
 
 def applicable(requirement: Requirement, links: Sequence[Link]) -> tuple[Link, ...]:

@@ -10,9 +10,9 @@ from veriplan._data.report import Grounded
 from veriplan._data.requirements import Requirement, Statement
 from veriplan._data.source import InputError
 from veriplan._engine.plugins import PluginError, Plugins
-from veriplan._stages.comparisons import comparison_problem
 from veriplan.logic import Compare, contains
 from veriplan.model import Model
+from veriplan_plans.sentences.comparisons import comparison_problem
 
 
 @dataclass(frozen=True, slots=True)

@@ -23,12 +23,12 @@ from veriplan._engine.tested import applicable, with_tests
 from veriplan._engine.translator import Translator
 from veriplan._engine.unread import Withholder, refusal
 from veriplan._files.cache import Cache, LocalCache
-from veriplan._files.neighbours import Neighbourhood
-from veriplan._stages.drafts import input_findings
-from veriplan._stages.profiles import checks_passed, rate
-from veriplan._stages.ticks import contradicting_ticks
 from veriplan.model import Model
 from veriplan.model._variables import change_settings
+from veriplan_plans.checks.profiles import checks_passed, rate
+from veriplan_plans.checks.ticks import contradicting_ticks
+from veriplan_plans.openspec.drafts import input_findings
+from veriplan_plans.openspec.neighbours import Neighbourhood
 
 
 class Verifier:

@@ -12,10 +12,10 @@ from pathlib import Path
 from veriplan._data.likeness import did_you_mean
 from veriplan._data.names import listing
 from veriplan._data.source import Change, InputError
-from veriplan._files.openspec import follow_store
-from veriplan._files.reader import CHANGE_FILES, Reader
 from veriplan._files.text import unreadable
 from veriplan._files.walk import Tree
+from veriplan_plans.openspec.config import follow_store
+from veriplan_plans.openspec.reader import CHANGE_FILES, Reader
 
 _MAX_DEPTH = 3
 _MAX_FOLDERS = 5000

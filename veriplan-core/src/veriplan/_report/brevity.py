@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from veriplan._data.finding import SEVERITIES, Finding
 from veriplan._data.report import ChangeReport
-from veriplan._stages.profiles import USUAL_IN_PLAIN_PLANS
+from veriplan_plans.checks.profiles import USUAL_IN_PLAIN_PLANS
 
 _FEW = 3
 

@@ -10,8 +10,8 @@ from veriplan._data.names import labels
 from veriplan._data.report import ClaimResult, RequirementResult, Style
 from veriplan._data.source import Location
 from veriplan._report.terminal import Page, printable
-from veriplan._stages.readback import EVEN_IF, VERB_OF, doing
 from veriplan.logic import show
+from veriplan_plans.sentences.readback import EVEN_IF, VERB_OF, doing
 
 MARKS = {"violated": "✗", "unchecked": "~", "needs-test": "?", "holds": "✓", None: "○"}
 _FINDING_MARKS = {"blocker": "✗", "warning": "!", "info": "·"}

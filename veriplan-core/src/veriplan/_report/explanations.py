@@ -11,8 +11,8 @@ from veriplan._data.rule import Rule
 from veriplan._data.source import Change
 from veriplan._report.claims import MARKS, is_fault, write_findings, write_reading, write_violation
 from veriplan._report.terminal import Page
-from veriplan._stages.profiles import RATINGS
 from veriplan.logic import show
+from veriplan_plans.checks.profiles import RATINGS
 
 _PLACES = {
     "requirement": ", in a requirement",

@@ -14,9 +14,9 @@ from veriplan._report.comparison import write_comparison
 from veriplan._report.details import write_details
 from veriplan._report.scope import by_project, headline
 from veriplan._report.terminal import TONES, Page
-from veriplan._stages.across import CODES as ACROSS_CHANGES
-from veriplan._stages.checks import WAYS_FORWARD
-from veriplan._stages.profiles import RATINGS, USUAL_IN_PLAIN_PLANS
+from veriplan_plans.checks.profiles import RATINGS, USUAL_IN_PLAIN_PLANS
+from veriplan_plans.checks.seven import WAYS_FORWARD
+from veriplan_plans.openspec.across import CODES as ACROSS_CHANGES
 
 _TALLIED: tuple[Verdict, ...] = ("holds", "violated", "unchecked")
 _MOST_FAULTS = 50

@@ -1,1 +1,0 @@
-"""From a violation to its story, its cause and a fix."""

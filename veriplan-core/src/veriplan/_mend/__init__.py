@@ -1,1 +1,0 @@
-"""Edits whose meaning is certain: the safe fixes, and renaming a task."""

@@ -1,1 +1,0 @@
-"""From Markdown to tasks and requirements."""

@@ -1,0 +1,1 @@
+"""The seven checks, and the profiles that rate them."""

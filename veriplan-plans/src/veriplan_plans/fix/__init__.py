@@ -1,0 +1,1 @@
+"""Why a claim is violated, and the edits that fix it."""

@@ -1,0 +1,73 @@
+"""`veriplan check --fix` and `--diff`."""
+
+from __future__ import annotations
+
+import os
+from argparse import Namespace
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+from veriplan._cli.options import chosen_settings, chosen_targets
+from veriplan._cli.patch import patch
+from veriplan._cli.streams import complain, write_output
+from veriplan._data.names import counted
+from veriplan._data.report import ChangeReport
+from veriplan._data.settings import Settings
+from veriplan._data.source import Change, InputError
+from veriplan._engine.api import verifiers
+from veriplan._engine.verifier import Verifier
+from veriplan._files.text import as_written
+from veriplan._files.writer import edit_files
+from veriplan_plans.fix.fixer import Fixer
+
+_MOST_LISTED = 10
+
+
+def _fixers(args: Namespace) -> Iterator[tuple[str, ChangeReport, Fixer]]:
+    """Give each change's fixer, and what to put before its paths if there are several projects."""
+    if args.stdin:
+        raise InputError("--stdin gives no file to fix", "Give a change in place of --stdin.")
+    targets = chosen_targets(args)
+    several = len({target.root for target in targets}) > 1
+    for target, verifier in zip(
+        targets, verifiers(targets, chosen_settings(args), args.plugins), strict=True
+    ):
+        settings = replace(verifier.settings, compare=False, severity={})
+
+        def check(change: Change, settings: Settings = settings) -> ChangeReport:
+            return Verifier(change, settings, args.plugins).report()
+
+        report = check(verifier.plan.change)
+        prefix = f"{Path(os.path.relpath(target.root)).as_posix()}/" if several else ""
+        yield prefix.removeprefix("./"), report, Fixer(report, check)
+
+
+def fix(args: Namespace) -> None:
+    """Write the safe fixes, and list them on stderr. An unwritable change stops no other."""
+    lines = []
+    for prefix, report, fixer in _fixers(args):
+        try:
+            if root := report.plan.change.root:
+                edit_files(root, {path: (old, new) for path, old, new in fixer.files()})
+                lines += [f"{prefix}{each.edits[0].start}: {each.title}" for each in fixer.made]
+        except InputError as error:
+            complain(prefix + str(error).splitlines()[0], error.fix)
+    made = counted(len(lines), "safe change")
+    if len(lines) > _MOST_LISTED and not args.verbose:
+        lines[_MOST_LISTED:] = [f"and {len(lines) - _MOST_LISTED:,} more"]
+    complain(f"made {made}", *lines)
+
+
+def diff(args: Namespace) -> int:
+    """Show the safe fixes as a patch, and give the exit code of the files as they are."""
+    text, code = "", 0
+    for prefix, report, fixer in _fixers(args):
+        code = max(code, report.exit_code)
+        for path, *versions in fixer.files():
+            text += patch(prefix + path, *map(as_written, versions))
+    write_output(text, args.output)
+    if not text:
+        advice = ["`veriplan check` says what is wrong."] if code else []
+        complain("there is no safe fix to make", *advice)
+    return code

@@ -1,0 +1,1 @@
+"""Tasks and requirements, from Markdown."""

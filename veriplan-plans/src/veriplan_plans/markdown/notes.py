@@ -1,0 +1,133 @@
+"""The notes in a task's parentheses: `(needs: 1.1; takes: 2h)`."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import pairwise
+from typing import NamedTuple
+
+from veriplan._data.names import PHASE, Ref
+from veriplan._data.source import Passage
+from veriplan._data.tasks import ORDER_KEYS, Note
+from veriplan_plans.sentences.opaque import hide_code
+from veriplan_plans.sentences.tokens import DASHES, DOTTED, narrow
+from veriplan_plans.sentences.words import CJK_AND, CJK_TASK
+
+ONLY_TEXT = "If it is only text, put it in a code span or a fenced block."
+DATA_KEYS = frozenset({"takes", "success", "reads", "writes", "sets", "requires", "uses"})
+"""These keep their values for plugins, which may declare more."""
+
+_GROUP = re.compile(r"\(([^()]*)\)")
+_KEYED = re.compile(
+    r"[\s*_]*(depends\s+on\b|[a-z][a-z _-]{0,20}(?=[\s*]*:))"
+    r"[\s*_]*:?[*_]*",
+    re.IGNORECASE,
+)
+_JOINT = re.compile(
+    r";|,(?=[\s*_]{0,9}(?:depends\s+on\b|[a-z][a-z _-]{0,20}\*{0,2} ?:\*{0,2}\s"
+    rf"|(?:{'|'.join((*ORDER_KEYS, *DATA_KEYS))})\*{{0,2}} ?:))",
+    re.IGNORECASE,
+)
+_INNER_KEY = re.compile(
+    rf"(?:{'|'.join((*ORDER_KEYS, *DATA_KEYS))})[*_]{{0,3}} ?:|depends on\b", re.IGNORECASE
+)
+_NAME = rf"(?:(phases? )|tasks? )?t?({DOTTED}|\d+)"
+_TARGET = re.compile(rf"{_NAME}(?: ?(?:[{DASHES}]|--|\.\.|through|to) ?{_NAME})?\.?")
+
+
+class Noted(NamedTuple):
+    description: str
+    notes: list[Note]
+    rest: Passage
+    """The text as written, with spaces in place of the notes."""
+
+
+def read_notes(source: Passage, keys: frozenset[str] = DATA_KEYS) -> Noted:
+    """Take the notes out of a task's text.
+
+    Parentheses are read if each part of them is `key: value`, and the keys that nobody knows stay
+    text. Words with no key could qualify the notes beside them, so then none is read.
+    """
+    notes: list[Note] = []
+    pieces: list[str] = []
+    rest, done = [], 0
+    text = narrow(source.text)
+    for group in _GROUP.finditer(hide_code(text)) if "(" in text else ():
+        spans = list(_parts(group))
+        parts = [Passage(text, source.file, source.anchors).cut(*span) for span in spans]
+        read = [_note(part, keys) for part in parts]
+        if not any(read) or not all(_KEYED.match(part.text) for part in parts):
+            continue
+        notes += filter(None, read)
+        start, end = _with_emphasis(text, *group.span())
+        others = [span for span, note in zip(spans, read, strict=True) if not note]
+        pieces.append(source.text[done:start].rstrip())
+        if others:
+            pieces.append(f" ({'; '.join(source.text[a:b].strip() for a, b in others)})")
+        rest += [span for span in spans if span not in others] if others else [(start, end)]
+        done = end
+    description = " ".join("".join((*pieces, source.text[done:])).split())
+    return Noted(description, notes, blanked(source, rest))
+
+
+def blanked(source: Passage, spans: list[tuple[int, int]]) -> Passage:
+    """Put spaces in place of some spans, which are in order and do not overlap."""
+    pieces: list[str] = []
+    done = 0
+    for start, end in spans:
+        pieces += source.text[done:start], re.sub(r"[^\n]", " ", source.text[start:end])
+        done = end
+    return replace(source, text="".join((*pieces, source.text[done:]))) if spans else source
+
+
+def note_end(text: str, start: int) -> int:
+    """Find where the note that starts at an offset of narrowed text ends."""
+    close = text.find(")", start) % (len(text) + 1)
+    joint = _JOINT.search(text, start, close)
+    return start + len(text[start : joint.start() if joint else close].rstrip())
+
+
+def _with_emphasis(text: str, start: int, end: int) -> tuple[int, int]:
+    while start and text[start - 1] in "*_" and text[end : end + 1] == text[start - 1]:
+        start, end = start - 1, end + 1
+    return start, end
+
+
+def _parts(group: re.Match[str]) -> Iterator[tuple[int, int]]:
+    first, last = group.span(1)
+    joints = (found.start() for found in _JOINT.finditer(group.string, first, last))
+    for before, end in pairwise((first - 1, *joints, last)):
+        if group.string[before + 1 : end].strip():
+            yield before + 1, end
+
+
+def read_targets(value: str, *, any_of: bool = False, phases: bool = False) -> tuple[Ref, ...]:
+    """Read a list of ids and ranges; empty if it holds anything else."""
+    text = re.sub(CJK_TASK, "task ", re.sub(CJK_AND, ",", value.lower()))
+    text = " ".join(re.sub(r"[*`]", "", text).split())
+    text = re.sub(r"\b(?:and|or)\b|&" if any_of else r"\band\b|&", ",", text)
+    refs = []
+    for item in filter(None, map(str.strip, text.split(","))):
+        found = [_TARGET.fullmatch(item)]
+        for match in found if found[0] else map(_TARGET.fullmatch, item.split()):
+            if not match:
+                return ()
+            phases = phases or (match[1] or "").startswith("phases")
+            prefix = PHASE if match[1] or phases else ""
+            refs.append(Ref(prefix + match[2], match[4] and prefix + match[4]))
+    return tuple(refs)
+
+
+def _note(part: Passage, keys: frozenset[str]) -> Note | None:
+    if not (keyed := _KEYED.match(part.text)):
+        return None
+    key, value = " ".join(keyed[1].lower().split()), " ".join(part.text[keyed.end() :].split())
+    key = "after" if key == "depends on" else key
+    if key in ORDER_KEYS:
+        targets = read_targets(value, any_of=key == "on-failure")
+        return Note(key, value, part.location, targets) if targets else None
+    # A second note must not vanish into the value of the first.
+    hides = _INNER_KEY.search(hide_code(value)) or (key == "requires" and read_targets(value))
+    return Note(key, value, part.location) if key in keys and value and not hides else None

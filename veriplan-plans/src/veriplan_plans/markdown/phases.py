@@ -1,0 +1,272 @@
+"""From the headings of `tasks.md` to phases."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import replace
+from itertools import accumulate
+
+from veriplan._data.finding import Finding, Unread
+from veriplan._data.limits import MAX_TASKS
+from veriplan._data.source import Document, InputError, Location
+from veriplan._data.tasks import Phase
+from veriplan_plans.markdown.blocks import BOX, Block
+from veriplan_plans.markdown.headings import Section, read_heading
+from veriplan_plans.markdown.notes import ONLY_TEXT
+from veriplan_plans.markdown.tasks import Draft, Prose, checkbox, gather, id_of
+
+_LIST_NUMBER = re.compile(r"[ \t>]*(\d{1,9})[.)]")
+_BOX_LINE = rf"^[ \t>]*(?:[-*+]|\d{{1,9}}[.)])[ \t]*{BOX.pattern}"
+_SURE_TASK_LINE = re.compile(
+    rf"{_BOX_LINE}[ \t*]*(?:T\d|\d+\.\d)|^[-*+] {BOX.pattern}", re.MULTILINE
+)
+"""A box with an id, or at the margin. Any other may be a step of the task above it."""
+_WRITE_MARKER = (
+    f"Write [concurrent], [after: 1, 2] or [after: none] on its tasks' heading. {ONLY_TEXT}"
+)
+
+
+def refuse_too_many_tasks(document: Document) -> None:
+    """Count without parsing, so that a plan far past the limit is refused at once."""
+    if document.text.count("[") > MAX_TASKS:
+        for count, found in enumerate(_SURE_TASK_LINE.finditer(document.text)):
+            if count == MAX_TASKS:
+                line = document.text.count("\n", 0, found.end()) + 1
+                raise _too_many(Location(document.path, line))
+
+
+def _too_many(location: Location) -> InputError:
+    message = f"the plan passes the limit of {MAX_TASKS:,} tasks"
+    return InputError(message, "Split it into several changes.", location)
+
+
+def read_phases(
+    files: Mapping[Document, Sequence[Block]], keys: frozenset[str]
+) -> tuple[tuple[Phase, ...], list[Finding], list[Prose]]:
+    """Read task files as one plan. A heading reaches no further than its own file."""
+    everything = [each for file, blocks in files.items() for each in _sections(file, blocks)]
+    findings: list[Finding] = []
+    sections = _fold_marked(everything, findings)
+    prose: list[Prose] = []
+    around = dict(_read_around(everything, findings, prose))
+    numbers = {section.number for section in sections}
+    taken = numbers | {outer.number for section in sections for outer in section.above}
+    phases = []
+    for position, section in enumerate(sections, 1):
+        fallback = f'"{section.title}"' if str(position) in taken else str(position)
+        near = around[section.location]
+        phase = Phase(
+            id=section.number or fallback,
+            title=section.title,
+            heading=section.heading,
+            location=section.location,
+            tasks=tuple(draft.finish(keys, near, prose) for draft in section.drafts),
+            concurrent=section.concurrent,
+            after=section.after,
+            within=tuple(each.number for each in section.above if each.number),
+        )
+        phases.append(phase)
+        findings += _misnumbered(phase, section)
+    tasks = [each for phase in phases for task in phase.tasks for each in task.walk()]
+    if len(tasks) > MAX_TASKS:
+        raise _too_many(tasks[MAX_TASKS].location)
+    return tuple(phases), findings, prose
+
+
+def _sections(file: Document, blocks: Sequence[Block]) -> list[Section]:
+    if not any(map(checkbox, blocks)):
+        return _sections_of_headings(file.path, blocks)
+    sections = [Section(Location(file.path))]
+    for block in blocks:
+        if block.kind == "heading" or _is_bold_task(block):
+            _open(block if block.kind == "heading" else replace(block, level=6), sections)
+        else:
+            sections[-1].blocks.append(block)
+    for section in sections:
+        section.drafts, section.blocks = gather(section.blocks)
+    sections = _fold_groups(sections)
+    _number_by_list(file, [draft for section in sections for draft in section.drafts])
+    return sections
+
+
+def _open(heading: Block, sections: list[Section]) -> None:
+    section = read_heading(heading)
+    outer = (*sections[-1].above, sections[-1])
+    section.above = tuple(each for each in outer if each.level < heading.level)
+    sections.append(section)
+
+
+def _is_bold_task(block: Block) -> bool:
+    """Whether a paragraph is `**Task 1: Pack**`, which people write for a heading."""
+    text = block.source.text
+    bold = block.kind == "paragraph" and not block.level and text.startswith("**")
+    return bool(bold and "\n" not in text and (found := id_of(block.source)) and found["noun"])
+
+
+def _fold_groups(sections: list[Section]) -> list[Section]:
+    """Make `### Task 1.1` above boxes with no ids a group of those boxes, in the section above."""
+    ids = {found["id"] for each in sections for it in each.drafts if (found := id_of(it.source))}
+    kept = sections[:1]
+    for section in sections[1:]:
+        if group := _as_group(section, ids):
+            if section.drafts:
+                group.subtasks = section.drafts
+                group.checked = all(it.checked for it in section.drafts)
+            for block in section.blocks:
+                if block.kind != "paragraph":
+                    kept[-1].blocks.append(block)
+                elif block.opens_item and _is_above_boxes(block, section):
+                    group.bullets.append(block.source)
+                else:
+                    group.asides.append(block.source)
+            kept[-1].drafts.append(group)
+        else:
+            kept.append(section)
+    return kept
+
+
+def _is_above_boxes(block: Block, section: Section) -> bool:
+    """A bullet below a box could be meant for that box, so it is not the heading's for certain."""
+    return not section.drafts or block.source.location < section.drafts[0].source.location
+
+
+def _as_group(section: Section, ids: Collection[str]) -> Draft | None:
+    """Give the task that a heading is, if no box has its id and none under it has any."""
+    group = _heading_task(section.block) if section.block and not section.marked else None
+    name = id_of(group.source) if group else None
+    if not name or name["id"] in ids or any(id_of(draft.source) for draft in section.drafts):
+        return None
+    # With no box under it, only `Task 1.1` or `T1.1` is one, in a file whose boxes have no ids.
+    return group if section.drafts or (name["lead"] and not ids) else None
+
+
+def _number_by_list(file: Document, drafts: Sequence[Draft]) -> None:
+    """Take the numbers of `1. [ ] Pack` for ids, unless they restart or clash with other ids."""
+    bare = [draft for draft in drafts if not id_of(draft.source)]
+    lines = file.text.split("\n") if bare else []
+    items = (_LIST_NUMBER.match(lines[draft.source.location.line - 1]) for draft in bare)
+    numbered = [(draft, item[1]) for draft, item in zip(bare, items, strict=True) if item]
+    ids = [number for _, number in numbered]
+    ids += [found["id"] for draft in drafts if numbered and (found := id_of(draft.source))]
+    for draft, number in numbered if len(set(ids)) == len(ids) else ():
+        draft.number = number
+
+
+def _sections_of_headings(file: str, blocks: Sequence[Block]) -> list[Section]:
+    """Read a file with no checkboxes, where the numbered headings are the tasks."""
+    sections = [Section(Location(file))]
+    open_drafts: list[Draft] = []
+    for block in blocks:
+        if block.kind == "paragraph" and open_drafts:
+            draft = open_drafts[-1]
+            (draft.bullets if block.opens_item else draft.asides).append(block.source)
+        elif block.kind in ("paragraph", "indented"):
+            sections[-1].blocks.append(block)
+        elif block.kind == "heading":
+            while open_drafts and open_drafts[-1].depth >= block.level:
+                open_drafts.pop()
+            if task := _heading_task(block):
+                (open_drafts[-1].subtasks if open_drafts else sections[-1].drafts).append(task)
+                open_drafts.append(task)
+            elif not open_drafts:
+                _open(block, sections)
+    return sections
+
+
+def _heading_task(block: Block) -> Draft | None:
+    source = block.source
+    if box := BOX.match(source.text):
+        source = source.cut(box.end(), len(source.text))
+    numbered = id_of(source)
+    if numbered and (numbered["lead"] or "." in numbered["id"]):
+        return Draft(source, block.level, checked=bool(box and box[1] in ("x", "X")))
+    return None
+
+
+def _fold_marked(sections: list[Section], findings: list[Finding]) -> list[Section]:
+    """Keep the sections with tasks. A marker covers the tasks under subheadings too."""
+    for section in sections:
+        owner = next((outer for outer in section.above if outer.marked), None)
+        for each in (*section.above, section):
+            each.covers += (draft.source.location for draft in section.drafts)
+        if owner and section.drafts:
+            if _is_a_peer(section, owner):
+                findings.append(_misplaced_heading(section, owner))
+            owner.drafts += section.drafts
+            section.drafts = []
+        if owner and section.marked:
+            findings.append(_nested_marker(section, owner))
+    kept = [section for section in sections if section.drafts]
+    # `# Phase 1 tasks` above `## 1. Set up` is a title, not a second phase 1.
+    for section in kept:
+        for outer in section.above:
+            if _is_a_peer(section, outer):
+                findings.append(_misplaced_heading(section, outer))
+            if outer.number == section.number and not outer.drafts:
+                outer.number = None
+    return kept
+
+
+def _nested_marker(section: Section, owner: Section) -> Finding:
+    message = f"this marker stands inside the marked phase on line {owner.location.line}"
+    fix, unread = "Keep the markers on one level of headings.", Unread("order", ())
+    return Finding("nested-marker", "blocker", message, section.location, fix, unread=unread)
+
+
+def _is_a_peer(section: Section, outer: Section) -> bool:
+    """Whether `### 2. Deploy`, with its task 2.1, stands inside `## 1. Prepare`, with its 1.1."""
+
+    def numbers_its_tasks(each: Section) -> bool:
+        first = each.number and each.drafts and id_of(each.drafts[0].source)
+        return bool(first and first["id"].startswith(f"{each.number}."))
+
+    return section.number != outer.number and all(map(numbers_its_tasks, (section, outer)))
+
+
+def _misplaced_heading(section: Section, outer: Section) -> Finding:
+    message = f"phase {section.number} stands inside phase {outer.number}, for its heading's level"
+    fix = "Give both headings as many `#`, or number its tasks as part of the outer phase."
+    unread = Unread("order", (outer.covers[0], *section.covers))
+    return Finding("misplaced-task", "warning", message, section.location, fix, unread=unread)
+
+
+def _read_around(
+    sections: Sequence[Section], findings: list[Finding], prose: list[Prose]
+) -> Iterator[tuple[Location, tuple[Location, ...]]]:
+    """Take in the headings and the text between tasks. Yield the tasks near each heading."""
+    covered = [tuple(section.covers) for section in sections]
+    earlier = accumulate(covered, _or_else)
+    later = list(accumulate(reversed(covered), _or_else))[::-1]
+    for section, own, before, after in zip(sections, covered, earlier, later, strict=True):
+        around = own or (*before[-1:], *after)
+        yield section.location, around
+        findings += section.remarks if own else ()
+        if section.marked and not own:
+            section.slips.append("this heading has a marker, but no task is under it")
+        if section.slips and (own or section.marked):
+            slip, place, unread = section.slips[0], section.location, Unread("order", around)
+            findings.append(
+                Finding("misspelt-note", "warning", slip, place, _WRITE_MARKER, unread=unread)
+            )
+        if section.block and not section.slips:
+            heading = replace(section.block.source, text=section.title)
+            prose.append(Prose(heading, "heading", own, around))
+        prose += (
+            Prose(block.source, "code" if block.kind == "indented" else "loose", own, around)
+            for block in section.blocks
+        )
+
+
+def _or_else(last: tuple[Location, ...], own: tuple[Location, ...]) -> tuple[Location, ...]:
+    return own or last
+
+
+def _misnumbered(phase: Phase, section: Section) -> Iterator[Finding]:
+    """OpenSpec wants a task's first number to be that of the heading which it stands under."""
+    numbers = (*phase.within, *filter(None, [section.number]))
+    for task in phase.tasks if numbers else ():
+        if task.id and "." in task.id and task.id.partition(".")[0] not in numbers:
+            message = f"{task.label} stands under the heading of phase {numbers[-1]}"
+            fix = "Move it to its own phase, or renumber it. It runs where it stands."
+            yield Finding("misplaced-task", "warning", message, task.location, fix)

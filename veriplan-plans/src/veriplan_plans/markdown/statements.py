@@ -1,0 +1,196 @@
+"""From a requirement's body to its statements."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from veriplan._data.directory import Directory
+from veriplan._data.finding import Finding, Unread
+from veriplan._data.likeness import within_edits
+from veriplan._data.requirements import Statement
+from veriplan._data.source import Passage
+from veriplan.logic import names_in
+from veriplan_plans.markdown.blocks import Block
+from veriplan_plans.markdown.formula_blocks import read_block
+from veriplan_plans.markdown.notes import ONLY_TEXT
+from veriplan_plans.markdown.scenarios import introduces, whole_sentences
+from veriplan_plans.markdown.sentences import sentences
+from veriplan_plans.sentences.formulas import LOGICS
+from veriplan_plans.sentences.opaque import hide_opaque
+from veriplan_plans.sentences.reader import missing_modal, read_sentence
+
+_CONDITION = re.compile(
+    r"[*_]*(?:if|when|unless|once|before|after|until)\b[\s*_`]+(?:t|task )\d.{0,200}$",
+    re.IGNORECASE | re.DOTALL,
+)
+
+
+_SHOUTED = re.compile(r"\b(?:BEFORE|AFTER|UNTIL|CONCURRENTLY|AT MOST|THEN|ALWAYS|WITHIN)\b")
+_FORMULA = re.compile(
+    r"\b(?:pending|active|running|succeeded|success|failed|failure|skipped|done)"
+    r" ?\( ?(?:t|phase )\d"
+    r"|^\W*(?:\[\]|<>|[AE][GF] ?\()",
+    re.IGNORECASE,
+)
+_BROKEN_FENCE = re.compile(r"^(?=.{0,3}`)[^\n]{1,6}?(?:tl|nvariant|onstraint)$", re.MULTILINE)
+_STRAY = "this SHALL is in no requirement, so it is unchecked"
+_PLAIN_TAGS = ("", "text", "txt", "plain", "plaintext", "markdown", "md", "console", "promela")
+
+
+class Body:
+    """What a requirement promises, read from its body, its title and its formula blocks."""
+
+    def __init__(
+        self, requirement: str, title: Passage, blocks: Sequence[Block], directory: Directory
+    ) -> None:
+        self.statements: list[Statement] = []
+        self.findings: list[Finding] = []
+        self._requirement = requirement
+        self._directory = directory
+        self._may = False
+        lead: Passage | None = None
+        for block in _sentences_and_code(blocks, directory):
+            if block.kind == "paragraph":
+                lead = block.source if self._read(block.source) else None
+            elif block.kind == "fenced" and block.language in LOGICS:
+                self._formulas(block, lead)
+                lead = None
+        if not self.statements:
+            self._read(title)
+        elif (titled := read_sentence(title, directory)) and titled.forms:
+            if all(each.forms != titled.forms for each in self.statements):
+                self.statements.append(titled)
+
+    @property
+    def optional(self) -> bool:
+        binding = any(statement.binding for statement in self.statements)
+        return not binding and bool(self.statements or self._may)
+
+    def _read(self, sentence: Passage) -> bool:
+        if statement := read_sentence(sentence, self._directory):
+            self.statements.append(statement)
+            return True
+        visible = hide_opaque(sentence.text)
+        self._may |= bool(re.search(r"\bMAY\b", visible))
+        if rewrite := missing_modal(sentence, self._directory):
+            # A keyword in capitals was written for veriplan. Other words may only explain.
+            finding = Finding(
+                code="missing-shall",
+                severity="warning",
+                message="this relates tasks but has no SHALL, so it promises nothing",
+                location=sentence.location,
+                fix=f"Write: {rewrite}",
+                requirement=self._requirement,
+                unread=Unread("claim") if _SHOUTED.search(visible) else None,
+            )
+            self.findings.append(finding)
+        return False
+
+    def _formulas(self, block: Block, lead: Passage | None) -> None:
+        """Read a block, which stands for a sentence that introduces it and has no form."""
+        binding = self.statements[-1].binding if lead else True
+        if lead and introduces(lead):
+            self.statements.pop()
+            opening = read_sentence(lead.cut(0, len(lead.text.rstrip(":"))), self._directory)
+            if opening and (opening.forms or (opening.refusal and opening.refusal.slip)):
+                self.statements.append(opening)
+        for statement in read_block(block.source, block.language):
+            self.statements.append(replace(statement, binding=binding))
+
+
+def _sentences_and_code(blocks: Sequence[Block], directory: Directory) -> Iterator[Block]:
+    """Give each sentence a block of its own, even one that runs on into a list."""
+    at = 0
+    while at < len(blocks):
+        block = blocks[at]
+        at += 1
+        if block.kind != "paragraph":
+            yield block
+            continue
+        found = whole_sentences(block.source, directory)
+        if found and found[-1].text.rstrip("*_").endswith((":", "：")):
+            end = at
+            while end < len(blocks) and blocks[end].opens_item and blocks[end].level > block.level:
+                end += 1
+            items = [each for item in blocks[at:end] for each in sentences(item.source)]
+            if items and (joined := _with_lead_in(found[-1], items, directory)):
+                found[-1:], at = joined, end
+        yield from (replace(block, source=sentence) for sentence in found)
+
+
+def _with_lead_in(lead: Passage, items: list[Passage], directory: Directory) -> list[Passage]:
+    """Join list items to the words that introduce them, where apart they would hide an order."""
+    opening = lead.text.rstrip("*_:：")
+    if _CONDITION.match(opening) and not read_sentence(lead, directory):
+        return [replace(item, text=f"{opening}, {item.text}") for item in items]
+    if any(read_sentence(item, directory) for item in items):
+        return []
+    listed = ", ".join(item.text.rstrip(".,;") for item in items)
+    whole = replace(lead, text=f"{opening} {listed}")
+    statement = read_sentence(whole, directory)
+    return [whole] if statement and (statement.forms or statement.refusal) else []
+
+
+def _unread(code: str, message: str, source: Passage, fix: str) -> Finding:
+    return Finding(code, "blocker", message, source.location, fix, unread=Unread("claim"))
+
+
+def _promises(block: Block, directory: Directory, *, any_shall: bool) -> Iterator[Passage]:
+    """Yield the sentences that promise something of a task or, with `any_shall`, of anything."""
+    for sentence in sentences(block.source):
+        if statement := read_sentence(sentence, directory):
+            shouted = re.search(r"\b(?:SHALL|MUST)\b", hide_opaque(sentence.text))
+            if statement.mentions or statement.forms or (any_shall and shouted):
+                yield sentence
+
+
+def unread_code(block: Block, directory: Directory, *, any_shall: bool) -> Iterator[Finding]:
+    """Find a promise that Markdown takes for code, or a formula under the wrong tag."""
+    source, tag = block.source, block.language
+    if block.kind == "indented":
+        for sentence in _promises(block, directory, any_shall=any_shall):
+            message = "this sentence is indented so far that Markdown takes it for code"
+            fix = "Indent it less to have it checked, or fence it if it is an example."
+            yield _unread("indented-block", message, sentence, fix)
+    elif block.kind == "fenced" and tag not in (*LOGICS, *_PLAIN_TAGS):
+        near = next((each for each in LOGICS if within_edits(tag, each, len(each) // 4 or 1)), "")
+        first = source.text.lstrip().partition("\n")[0]
+        formula = next(
+            read_block(source, "ctl" if "AG" in first or "EF" in first else "ltl")
+        ).formula
+        if (
+            len(near) > 3
+            or (formula and (near or names_in(formula)))
+            or (near and _FORMULA.search(first))
+        ):
+            tags = f"`{near}`" if near else "`ltl`, `ctl` or `invariant`"
+            message = f"this block is tagged `{tag}`, so its formulas are not checked"
+            yield _unread(
+                "misspelt-formula", message, source, f"Tag it {tags}, or `text` if it is only text."
+            )
+    elif block.kind == "paragraph" and (fence := _BROKEN_FENCE.search(source.text)):
+        message = "this line opens no block, so the lines below it are not checked"
+        fix = "Open the block with three backticks and its tag, as in ```ltl."
+        yield _unread("misspelt-formula", message, source.cut(*fence.span()), fix)
+
+
+def claims_outside(paragraph: Passage, directory: Directory) -> Iterator[Finding]:
+    """Find a whole claim about tasks in a file that holds no requirements."""
+    for sentence in sentences(paragraph):
+        if (statement := read_sentence(sentence, directory)) and statement.forms:
+            fix = f"Move it to a requirement under specs/. {ONLY_TEXT}"
+            yield _unread("stray-shall", _STRAY, sentence, fix)
+
+
+def stray_claims(block: Block, directory: Directory, *, any_shall: bool) -> Iterator[Finding]:
+    """A promise outside every requirement gets no verdict."""
+    fix = f"Move it under a `### Requirement: Title` heading. {ONLY_TEXT}"
+    if block.kind == "fenced" and block.language in (*LOGICS, "constraint"):
+        message = f"this `{block.language}` block is in no requirement, so it is unchecked"
+        yield _unread("stray-shall", message, block.source, fix)
+    for sentence in (
+        _promises(block, directory, any_shall=any_shall) if block.kind == "paragraph" else ()
+    ):
+        yield _unread("stray-shall", _STRAY, sentence, fix)

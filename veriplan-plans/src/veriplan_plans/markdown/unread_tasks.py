@@ -1,0 +1,226 @@
+"""What a task file says that did not reach the model, and which tasks that bears on."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from functools import cached_property
+from itertools import pairwise
+
+from veriplan._data.directory import UnresolvedError
+from veriplan._data.finding import Finding, Unread
+from veriplan._data.likeness import within_edits
+from veriplan._data.plan import Plan
+from veriplan._data.source import Location
+from veriplan._data.tasks import ORDER_KEYS, Note, Task
+from veriplan.model import Model
+from veriplan_plans.markdown.blocks import BOX
+from veriplan_plans.markdown.near_notes import NearNote, near_notes
+from veriplan_plans.markdown.notes import ONLY_TEXT, blanked, read_notes
+from veriplan_plans.markdown.stated_order import MAY_STATE_ORDER, StatedOrder
+from veriplan_plans.markdown.statements import claims_outside
+from veriplan_plans.markdown.tasks import Prose
+from veriplan_plans.sentences.opaque import hide_code
+from veriplan_plans.sentences.tokens import DOTTED, narrow
+
+_WORTH_A_LOOK = re.compile(
+    r"[\d:#(\[\]){}（【]|(?i:parallel|concurrent|simultaneous|same time|order)"
+)
+_BOX_LINE = re.compile(rf"[^\w\n]{{0,9}}(?:\w[^\w\n]{{0,3}})?{BOX.pattern}[ \t]+\S")
+_ID_LINE = re.compile(
+    rf"(?P<box>.{{0,10}}?(?:[\[\]☐☑)][ \t]+|\]))?[*|\s]*T?(?P<id>{DOTTED}|(?<=T)\d+)\b[.:*]*\s"
+)
+_HEADING_LINE = re.compile(r"\S{0,3}#\S{0,2}(?: #+)? ?(?:(?i:phase |task )\d|\d+\.(?:\d+\.?)? \S)")
+_MARKER = re.compile(
+    r"\[ ?(?:concurrent|parallel|after: ?(?:\d+|none)[\d, ]*) ?\](?![(\[])", re.IGNORECASE
+)
+_NEAR_P = re.compile(r"(?<!\S)(?:[(\[{] ?P ?[)\]}]|\[PP?|\[PP\]|P\])(?!\S)")
+_LEAD_LENGTH = 120
+"""How much of the words above a list is read again with each of its items."""
+
+
+class UnreadTasks:
+    """Looks through the prose of a plan's task files, once the plan itself is read."""
+
+    def __init__(self, plan: Plan, keys: frozenset[str]) -> None:
+        self._plan = plan
+        self._keys = keys
+        self._members: dict[int, tuple[int, ...]] = {}
+
+    def findings(self, prose: Sequence[Prose]) -> Iterator[Finding]:
+        lead = ""
+        for each in prose:
+            text = each.source.text
+            lead = "" if each.opens_task else lead
+            if _WORTH_A_LOOK.search(text):
+                yield from self._in_prose(each, lead)
+            if each.kind == "heading" or text.rstrip("*_ ").endswith((":", "：")):
+                lead = text[-_LEAD_LENGTH:]
+        for phase in self._plan.phases:
+            yield from _in_list(phase.tasks)
+
+    @cached_property
+    def _model(self) -> Model:
+        return Model(self._plan)
+
+    @cached_property
+    def _positions(self) -> dict[Location, int]:
+        return {task.location: at for at, task in enumerate(self._plan.tasks)}
+
+    def _own(self, prose: Prose) -> tuple[int, ...]:
+        """Find the tasks that run for the task or the heading that some prose belongs to."""
+        if id(prose.own) not in self._members:
+            tasks = self._plan.tasks
+            self._members[id(prose.own)] = tuple(
+                at
+                for root in map(self._positions.__getitem__, prose.own)
+                for at, task in enumerate(tasks[root].walk(), root)
+                if not task.subtasks
+            )
+        return self._members[id(prose.own)]
+
+    def _in_prose(self, prose: Prose, lead: str) -> Iterator[Finding]:
+        if prose.kind == "loose" and "SHALL" in prose.source.text.replace("MUST", "SHALL"):
+            yield from claims_outside(prose.source, self._plan.directory)
+        lost = list(self._lost_lines(prose))
+        yield from (finding for _, finding in lost)
+        source = blanked(prose.source, [span for span, _ in lost])
+        near = [] if prose.kind == "heading" else list(near_notes(source, self._keys))
+        near = [each for each in near if each.keyed or self._is_about_the_plan(each.meant)]
+        yield from (self._near_note(each, prose) for each in near)
+        source = blanked(source, [each.span for each in near])
+        if MAY_STATE_ORDER.search(source.text):
+            stated, own = StatedOrder(self._model), self._own(prose)
+            for lack in stated.lacks(source, own, lead, of_task=prose.kind == "task"):
+                words = " ".join(lack.words.text.split())[:200]
+                tasks = tuple(self._plan.tasks[at].location for at in lack.tasks)
+                yield Finding(
+                    code="order-in-words",
+                    severity="warning",
+                    message=f'"{words}" states an order that the plan does not have',
+                    location=lack.words.location,
+                    fix=f"To make it so, {lack.advice}. {ONLY_TEXT}",
+                    unread=Unread("order", tasks),
+                )
+
+    def _lost_lines(self, prose: Prose) -> Iterator[tuple[tuple[int, int], Finding]]:
+        """Find the lines that were meant as a task or a heading."""
+        source = prose.source
+        for found in re.finditer(r".+", hide_code(narrow(source.text))):
+            line = found[0]
+            if prose.kind == "heading" or (prose.opens_task and not found.start()):
+                continue
+            if _BOX_LINE.match(line) or self._has_new_id(line, prose):
+                what, spelling = "task", "`- [ ] 1.1 Task`"
+            elif _HEADING_LINE.match(line) or (prose.kind != "task" and _MARKER.search(line)):
+                what, spelling = "heading", "`## 1. Title [concurrent]`"
+            else:
+                continue
+            words = source.cut(*found.span())
+            code, message = "misspelt-task", f"this looks like a {what}, but is read as text"
+            fix = f"Write it as {spelling}, on a line of its own. {ONLY_TEXT}"
+            if prose.kind == "code":
+                code = "indented-block"
+                noun = "checkbox" if what == "task" else what
+                message = f"this {noun} is indented so far that Markdown takes it for code"
+                fix = f"Indent it less to make it a {what}, or fence it if it is an example."
+            notes = tuple(read_notes(words, self._keys).notes)
+            unread = Unread("task" if what == "task" else "order", prose.around, notes)
+            yield (
+                found.span(),
+                Finding(code, "warning", message, words.location, fix, unread=unread),
+            )
+
+    def _has_new_id(self, line: str, prose: Prose) -> bool:
+        """Whether a line opens with an id that no task has, behind a damaged box or in its turn."""
+        found = _ID_LINE.match(line)
+        if not found or found["id"] in self._plan.directory:
+            return False
+        stem, _, last = found["id"].rpartition(".")
+        beside = [int(last) - 1, int(last) + 1] if last.isdigit() and len(last) < 9 else []
+        names = (f"{stem}.{each}" if stem else f"{each:0{len(last)}}" for each in beside)
+        return bool(found["box"]) or any(name in self._plan.directory for name in names)
+
+    def _is_about_the_plan(self, note: Note) -> bool:
+        """Tell `(after 1.1)` and `(reads db)` from English, by whether the plan has those names."""
+        if note.key in ORDER_KEYS:
+            return bool(self._targets(note))
+        names = re.findall(r"[^\W\d][\w./-]*", note.value)[:1]
+        return note.key in ("takes", "success") or not self._data_names.isdisjoint(names)
+
+    @cached_property
+    def _data_names(self) -> set[str]:
+        values = (note.value for task in self._plan.tasks for note in task.notes)
+        names = {name for value in values for name in re.findall(r"[^\W\d][\w./-]*", value)}
+        return names.union(self._model.variables.kinds)
+
+    def _targets(self, note: Note) -> tuple[int, ...]:
+        directory = self._plan.directory
+        with suppress(UnresolvedError):
+            return directory.all_members(
+                it for ref in note.targets for it in directory.resolve(ref)
+            )
+        return ()
+
+    def _near_note(self, near: NearNote, prose: Prose) -> Finding:
+        note = near.meant
+        written = " ".join(prose.source.text[slice(*near.span)].split())
+        message = f"({written}) is read as text, not as a note: {near.problem}"
+        if note.key in ORDER_KEYS and "more than" in near.problem:
+            fix = f"List only ids, as in ({note.key}: 1.1, 1.2), and split notes with `;`."
+        else:
+            fix = f"Write {note} on the task's line."
+        fix += f" {ONLY_TEXT}"
+        if note.key == "after" and prose.own and (first := self._targets(note)):
+            if StatedOrder(self._model).ordered(first, self._own(prose)):  # Nothing was lost.
+                return Finding("misspelt-note", "warning", message, note.location, fix, "heuristic")
+        unread = Unread("order", prose.own if prose.kind == "task" else prose.around, (note,))
+        return Finding("misspelt-note", "warning", message, note.location, fix, unread=unread)
+
+
+def _in_list(tasks: Sequence[Task], parent: Task | None = None) -> Iterator[Finding]:
+    """Find what only neighbours show: a damaged `[P]`, or an id at odds with its indent."""
+    padded = (None, *tasks, None)
+    for before, task, after in zip(padded, tasks, padded[2:], strict=False):
+        beside = [each for each in (before, after) if each]
+        if not task.parallel and (mark := _near_p(task, any(each.parallel for each in beside))):
+            message = f"{mark} is not a task's marker, so it changes nothing"
+            fix = f"Write [P] after the id, or [concurrent] on the heading. {ONLY_TEXT}"
+            unread = Unread("order", tuple(each.location for each in (task, *beside)))
+            yield Finding("misspelt-note", "warning", message, task.location, fix, unread=unread)
+        if parent and _are_peers(parent, task):
+            yield _misnested(task, parent, "a peer of", "is indented under it", "Indent it less")
+        if task.subtasks:
+            yield from _in_list(task.subtasks, task)
+    for above, task in pairwise(tasks):
+        if above.id and task.id and task.id.startswith(f"{above.id}.") and "." in above.id:
+            yield _misnested(task, above, "a part of", "is not indented under it", "Indent it")
+
+
+def _near_p(task: Task, beside_one: bool) -> str | None:
+    if not (beside_one or "P" in task.text or "[" in task.text):
+        return None
+    text = hide_code(narrow(task.text))
+    if found := _NEAR_P.search(text) or _MARKER.search(text):
+        return found[0]
+    words = (*text.split(), *re.findall(r"\S\[P\]", text)) if beside_one else ()
+    near = (word for word in words if within_edits(word.upper(), "[P]", 1))
+    return next((word for word in near if not re.fullmatch(r"\[P\d\]", word)), None)
+
+
+def _are_peers(parent: Task, task: Task) -> bool:
+    if not (parent.id and task.id and "." in parent.id) or task.id.startswith(parent.id + "."):
+        return False
+    return not (task.id.startswith(parent.id) and task.id[len(parent.id) :].isalpha())
+
+
+def _misnested(task: Task, other: Task, number: str, indent: str, remedy: str) -> Finding:
+    return Finding(
+        code="misplaced-task",
+        severity="warning",
+        message=f"{task.label} is numbered as {number} {other.label}, but {indent}",
+        location=task.location,
+        fix=f"{remedy}, or give it another number.",
+        unread=Unread("order", (other.location, task.location)),
+    )

@@ -1,0 +1,1 @@
+"""OpenSpec's layout: projects, schemas, deltas and `init`."""

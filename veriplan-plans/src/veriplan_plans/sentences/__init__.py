@@ -1,0 +1,1 @@
+"""The grammar of claims: grounding, translation and read-back."""
