@@ -1,5 +1,6 @@
 """The examples of docs/plugins.md work as printed."""
 
+import argparse
 import re
 from types import ModuleType
 
@@ -136,3 +137,12 @@ def test_agent_files(cli, tmp_path, monkeypatch):
 
 def test_testing():
     assert example("veriplan.testing").result.right
+
+
+@pytest.mark.parametrize(("code", "rung"), [(0, ""), (1, "\a")])
+def test_extensions(capsys, code, rung):
+    (extension,) = example("veriplan_extensions").veriplan_extensions()
+    parser = argparse.ArgumentParser()
+    extension.arguments(parser)
+    assert extension.around(parser.parse_args(["--bell"]), lambda _: code) == code
+    assert capsys.readouterr().out == rung

@@ -198,7 +198,5 @@ def constraints(path, node):
         yield f"{path} {json.dumps(node)}"
 
 
-
-
 def promised(surface):
     return (HERE / f"{surface}.txt").read_text("utf-8").splitlines()

@@ -8,7 +8,7 @@ The public API is what this module exports, and the modules whose names have no 
 from veriplan._data.agent import AgentFile
 from veriplan._data.attempt import Attempt
 from veriplan._data.claim import Checker, Claim, Grounding, Outcome, Step, Verdict
-from veriplan._data.command import Command
+from veriplan._data.command import Command, Extension
 from veriplan._data.directory import Directory, UnresolvedError
 from veriplan._data.edits import Fix, Trial
 from veriplan._data.finding import Doubt, Evidence, Finding, Severity, Unread
@@ -71,6 +71,7 @@ __all__ = [
     "Document",
     "Doubt",
     "Evidence",
+    "Extension",
     "Finding",
     "Fix",
     "Form",

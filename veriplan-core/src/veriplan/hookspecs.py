@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from veriplan._data.agent import AgentFile
     from veriplan._data.attempt import Attempt
     from veriplan._data.claim import Checker, Claim, Grounding, Outcome
-    from veriplan._data.command import Command
+    from veriplan._data.command import Command, Extension
     from veriplan._data.edits import Trial
     from veriplan._data.finding import Finding
     from veriplan._data.links import Link
@@ -158,6 +158,14 @@ def veriplan_report(report: Report, format: str, style: Style) -> str | None:  #
 @hookspec
 def veriplan_commands() -> Iterable[Command] | None:
     """Yield subcommands of `veriplan`. This is called on every start, so import nothing heavy."""
+
+
+@hookspec
+def veriplan_extensions() -> Iterable[Extension] | None:
+    """Add flags to other plugins' commands, and run around them. The first is the outermost.
+
+    This is called on every start, so import nothing heavy.
+    """
 
 
 @hookspec

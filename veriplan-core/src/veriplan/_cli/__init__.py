@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from veriplan._cli.check import CHECK
+from veriplan._cli.check import CHECK, TARGETS
 from veriplan._cli.explain import EXPLAIN
 from veriplan._cli.plugins import PLUGINS
-from veriplan._data.command import Command
+from veriplan._data.command import Command, Extension
 from veriplan.hookspecs import hookimpl
 from veriplan_plans.openspec.init.command import INIT
 from veriplan_trace._command import COVERAGE
@@ -14,3 +14,8 @@ from veriplan_trace._command import COVERAGE
 @hookimpl(tryfirst=True)
 def veriplan_commands() -> list[Command]:
     return [CHECK, COVERAGE, EXPLAIN, INIT, PLUGINS]
+
+
+@hookimpl(trylast=True)
+def veriplan_extensions() -> list[Extension]:
+    return [TARGETS]

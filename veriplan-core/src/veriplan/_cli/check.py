@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from argparse import ArgumentParser, Namespace
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Callable
 from pathlib import Path
 
 from veriplan._cli.checking import checked, everything_in, whole_projects
@@ -16,7 +16,7 @@ from veriplan._cli.options import (
     add_target_options,
 )
 from veriplan._cli.streams import complain, in_pre_commit, is_set, stdout_style, write_output
-from veriplan._data.command import Command
+from veriplan._data.command import Command, Extension
 from veriplan._data.names import counted, listing
 from veriplan._data.report import Report, Style
 from veriplan._data.settings import STAGES
@@ -46,43 +46,30 @@ def _arguments(parser: ArgumentParser) -> None:
         action="store_true",
         help="ask every installed checker; exit 2 unless they agree",
     )
-    add("--fix", action="store_true", help="make the fixes that are certain, then check again")
-    add("--diff", action="store_true", help="show those fixes as a patch, and write nothing")
     add("--require-tests", action="store_true", default=None, help="exit 1 on `needs-test`")
     add("--pre-commit", action="store_true", help="check what is staged, as a commit hook")
 
 
-def _run(args: Namespace) -> int:
+def _with_targets(args: Namespace, proceed: Callable[[Namespace], int]) -> int:
+    """Choose the changes. An outer extension that edits them sets `args.on_disk`."""
     hook = in_pre_commit(args.pre_commit)
     if hook and is_set("VERIPLAN_SKIP"):
         complain("skipped, as VERIPLAN_SKIP is set; nothing was checked")
         return 0
-    chosen = _format(args)
-    if args.fix or args.diff:
-        from veriplan_plans.fix.command import diff, fix  # noqa: PLC0415
-
-        with _with_targets(args, hook=hook, on_disk=True) as options:
-            if args.diff:
-                return diff(options)
-            fix(options)
-    with _with_targets(args, hook=hook) as options:
-        return _check(options, chosen, hook=hook)
-
-
-def _with_targets(
-    args: Namespace, *, hook: bool, on_disk: bool = False
-) -> AbstractContextManager[Namespace]:
+    _format(args)  # Refuse an unknown one before any file is edited.
     args.touched = None
     if hook:
         from veriplan._cli.staged import hook_options  # noqa: PLC0415
 
-        return hook_options(args, on_disk=on_disk)
+        with hook_options(args, on_disk="on_disk" in args) as options:
+            return proceed(options)
     if args.all:
         args.touched = [each for root in whole_projects(args) for each in everything_in(root)]
-    return nullcontext(args)
+    return proceed(args)
 
 
-def _check(args: Namespace, chosen: str, *, hook: bool) -> int:
+def _run(args: Namespace) -> int:
+    hook, chosen = in_pre_commit(args.pre_commit), _format(args)
     report, note = _against_baseline(args)
     style = Style(args.verbose) if args.output else stdout_style(verbose=args.verbose)
     if hook and chosen == "text" and not args.verbose and (report.changes or args.touched == []):
@@ -135,3 +122,4 @@ CHECK = Command(
     rests_on=(),
     example="veriplan check\nveriplan check add-login --lax -v\nveriplan check app --format json",
 )
+TARGETS = Extension("check", _with_targets)

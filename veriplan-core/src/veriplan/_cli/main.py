@@ -8,11 +8,12 @@ import io
 import os
 import sys
 from collections.abc import Sequence
+from functools import partial
 from typing import NoReturn
 
 from veriplan._cli.guard import command_guard
 from veriplan._cli.streams import complain, in_pre_commit
-from veriplan._data.command import Command
+from veriplan._data.command import Command, Extension
 from veriplan._data.finding import Finding
 from veriplan._data.source import InputError
 from veriplan._engine.plugins import PluginError, Plugins
@@ -37,6 +38,7 @@ def _parser(plugins: Plugins) -> argparse.ArgumentParser:
     parser.add_argument("-V", "--version", action="version", version=f"veriplan {__version__}")
     subparsers = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     faults: list[Finding] = []
+    extensions = list(plugins.gather("veriplan_extensions", Extension, faults))
     for plugin, command in plugins.gather("veriplan_commands", Command, faults):
         if command.name in subparsers.choices:
             continue
@@ -50,17 +52,25 @@ def _parser(plugins: Plugins) -> argparse.ArgumentParser:
             allow_abbrev=False,  # Else each new flag could break a script that shortens an old one.
         )
         subparser.set_defaults(run=command.run, plugins=plugins, refuse=subparser.error)
-        subparser.set_defaults(rests_on=command.rests_on)
-        try:
-            if command.arguments:
-                command.arguments(subparser)
-        except Exception as error:  # noqa: BLE001
-            problem = f"raised {type(error).__name__}: {error} in the command `{command.name}`"
-            faults.append(PluginError(plugin, problem).finding)
-            subparser.set_defaults(run=lambda _: 2)
+        added = [(name, each) for name, each in extensions if each.command == command.name]
+        subparser.set_defaults(rests_on=command.rests_on, extensions=[each for _, each in added])
+        for owner, part in ((plugin, command), *added):
+            try:
+                if part.arguments:
+                    part.arguments(subparser)
+            except Exception as error:  # noqa: BLE001
+                problem = f"raised {type(error).__name__}: {error} in the command `{command.name}`"
+                faults.append(PluginError(owner, problem).finding)
+                subparser.set_defaults(run=lambda _: 2, extensions=[])
     for fault in faults:
         complain(fault.message)
     return parser
+
+
+def _proceed(extensions: Sequence[Extension], args: argparse.Namespace) -> int:
+    if extensions:
+        return int(extensions[0].around(args, partial(_proceed, extensions[1:])))
+    return int(args.run(args))
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -74,7 +84,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         if unknown:  # The command's own help lists its flags, and the program's does not.
             args.refuse(f"unrecognized arguments: {' '.join(unknown)}")
         with guarded(command_guard(args.plugins)):
-            code = int(args.run(args))
+            code = _proceed(args.extensions, args)
         sys.stdout.flush()
     except InputError as error:
         place = f"{error.location}: " if error.location else ""

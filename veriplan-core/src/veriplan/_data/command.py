@@ -24,3 +24,14 @@ class Command:
     rests_on: tuple[UnreadKind, ...] = UNREAD_KINDS
     """The kinds of unread text that could make its answer wrong. `chosen_verifiers` refuses a
     plan that has any. Give () if the answer itself reports them, as a `Report` does."""
+
+
+@dataclass(frozen=True, slots=True)
+class Extension:
+    """Flags for another plugin's command, and code that runs around it."""
+
+    command: str
+    around: Callable[[Namespace, Callable[[Namespace], int]], int]
+    """Gets the options and `proceed`, and returns the exit code. `proceed(args)` runs the later
+    extensions and then `args.run`, which is the command unless an extension has replaced it."""
+    arguments: Callable[[ArgumentParser], None] | None = None

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from argparse import Namespace
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
@@ -22,6 +22,20 @@ from veriplan._files.writer import edit_files
 from veriplan_plans.fix.fixer import Fixer
 
 _MOST_LISTED = 10
+
+
+def run(args: Namespace, proceed: Callable[[Namespace], int]) -> int:
+    """Fix the files on disk, even in a commit hook, whose check then reads what is staged."""
+    fixed = False
+
+    def write(options: Namespace) -> int:
+        nonlocal fixed
+        fix(options)
+        fixed = True
+        return 0
+
+    code = proceed(Namespace(**vars(args) | {"run": diff if args.diff else write, "on_disk": True}))
+    return proceed(args) if fixed else code
 
 
 def _fixers(args: Namespace) -> Iterator[tuple[str, ChangeReport, Fixer]]:
