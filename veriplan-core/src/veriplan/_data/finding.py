@@ -9,6 +9,7 @@ from veriplan._data.source import InputError, Location
 
 if TYPE_CHECKING:
     from veriplan._data.claim import Step
+    from veriplan._data.rule import Rule
     from veriplan._data.tasks import Note
 
 Severity = Literal["blocker", "warning", "info"]
@@ -62,6 +63,8 @@ class Finding:
     """Why its verdict is `unchecked`."""
     unread: Unread | None = None
     """Set if it reports text that was not read. Nothing that may rest on that text passes."""
+    rule: Rule | None = field(default=None, compare=False, repr=False)
+    """Its policy. `Rule.finding` sets this."""
 
     @property
     def hides_a_claim(self) -> bool:
