@@ -42,7 +42,6 @@ from veriplan._engine.plugins import Plugins
 from veriplan._engine.project import Project
 from veriplan._engine.verifier import Verifier
 from veriplan._files.cache import Cache
-from veriplan._files.project import Target, find_root, find_targets
 from veriplan._files.results import StoredResults, stored_results
 from veriplan._report.brevity import merged_findings, unusual_findings
 from veriplan._report.claims import explain, explain_findings
@@ -50,6 +49,7 @@ from veriplan._report.scope import assumptions, headline, unverified
 from veriplan._report.terminal import printable
 from veriplan._version import __version__
 from veriplan.hookspecs import hookimpl
+from veriplan.layout import Layout, Target, find_root, find_targets
 from veriplan_plans.checks.profiles import USUAL_IN_PLAIN_PLANS
 from veriplan_trace._evidence import save_links
 
@@ -77,6 +77,7 @@ __all__ = [
     "Form",
     "Grounding",
     "InputError",
+    "Layout",
     "Link",
     "Location",
     "Note",

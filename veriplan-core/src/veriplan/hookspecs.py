@@ -31,10 +31,20 @@ if TYPE_CHECKING:
     from veriplan._data.settings import Budget, Section, Settings
     from veriplan._data.source import Change
     from veriplan._files.cache import Cache
+    from veriplan.layout import Layout
     from veriplan.model import Model
 
 hookspec = pluggy.HookspecMarker("veriplan")
 hookimpl = pluggy.HookimplMarker("veriplan")
+
+
+@hookspec
+def veriplan_layouts() -> Iterable[Layout] | Layout | None:
+    """Say where a format keeps its plans, so that every command, pytest and editors find them.
+
+    Only installed plugins are asked, once, and `disable` has no say: the settings are themselves
+    found through a layout.
+    """
 
 
 @hookspec

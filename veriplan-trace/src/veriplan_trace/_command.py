@@ -20,7 +20,7 @@ from veriplan._data.command import Command
 from veriplan._data.report import Style
 from veriplan._engine.api import linked_report
 from veriplan._engine.project import Project
-from veriplan._files.project import absolute, standing_specs
+from veriplan.layout import absolute, standing_specs
 from veriplan_plans.openspec.config import follow_store
 from veriplan_trace._evidence import only_root
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from veriplan._data.links import Link, wording
 from veriplan._data.source import InputError
 from veriplan._engine.project import Project
-from veriplan._files.project import Target, absolute, find_root
+from veriplan.layout import Target, absolute, find_root
 from veriplan_trace._junit import read_junit
 from veriplan_trace._stored import write_links
 

@@ -7,13 +7,12 @@ from veriplan._cli.explain import EXPLAIN
 from veriplan._cli.plugins import PLUGINS
 from veriplan._data.command import Command, Extension
 from veriplan.hookspecs import hookimpl
-from veriplan_plans.openspec.init.command import INIT
 from veriplan_trace._command import COVERAGE
 
 
 @hookimpl(tryfirst=True)
 def veriplan_commands() -> list[Command]:
-    return [CHECK, COVERAGE, EXPLAIN, INIT, PLUGINS]
+    return [CHECK, COVERAGE, EXPLAIN, PLUGINS]
 
 
 @hookimpl(trylast=True)

@@ -9,13 +9,13 @@ from contextlib import suppress
 from pathlib import Path
 
 from veriplan._data.names import listing
-from veriplan._files.project import Target, find_root
+from veriplan.layout import Target, active_changes, find_root
 
 
 def as_argument(target: Target) -> str:
     """Write what finds a change from the working directory, quoted for a shell."""
     here, name = find_root(Path.cwd()), str(target.folder)
-    if here and target.folder.parent == here / "openspec" / "changes":
+    if here and target in active_changes(here):
         name = target.folder.name
     else:
         with suppress(ValueError):  # It is on another drive.

@@ -6,7 +6,7 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Callable
 from pathlib import Path
 
-from veriplan._cli.checking import checked, everything_in, whole_projects
+from veriplan._cli.checking import checked, whole_projects
 from veriplan._cli.hook import hook_code, short_text
 from veriplan._cli.options import (
     add_cache_option,
@@ -22,7 +22,7 @@ from veriplan._data.report import Report, Style
 from veriplan._data.settings import STAGES
 from veriplan._data.source import InputError
 from veriplan._engine.api import render
-from veriplan._files.project import projects_below
+from veriplan.layout import everything_in, projects_below
 
 
 def _arguments(parser: ArgumentParser) -> None:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import sys
 from argparse import Namespace
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from veriplan._cli.options import (
@@ -19,17 +20,13 @@ from veriplan._data.source import InputError
 from veriplan._engine.api import linked_report, single_text
 from veriplan._engine.project import Project
 from veriplan._engine.verifier import Verifier
-from veriplan._files.config import load_settings
-from veriplan._files.project import (
-    Target,
-    active_changes,
-    archived_changes,
-    find_root,
-    find_targets,
-    standing_specs,
-)
 from veriplan._files.results import save_results
 from veriplan._files.text import decode
+from veriplan.layout import (
+    Target,
+    find_root,
+    find_targets,
+)
 from veriplan_trace._evidence import only_root
 
 
@@ -43,11 +40,6 @@ def whole_projects(args: Namespace) -> list[Path]:
         fix = "Run it in a project, or give a project's folder, with no --change or --stdin."
         raise InputError("--all checks a whole project", fix)
     return list(filter(None, roots))
-
-
-def everything_in(root: Path) -> list[Target]:
-    specs = standing_specs(root)
-    return [*active_changes(root), *archived_changes(root), *[specs] * specs.folder.exists()]
 
 
 def checked(args: Namespace) -> Report:
@@ -97,6 +89,14 @@ def _from_stdin(args: Namespace) -> Verifier:
         raise InputError("--stdin takes no target", "Give either the text or a change.")
     if args.junit:
         raise InputError("--junit needs a project", "Give a change in place of --stdin.")
-    settings = load_settings(find_root(Path.cwd()), chosen_settings(args), args.plugins.vocabulary)
+    settings = Project(
+        find_root(Path.cwd()) or Path.cwd(), chosen_settings(args), args.plugins
+    ).settings
+    settings = replace(
+        settings,
+        findings=tuple(
+            it for it in settings.findings if it.location and it.location.file == settings.file
+        ),
+    )
     document = decode(sys.stdin.buffer.read(MAX_FILE_BYTES + 1), "<stdin>")
     return Verifier(single_text(document), settings, args.plugins)

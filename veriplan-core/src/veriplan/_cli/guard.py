@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import TypeVar
@@ -12,7 +13,7 @@ from veriplan._data.finding import Finding
 from veriplan._data.source import InputError
 from veriplan._engine.plugins import Plugins
 from veriplan._files.guard import Guard, guarded
-from veriplan_plans.openspec.plans import plans_around
+from veriplan.layout import Target, everything_in, find_root, find_targets, layouts
 
 T = TypeVar("T")
 
@@ -42,8 +43,17 @@ def _ask(plugins: Plugins, hook: str, kind: type[T], **arguments: object) -> lis
 def _plan_files(plugins: Plugins, output: Path, near: Iterable[Path]) -> Iterator[Path]:
     """Read the plans: whatever that opens is theirs, even a file that turns out to be damaged."""
     reading = command_guard(plugins)
-    targets, others = plans_around(output, near)
-    yield from others
+    targets: set[Target] = set()
+    with suppress(InputError):  # It may be in a change that is in no project.
+        folder = next(filter(Path.exists, output.parents))
+        targets.update(find_targets([folder], folder))
+    for root in set(filter(None, map(find_root, {path.parent for path in (output, *near)}))):
+        targets.update(everything_in(root))
+        for layout in (each for each in layouts() if each.holds(root)):
+            targets.update(layout.active(root))  # Even those that the project does not check.
+            yield from layout.kept_files(root, output)
+    for loose in (each for each in targets if each.folder == each.root):
+        yield from loose.layout.kept_files(loose.root, output)
     for target in targets:
         with guarded(reading):
             change = target.read()

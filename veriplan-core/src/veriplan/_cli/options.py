@@ -11,13 +11,13 @@ from veriplan._data.settings import PROFILES
 from veriplan._data.source import InputError
 from veriplan._engine.api import verifiers
 from veriplan._engine.verifier import Verifier
-from veriplan._files.project import Target, find_change, find_root, find_targets
+from veriplan.layout import Target, find_change, find_root, find_targets
 
 _CHOICES = ("profile", "checker", "stage", "require_tests", "compare", "cache")
 _PROFILE_HELP = {
     "strict": "every requirement must name tasks and say when (the default)",
     "moderate": "only warn of requirements that name no task",
-    "lax": "accept any OpenSpec plan, and check the claims that it has",
+    "lax": "accept any plan, and check the claims that it has",
 }
 
 
@@ -92,7 +92,7 @@ def chosen_targets(args: Namespace) -> list[Target]:
     roots = dict.fromkeys(find_root(cwd / place) for place in places if (cwd / place).exists())
     if not roots or None in roots:
         find_targets(args.targets, cwd)  # Its error says best what is wrong with the path.
-        raise InputError("--change needs a project", "Give the folder that holds openspec/.")
+        raise InputError("--change needs a project", "Give the project's folder.")
     projects = list(filter(None, roots))
     return [each for name in dict.fromkeys(args.change) for each in _changes_named(name, projects)]
 

@@ -16,17 +16,17 @@ from veriplan._data.settings import Settings
 from veriplan._data.source import InputError
 from veriplan._engine.checkers import Checkers
 from veriplan._engine.plugins import PluginInfo, Plugins
-from veriplan._files.config import CONFIG, load_settings
-from veriplan._files.project import find_root
+from veriplan._engine.project import Project
 from veriplan._report.claims import write_findings
 from veriplan._report.terminal import Page, aligned
+from veriplan.layout import find_root
 
 SCHEMA_VERSION = 1
 
 
 def _state(info: PluginInfo) -> tuple[str, str]:
     if info.disabled:
-        return "·", f"turned off in {CONFIG}"
+        return "·", "turned off in veriplan.yaml"
     if info.error:
         return "✗", "failed"
     return "✓", ", ".join(hook.removeprefix("veriplan_") for hook in info.hooks)
@@ -37,7 +37,7 @@ def _run(args: Namespace) -> int:
     findings = []
     try:
         plugins = plugins.without(
-            load_settings(find_root(Path.cwd()), {}, plugins.vocabulary).disable
+            Project(find_root(Path.cwd()) or Path.cwd(), {}, plugins).settings.disable
         )
     except InputError as error:
         findings.append(input_finding(error))

@@ -4,21 +4,29 @@ from __future__ import annotations
 
 import os
 from argparse import Namespace
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from copy import copy
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from veriplan._cli.checking import everything_in, whole_projects
+from veriplan._cli.checking import whole_projects
 from veriplan._cli.options import chosen_targets
 from veriplan._cli.streams import complain
 from veriplan._data.source import InputError
 from veriplan._files.commit import Commit, find_commit
 from veriplan._files.guard import protect
-from veriplan._files.project import Target, absolute, find_root
-from veriplan_plans.openspec.touched import PLANS, project_of, projects_among, touched
+from veriplan.layout import (
+    Target,
+    absolute,
+    active_changes,
+    everything_in,
+    find_root,
+    layouts,
+    layouts_of,
+    standing_specs,
+)
 
 
 class _Scope(NamedTuple):
@@ -30,7 +38,7 @@ class _Scope(NamedTuple):
     def targets(self, move: Callable[[Path], Path], *, whole: bool) -> list[Target]:
         found = [Target(move(each.root), move(each.folder)) for each in self.named]
         for root, files in self.projects.items():
-            found += everything_in(move(root)) if whole else touched(move(root), map(move, files))
+            found += everything_in(move(root)) if whole else _touched(move(root), map(move, files))
         return list(dict.fromkeys(found))
 
 
@@ -47,7 +55,7 @@ def hook_options(given: Namespace, *, on_disk: bool = False) -> Iterator[Namespa
         yield args
     else:
         roots = [*scope.projects, *(each.root for each in scope.named)]
-        places = [*(root / PLANS for root in roots), *(each.folder for each in scope.named)]
+        places = [*_watched(roots), *(each.folder for each in scope.named)]
         places += [absolute(args.baseline)] if args.baseline and roots else []
         with commit.checked_out(list(dict.fromkeys(places))) as top:
             move = partial(commit.moved, top=top)
@@ -84,8 +92,11 @@ def _without_appended(given: Namespace) -> tuple[Namespace, list[Path]]:
 def _is_appended(name: str) -> bool:
     is_entry = os.path.isfile(name) or os.path.islink(name) or os.path.exists(f"{name}/.git")
     path = Path(name)
-    fits = PLANS in path.parts[:-1] and not path.is_absolute()
-    return is_entry and (fits or project_of(absolute(path)) is not None)
+    fits = (
+        any(each.home in path.parts[:-1] for each in layouts() if each.default)
+        and not path.is_absolute()
+    )
+    return is_entry and (fits or _project_of(absolute(path)) is not None)
 
 
 def _is_junit(name: str) -> bool:
@@ -112,31 +123,64 @@ def _scope(args: Namespace, files: list[Path], commit: Commit | None) -> _Scope 
         files = [*files, *staged, *_through_links(commit, roots)] if staged else []
     projects: dict[Path, list[Path]] = {}
     for path in files:
-        if (root := project_of(path)) in roots and root:
+        if (root := _project_of(path)) in roots and root:
             projects.setdefault(root, []).append(path)
     if args.targets:
         return _Scope(named, projects)
     if args.junit or not (projects or staged):  # A failed test may bear on any change.
         return _Scope([], {root: [] for root in projects or roots}) if roots else None
     if not projects:
-        complain(f"skipped, as no plan under {PLANS}/ is staged")
+        homes = " or ".join(f"{each.home}/" for each in layouts())
+        complain(f"skipped, as no plan under {homes} is staged")
     return _Scope([], projects)
 
 
 def _projects(files: list[Path], commit: Commit | None) -> list[Path]:
     """Find the projects that git knows, around the working directory or below it."""
     if not commit:
-        return projects_among(files)
+        return _projects_among(files)
     cwd = Path.cwd()
     root = find_root(cwd)
     base = root if root and root.is_relative_to(commit.top) else cwd
-    known = [each for each in (*commit.files(PLANS), *commit.staged) if each.is_relative_to(base)]
-    return projects_among([*files, *known])
+    tracked = [path for each in layouts() for path in commit.files(each.home)]
+    known = [each for each in (*tracked, *commit.staged) if each.is_relative_to(base)]
+    return _projects_among([*files, *known])
 
 
 def _through_links(commit: Commit, roots: list[Path]) -> Iterator[Path]:
     """Give the names that staged files have in a project which links to them."""
-    for link, target in commit.links(root / PLANS for root in roots).items():
+    for link, target in commit.links(_watched(roots)).items():
         yield from (
             link / it.relative_to(target) for it in commit.staged if it.is_relative_to(target)
         )
+
+
+def _watched(roots: Iterable[Path]) -> list[Path]:
+    """List the places that hold these projects' plans and settings."""
+    names = {it for each in layouts() for it in (each.home, *_settings_names(each.settings))}
+    tops = sorted({name.partition("/")[0] for name in names})
+    return [root / name for root in roots for name in tops]
+
+
+def _settings_names(path: str) -> tuple[str, str]:
+    return path, path.removesuffix(".yaml") + ".yml"
+
+
+def _project_of(path: Path) -> Path | None:
+    return next(filter(None, (each.root_of(path) for each in layouts())), None)
+
+
+def _projects_among(paths: Iterable[Path]) -> list[Path]:
+    found = (each.proves_project(path) for path in paths for each in layouts())
+    return list(dict.fromkeys(filter(None, found)))
+
+
+def _touched(root: Path, paths: Iterable[Path]) -> list[Target]:
+    """Find what some files of a project bear on. Where that is nothing, take all that is active."""
+    places = {place for path in paths for place in (path, *path.parents)}
+    active, specs = active_changes(root), standing_specs(root)
+    settings = {root / it for each in layouts_of(root) for it in _settings_names(each.settings)}
+    found = [each for each in active if settings & places or each.folder in places]
+    if specs.folder in places and os.path.isdir(specs.folder):
+        found.append(specs)
+    return found or active or ([specs] if (read := specs.read()).specs or read.errors else [])

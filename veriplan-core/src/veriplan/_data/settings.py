@@ -43,7 +43,7 @@ class Section:
 
 @dataclass(frozen=True, slots=True)
 class Settings:
-    """Flags, variables and `openspec/veriplan.yaml`, merged."""
+    """Flags, variables and the settings file, merged."""
 
     profile: Profile = "strict"
     checker: str | None = None
@@ -61,8 +61,10 @@ class Settings:
     """The names of plugins to leave out."""
     severity: Mapping[str, Severity | Literal["off"]] = field(default_factory=dict)
     """By the code of a finding."""
+    file: str = field(default="veriplan.yaml", compare=False)
+    """Where the project's settings are, or would be."""
     sections: Mapping[str, Mapping[str, object]] = field(default_factory=dict)
-    """The sections of `openspec/veriplan.yaml` that belong to plugins, by key."""
+    """The sections of the settings file that belong to plugins, by key."""
     findings: tuple[Finding, ...] = ()
     """Warnings about the files that these came from."""
     places: Mapping[str, Location] = field(default_factory=dict)

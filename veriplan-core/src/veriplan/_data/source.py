@@ -81,7 +81,7 @@ class UnplannedError(InputError):
 
 @dataclass(frozen=True, slots=True)
 class Change:
-    """The files of one OpenSpec change, read but not yet parsed."""
+    """The files of one change, read but not yet parsed."""
 
     name: str
     folder: str
@@ -91,20 +91,22 @@ class Change:
     specs: tuple[tuple[str, Document], ...] = ()
     """Each spec with its capability."""
     others: tuple[Document, ...] = ()
-    """`proposal.md`, `design.md` and the change's YAML files, where they exist."""
+    """The other files, such as a proposal and the change's settings."""
     skip_specs: bool = False
     errors: tuple[InputError, ...] = ()
     """What could not be read."""
     standing: bool = False
-    """These are the specs in `openspec/specs/`. Their task ids belong to finished plans."""
+    """These are the project's standing specs. Their task ids belong to finished plans."""
     file: Document | None = None
     """The whole plan, if it is one file that is not Markdown. A plugin must parse it."""
     more_tasks: tuple[Document, ...] = ()
     """The task files after `tasks`, in path order, where a custom schema tracks several."""
     unseen: tuple[Document, ...] = ()
-    """The Markdown files under `specs/` that OpenSpec does not read, for their names or places."""
+    """The Markdown files among the specs that the format's own tool does not read."""
     unwritten: tuple[str, ...] = ()
     """Which of `tasks` and `specs` a draft has yet to get."""
+    layout: str = ""
+    """The name of the layout that read it."""
 
     @property
     def task_files(self) -> tuple[Document, ...]:

@@ -14,7 +14,7 @@ from veriplan._data.source import Change, Document, InputError
 from veriplan._engine.plugins import PluginError, Plugins
 from veriplan._engine.project import Project
 from veriplan._engine.verifier import Verifier
-from veriplan._files.project import Target, find_targets, standing_specs
+from veriplan.layout import Target, find_targets, standing_specs
 from veriplan_trace._evidence import Paths, junit_links, only_root
 from veriplan_trace._stored import read_links
 

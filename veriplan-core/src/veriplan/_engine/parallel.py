@@ -18,7 +18,7 @@ from types import ModuleType
 from veriplan._data.report import ChangeReport
 from veriplan._engine.plugins import Plugins
 from veriplan._engine.project import Project
-from veriplan._files.project import Target
+from veriplan.layout import Target
 
 _CHANGES_PER_PROCESS = 16
 """With fewer, starting a process costs more than it saves."""

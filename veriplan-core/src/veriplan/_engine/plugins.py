@@ -27,7 +27,6 @@ _BUILT_IN = {
     "parse": "veriplan_plans.markdown.parse",
     "checks": "veriplan_plans.checks.seven",
     "structure": "veriplan_plans.checks.structure",
-    "across": "veriplan_plans.openspec.across",
     "ground": "veriplan_plans.sentences.ground",
     "translate": "veriplan_plans.sentences.translate",
     "reports": "veriplan._report",
@@ -161,7 +160,7 @@ class Plugins:
         for name in sorted(self._disabled - {info.name for info in self.infos if info.disabled}):
             if name in _BUILT_IN:
                 message = f"`disable` names `{name}`, which is built in and always runs"
-                fix = "To turn a finding off, use `severity` in openspec/veriplan.yaml."
+                fix = "To turn a finding off, use `severity` in veriplan.yaml."
             elif meant := nearest(name.removeprefix(f"{GROUP}-"), running, cutoff=0.75):
                 message = f"`disable` names `{name}`, which is not a plugin here"
                 fix = f"Did you mean `{meant}`? `veriplan plugins` lists the names."

@@ -6,32 +6,34 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 
 from veriplan._data.finding import Finding
 from veriplan._data.links import Link, wording
 from veriplan._data.plan import Plan
 from veriplan._data.requirements import Requirement
+from veriplan._data.settings import Settings
 from veriplan._engine.plugins import Plugins
 from veriplan._engine.verifier import Verifier
 from veriplan._files.config import load_settings
-from veriplan._files.project import (
+from veriplan.layout import (
     Target,
     absolute,
     active_changes,
     archived_changes,
+    follow,
+    layouts,
+    layouts_of,
     standing_specs,
 )
-from veriplan_plans.openspec.config import follow_store, ignored_config
-from veriplan_plans.openspec.neighbours import Neighbourhood
 from veriplan_trace._catalog import Catalog, Resolution
 
 
 class Project:
-    """The folder that holds `openspec/`. Nothing in it is read until it is needed.
+    """A folder that holds plans. Nothing in it is read until it is needed.
 
-    `choices` are settings that beat the variables and `openspec/veriplan.yaml`, unless None.
+    `choices` are settings that beat the variables and the settings file, unless None.
     """
 
     def __init__(
@@ -40,19 +42,32 @@ class Project:
         choices: Mapping[str, object] | None = None,
         plugins: Plugins | None = None,
     ) -> None:
-        self.root = follow_store(absolute(root))
+        self.root = follow(absolute(root))
         self.plugins = plugins or Plugins()
-        settings = load_settings(self.root, choices or {}, self.plugins.vocabulary)
-        self.settings = replace(settings, findings=(*settings.findings, *ignored_config(self.root)))
+        self._choices = choices or {}
+        self._layouts = layouts_of(self.root)
+        self._settings = cache(self._load_settings)
+        self.settings = self._settings(self._layouts[0].profile if self._layouts else "strict")
         self._verifiers: dict[Target, Verifier] = {}
-        self._neighbourhood = Neighbourhood()
+        self._neighbours = {each.name: each.neighbours() for each in layouts()}
         self._links: defaultdict[str, list[Link]] = defaultdict(list)
+
+    def _load_settings(self, profile: str) -> Settings:
+        first, vocabulary = next(iter(self._layouts), None), self.plugins.vocabulary
+        settings = load_settings(self.root, first, self._choices, vocabulary, profile)
+        found = (it for each in self._layouts for it in each.project_findings(self.root))
+        return replace(settings, findings=(*settings.findings, *found))
+
+    def settings_of(self, target: Target) -> Settings:
+        """Give the project's settings, with the profile of this plan's format as the default."""
+        settings = self._settings(target.layout.profile)
+        return replace(settings, profile="lax") if target.standing else settings
 
     def verifier(self, target: Target) -> Verifier:
         if target not in self._verifiers:
-            settings = replace(self.settings, profile="lax") if target.standing else self.settings
+            settings, around = self.settings_of(target), self._neighbours.get(target.layout.name)
             self._verifiers[target] = Verifier(
-                target.read(), settings, self.plugins, self._links_of, self._neighbourhood.around
+                target.read(), settings, self.plugins, self._links_of, around
             )
         return self._verifiers[target]
 
@@ -68,7 +83,7 @@ class Project:
 
     @property
     def standing(self) -> Verifier:
-        """A verifier for the requirements in `openspec/specs/`, always under the lax profile."""
+        """A verifier for the standing specs, always under the lax profile."""
         return self.verifier(standing_specs(self.root))
 
     @cached_property

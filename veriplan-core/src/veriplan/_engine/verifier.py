@@ -23,12 +23,11 @@ from veriplan._engine.tested import applicable, with_tests
 from veriplan._engine.translator import Translator
 from veriplan._engine.unread import Withholder, refusal
 from veriplan._files.cache import Cache, LocalCache
+from veriplan.layout import default_layout
 from veriplan.model import Model
 from veriplan.model._variables import change_settings
 from veriplan_plans.checks.profiles import checks_passed, rate
 from veriplan_plans.checks.ticks import contradicting_ticks
-from veriplan_plans.openspec.drafts import input_findings
-from veriplan_plans.openspec.neighbours import Neighbourhood
 
 
 class Verifier:
@@ -51,7 +50,8 @@ class Verifier:
         self._installed = plugins or Plugins()
         self._plugins = self._installed.without(self.settings.disable)
         self._links = links
-        self._neighbours = neighbours or Neighbourhood().around
+        self._layout = default_layout(change.layout)
+        self._neighbours = neighbours or self._layout.neighbours()
         self.cache: Cache = LocalCache(change.root if self.settings.cache else None)
         self._checkers = Checkers(self._plugins, self.settings, self.cache)
         self._results: dict[str, RequirementResult] = {}
@@ -61,7 +61,8 @@ class Verifier:
         change = self._change
         warnings: list[Finding] = []
         try:
-            _, warnings = self._installed.vocabulary.read(change_settings(change), "change")
+            vocabulary = replace(self._installed.vocabulary, home=self.settings.file)
+            _, warnings = vocabulary.read(change_settings(change), "change")
         except InputError as error:
             change = replace(change, errors=(*change.errors, error))
         try:
@@ -85,7 +86,7 @@ class Verifier:
         """The findings of the parse and check stages, by requirement."""
         plan = self.plan
         found = [*self._plugins.findings(), *self.settings.findings, *plan.findings]
-        found += input_findings(plan.change, self.settings)
+        found += self._layout.findings(plan, self.settings, self._neighbours)
         arguments = {
             "plan": plan,
             "model": self.model,
@@ -109,7 +110,7 @@ class Verifier:
         rules = self._plugins.rules(found) if codes else {}
         for code in codes:
             if code not in rules and (meant := nearest(code, rules, cutoff=0.85)):
-                message = f"`severity` in openspec/veriplan.yaml names the unknown code `{code}`"
+                message = f"`severity` in {self.settings.file} names the unknown code `{code}`"
                 fix = f"Did you mean `{meant}`? `veriplan explain` lists the codes."
                 place = self.settings.places.get(code)
                 found.append(Finding("misspelt-code", "blocker", message, place, fix))

@@ -1,4 +1,4 @@
-"""Settings from `openspec/veriplan.yaml` and the environment."""
+"""Settings from the project's veriplan.yaml and the environment."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from veriplan._data.finding import SEVERITIES
 from veriplan._data.settings import PROFILES, STAGES, Section, Settings
@@ -15,16 +15,14 @@ from veriplan._data.source import InputError, Location
 from veriplan._files.sections import (
     Vocabulary,
     as_typed,
-    looks_like_settings,
-    settings_name,
     shown,
-    stray_settings,
     written_as,
 )
-from veriplan._files.text import read_document, unreadable
+from veriplan._files.text import read_document
 from veriplan._files.yaml import load_yaml
 
-CONFIG = "openspec/veriplan.yaml"
+if TYPE_CHECKING:
+    from veriplan.layout import Layout
 
 _ALWAYS_BLOCKING = (
     "unreadable-input",
@@ -67,32 +65,39 @@ _ARGUMENTS: dict[str, _Rule] = {
     "compare": _KEYS["require_tests"],
     "stage": (str, lambda value: value in STAGES, "convertibility, grounding or model-check"),
 }
-CORE_SECTIONS = (*map(Section, _KEYS), Section("state", file="change"))
+CORE_SECTIONS = (*map(Section, _KEYS), Section("layouts", list), Section("state", file="change"))
 
 
 def load_settings(
-    root: Path | None, choices: Mapping[str, object], vocabulary: Vocabulary
+    root: Path,
+    layout: Layout | None,
+    choices: Mapping[str, object],
+    vocabulary: Vocabulary,
+    profile: str = "strict",
 ) -> Settings:
-    """Merge the file, the variables and the caller's choices, each beating the one before."""
+    """Merge the file, the variables and the caller's choices, each beating the one before.
+
+    `layout` says where the file is. `profile` stands if none of them chooses one.
+    """
     chosen = {key: value for key, value in choices.items() if value is not None}
     for key, value in chosen.items():
         if key not in _ARGUMENTS:
             raise TypeError(f"{key!r} is not a setting; there are {', '.join(_ARGUMENTS)}")
         chosen[key] = _adopt(key, value, key)
-    merged: dict[str, Any] = {**_from_file(root, vocabulary), **_from_environment(), **chosen}
+    stored = _from_file(root, layout, vocabulary) if layout else {}
+    merged: dict[str, Any] = {"profile": profile, **stored, **_from_environment(), **chosen}
     return replace(Settings(), **merged)
 
 
-def _from_file(root: Path | None, vocabulary: Vocabulary) -> dict[str, object]:
-    path = _find(root) if root and os.path.isdir(root / "openspec") else None
-    if not (root and path):
-        return {}
+def _from_file(root: Path, layout: Layout, vocabulary: Vocabulary) -> dict[str, object]:
+    if not (path := layout.settings_file(root)):
+        return {"file": layout.settings}
     file = load_yaml(read_document(root / path, path), yes_no=True)
-    values, warnings = vocabulary.read(file, "project")
+    values, warnings = replace(vocabulary, home=path).read(file, "project")
     sections: dict[str, object] = {
         key: {} if values[key] is None else values[key] for key in values.keys() - _KEYS
     }
-    found: dict[str, object] = {"sections": sections, "findings": tuple(warnings)}
+    found: dict[str, object] = {"file": path, "sections": sections, "findings": tuple(warnings)}
     for key in filter(_KEYS.__contains__, values):
         # Under these two, every line may be commented out.
         if values[key] is not None or key not in ("disable", "severity"):
@@ -103,19 +108,19 @@ def _from_file(root: Path | None, vocabulary: Vocabulary) -> dict[str, object]:
     return found
 
 
-def _find(root: Path) -> str | None:
-    for folder in (root, root / "openspec/changes", root / "openspec/specs"):
-        for path in sorted(folder.glob("*.*")):
-            if looks_like_settings(path.name):
-                raise stray_settings(path.relative_to(root).as_posix(), CONFIG)
-    try:
-        names = os.listdir(root / "openspec")
-    except OSError as error:
-        raise unreadable(error, "openspec") from error
-    if "veriplan.json" in names:  # Anywhere else, that may well be a report.
-        raise stray_settings("openspec/veriplan.json", CONFIG)
-    name = settings_name(names, "openspec")
-    return name and f"openspec/{name}"
+def listed_layouts(root: Path, path: str | None, known: list[str]) -> list[str]:
+    """Read `layouts` alone, which is needed to find the plans before anything is checked."""
+    if not path:
+        return []
+    file = load_yaml(read_document(root / path, path))
+    key, by_fold = written_as(file, "layouts"), {each.casefold(): each for each in known}
+    value = as_typed(file.values.get(key) or [], list)
+    names = value if isinstance(value, list) else [value]
+    for name in names:
+        if str(name).casefold() not in by_fold:
+            fix = f"Install its plugin, or choose from {', '.join(known)}."
+            raise InputError(f"there is no layout {shown(name)}", fix, file.locate(key))
+    return [by_fold[str(name).casefold()] for name in names]
 
 
 def _adopt(

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from posixpath import join
 from typing import Any
 
 from veriplan._data.finding import Finding
@@ -26,7 +27,6 @@ _KINDS = {
 }
 _WRAPPERS = ("veriplan", "settings", "config", "options", "tool", "default", "defaults")
 _SYNONYMS = {"variables": "state", "vars": "state", "initial": "state", "rules": "severity"}
-_FILES = {"project": "openspec/veriplan.yaml", "change": "the veriplan.yaml in a change's folder"}
 
 
 def looks_like_settings(name: str) -> bool:
@@ -39,7 +39,7 @@ def settings_name(names: Collection[str], folder: str) -> str | None:
     chosen = next((name for name in NAMES if name in names), None)
     for name in sorted(names):
         if name != chosen and looks_like_settings(name):
-            raise stray_settings(f"{folder}/{name}", f"{folder}/{chosen or NAMES[0]}")
+            raise stray_settings(join(folder, name), join(folder, chosen or NAMES[0]))
     return chosen
 
 
@@ -86,6 +86,11 @@ class Vocabulary:
     sections: Mapping[str, Section]
     plugins: Mapping[str, bool]
     """Each installed plugin's name, and whether it declares all that it reads."""
+    home: str = NAMES[0]
+    """The project's settings file, for advice."""
+
+    def _file(self, place: SettingsFile) -> str:
+        return self.home if place == "project" else "the veriplan.yaml in a change's folder"
 
     def read(self, file: YamlFile, place: SettingsFile) -> tuple[dict[str, Any], list[Finding]]:
         """Give a file's values under their declared names, and warn of absent plugins' sections.
@@ -101,7 +106,7 @@ class Vocabulary:
                 if section.validate:
                     section.validate(file)
             elif section:
-                fix = f"Move it to {_FILES[section.file]}."
+                fix = f"Move it to {self._file(section.file)}."
                 raise InputError(f"`{written}` is not read in this file", fix, file.locate(written))
             else:
                 is_section = isinstance(value, dict | None) or (
@@ -131,7 +136,9 @@ class Vocabulary:
             fix = "Remove this line, and unindent the settings under it."
         elif meant and not declares:
             home = self.sections[meant].file if meant in self.sections else place
-            fix = f"Did you mean `{meant}`?" + f" It belongs in {_FILES[home]}." * (home != place)
+            fix = f"Did you mean `{meant}`?" + f" It belongs in {self._file(home)}." * (
+                home != place
+            )
         elif declares or not is_section:
             fix = f"The settings of this file are {', '.join(own)}."
         else:
@@ -159,7 +166,7 @@ class Vocabulary:
             if key is None:
                 fix = did_you_mean(written, holds) or f"Its settings are {', '.join(holds)}."
                 if outer := self.sections.get(written.replace("-", "_")):
-                    fix = f"Move it to the top level of {_FILES[outer.file]}."
+                    fix = f"Move it to the top level of {self._file(outer.file)}."
                 message = f"`{written}` is not a setting of {'.'.join(path)}"
                 raise InputError(message, fix, file.locate(*path, written))
             values[key] = self._value(inner, holds[key], file, *path, written)

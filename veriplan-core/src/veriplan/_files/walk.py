@@ -31,8 +31,11 @@ class Tree:
         names = self._unsaved_in(folder)
         return names if names and not os.path.lexists(folder) else names.union(os.listdir(folder))
 
-    def files_below(self, top: Path, errors: list[InputError]) -> Iterator[Path]:
-        """Yield the files that are not hidden, following links. What fails goes into `errors`."""
+    def files_below(self, top: Path, errors: list[InputError], file: str = "") -> Iterator[Path]:
+        """Yield the files that are not hidden, following links. What fails goes into `errors`.
+
+        Whatever is named `file` counts as a file, so that reading it reports its fault.
+        """
         exists = os.path.lexists(top) or self._unsaved_in(top)
         stack = [(top, frozenset[str]())] if exists else []
         while stack:
@@ -49,8 +52,7 @@ class Tree:
                 continue
             below = []
             for path in map(folder.joinpath, names):
-                # Whatever has a spec's name is read as one, so that its fault is reported.
-                if path.name.lower() == "spec.md" or os.path.isfile(path) or path in self._unsaved:
+                if path.name.lower() == file or os.path.isfile(path) or path in self._unsaved:
                     yield path
                 else:
                     below.append((path, above | {real}))

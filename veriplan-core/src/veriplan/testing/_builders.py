@@ -2,26 +2,25 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from veriplan._data.settings import Settings
-from veriplan._data.source import Change, Document
+from veriplan._data.source import Change
 from veriplan._engine.plugins import Plugins
 from veriplan._engine.verifier import Verifier
+from veriplan.layout import default_layout
 
-_SPEC = "specs/core/spec.md"
-_SCENARIO = "#### Scenario: Usual\n\n- **WHEN** the plan is followed\n- **THEN** it SHALL be so\n"
+
+def _sample(name: str, tasks: str, rules: Sequence[str]) -> Change:
+    return default_layout().sample(name, tasks, rules)
 
 
 def spec_of(*rules: str) -> str:
     """Make a spec with a requirement for each rule: `Rule 1`, `Rule 2` and so on."""
-    sections = (
-        f"### Requirement: Rule {number}\n\n{rule}\n\n{_SCENARIO}"
-        for number, rule in enumerate(rules, 1)
-    )
-    return "\n".join(("## ADDED Requirements\n", *sections))
+    return _sample("demo", "", rules).specs[0][1].text
 
 
 def write_change(root: Path, tasks: str | bytes, spec: str | bytes, name: str = "demo") -> Path:
@@ -29,9 +28,11 @@ def write_change(root: Path, tasks: str | bytes, spec: str | bytes, name: str = 
 
     Its one spec is of the capability `core`.
     """
-    folder = root / "openspec" / "changes" / name
-    (folder / _SPEC).parent.mkdir(parents=True, exist_ok=True)
-    for path, content in (("tasks.md", tasks), (_SPEC, spec)):
+    change = _sample(name, "", ())
+    folder = root / change.folder
+    for document, content in zip(change.documents, (tasks, spec), strict=True):
+        path = document.path
+        (folder / path).parent.mkdir(parents=True, exist_ok=True)
         (folder / path).write_bytes(content.encode() if isinstance(content, str) else content)
     return folder
 
@@ -43,7 +44,6 @@ def verifier_of(
 
     `plugins` are used beside the installed ones, and `settings` are fields of `Settings`.
     """
-    spec = Document(_SPEC, spec_of(*rules))
-    change = Change("demo", "", tasks=Document("tasks.md", tasks), specs=(("core", spec),))
+    change = replace(_sample("demo", tasks, rules), folder="")
     loaded = plugins if isinstance(plugins, Plugins) else Plugins(plugins)
     return Verifier(change, Settings(**{"profile": "lax", **settings}), loaded)

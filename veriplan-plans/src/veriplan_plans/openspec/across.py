@@ -11,7 +11,6 @@ from veriplan._data.likeness import folded, nearest
 from veriplan._data.names import listing
 from veriplan._data.plan import Plan
 from veriplan._data.source import Change, Location
-from veriplan.hookspecs import hookimpl
 from veriplan_plans.openspec.deltas import DELTAS, STANDING, Entry, contents, entries
 from veriplan_plans.openspec.hidden import hidden_requirements, misplaced
 
@@ -27,8 +26,9 @@ _MOST_HINTS = 20
 """Each search for a like title reads all titles, so only so many are made for one spec."""
 
 
-@hookimpl(trylast=True)
-def veriplan_check(plan: Plan, neighbours: Callable[[str], Sequence[Change]]) -> Iterator[Finding]:
+def archive_findings(
+    plan: Plan, neighbours: Callable[[str], Sequence[Change]]
+) -> Iterator[Finding]:
     if plan.change.root is None:
         return
     owners = {(each.location.file, each.location.line): each.id for each in plan.requirements}

@@ -66,11 +66,6 @@ class Reader:
             errors=tuple({str(error): error for error in self._errors}.values()),
         )
 
-    def file(self) -> Change:
-        file = self._read(self._folder)
-        errors = tuple(self._errors)
-        return Change(self._folder.stem, self._shown, self._tree.root, errors=errors, file=file)
-
     def standing(self) -> Change:
         specs = self._specs(self._folder)
         return Change(
@@ -101,7 +96,7 @@ class Reader:
 
     def _misplaced(self, part: str) -> bool:
         """Whether the tasks or the specs may be written already, in a file that is not read."""
-        for path in self._tree.files_below(self._folder, []):
+        for path in self._tree.files_below(self._folder, [], "spec.md"):
             if path.stem.lower() in (part, part.removesuffix("s")):
                 return True
             if path.suffix.lower() in (".md", ".markdown", ".txt", ""):
@@ -131,7 +126,7 @@ class Reader:
 
     def _specs(self, top: Path) -> _Specs:
         specs, unseen = [], []
-        for path in self._tree.files_below(top, self._errors):
+        for path in self._tree.files_below(top, self._errors, "spec.md"):
             if looks_like_settings(path.name):
                 home = "openspec" if top == self._folder else self._shown
                 self._errors.append(stray_settings(self._tree.shown(path), f"{home}/{NAMES[0]}"))

@@ -11,9 +11,9 @@ from veriplan._cli.streams import complain, write_output
 from veriplan._data.agent import AgentFile
 from veriplan._data.command import Command
 from veriplan._data.source import InputError
-from veriplan._files.project import find_root, projects_below
 from veriplan._files.writer import edit_files
 from veriplan._report.terminal import printable
+from veriplan.layout import find_root, projects_below
 from veriplan_plans.openspec.config import follow_store
 
 if TYPE_CHECKING:

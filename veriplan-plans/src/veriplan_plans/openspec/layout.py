@@ -1,0 +1,214 @@
+"""Where OpenSpec keeps changes, standing specs and settings."""
+
+from __future__ import annotations
+
+import os
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from fnmatch import fnmatch
+from functools import cache, partial
+from itertools import product
+from pathlib import Path
+
+from veriplan import Change, Document, Finding, InputError, Plan, Settings
+from veriplan._files.text import read_document
+from veriplan._files.yaml import load_yaml
+from veriplan.layout import Layout, Neighbours, Target, Tree, looks_like_settings, stray_settings
+from veriplan_plans.openspec.across import archive_findings
+from veriplan_plans.openspec.config import follow_store, ignored_config
+from veriplan_plans.openspec.drafts import input_findings
+from veriplan_plans.openspec.reader import CHANGE_FILES, Reader
+
+_OF_A_CHANGE = (*CHANGE_FILES, "specs/**/spec.md")
+_OF_THE_PROJECT = ("config.y*ml", "veriplan.y*ml", "project.md", "schemas/**/*", "specs/**/spec.md")
+_SCENARIO = "#### Scenario: Usual\n\n- **WHEN** the plan is followed\n- **THEN** it SHALL be so\n"
+
+
+class OpenSpec(Layout):
+    settings = "openspec/veriplan.yaml"
+    archive = "openspec/changes/archive"
+    standing = "openspec/specs"
+    default = True
+    start = "openspec init"
+
+    def holds(self, root: Path) -> bool:
+        return os.path.isdir(root / self.home)
+
+    def follow(self, root: Path) -> Path:
+        return follow_store(root)
+
+    def active(self, root: Path) -> list[Target]:
+        return _changes(super().active(root))
+
+    def archived(self, root: Path) -> list[Target]:
+        return _changes(super().archived(root))
+
+    def target_of(self, path: Path) -> Target | None:
+        target = super().target_of(path)
+        return None if target and target.folder.name == "archive" else target
+
+    def root_of(self, path: Path) -> Path | None:
+        parts = path.parts
+        for at, part in enumerate(parts[:-1]):
+            inner = parts[at + 1 :]
+            if part == self.home and (inner[0] in ("changes", "specs", "schemas") or not inner[1:]):
+                root = Path(*parts[:at])
+                # A repository may itself be named openspec.
+                if not os.path.lexists(root / self.home / ".git"):
+                    return root
+        return None
+
+    def proves_project(self, path: Path) -> Path | None:
+        """Ask for a plan or settings, which a package that is named openspec lacks."""
+        if path.name == self.home and path.is_symlink():
+            return path.parent
+        if not (root := self.root_of(path)):
+            return None
+        planned = path.suffix.lower() == ".md" and len(path.relative_to(root).parts) > 3
+        return root if planned or path.suffix in (".yaml", ".yml") or path.is_symlink() else None
+
+    def find(self, path: Path) -> list[Target] | None:
+        root = next(filter(self.holds, path.parents), None)
+        if not root or _is_plan_file(path):
+            return None
+        match path.relative_to(root).parts:
+            case ("openspec",) | ("openspec", "changes"):
+                return self.active(follow_store(root))
+            case ("openspec", "specs", *_):
+                return [Target(follow_store(root), follow_store(root) / self.standing)]
+            case ("openspec", "changes", "archive"):
+                return self.archived(root)
+            case ("openspec", "changes", "archive", name, *_):
+                return [Target(root, root / self.archive / name)]
+            case ("openspec", "changes", name, *_):
+                return [Target(root, root / "openspec/changes" / name)]
+        return None
+
+    def adopt(self, path: Path, root: Path | None) -> Target | None:
+        if _is_plan_file(path):
+            return Target(root or path.parent, path)
+        for folder in (path, *path.parents):
+            if os.path.lexists(folder / "tasks.md") and (
+                folder == path or path.relative_to(folder).parts[0] in ("specs", *CHANGE_FILES)
+            ):
+                return Target(folder, folder)
+        return None
+
+    def read(self, target: Target, tree: Tree) -> Change:
+        if _is_plan_file(target.folder):
+            return super().read(target, tree)
+        reader = Reader(tree, target.folder)
+        return reader.standing() if target.standing else reader.change()
+
+    def settings_file(self, root: Path) -> str | None:
+        for folder in (root, root / "openspec/changes", root / self.standing):
+            for path in sorted(folder.glob("*.*")):
+                if looks_like_settings(path.name):
+                    raise stray_settings(path.relative_to(root).as_posix(), self.settings)
+        if os.path.lexists(root / "openspec/veriplan.json"):  # Elsewhere, that may be a report.
+            raise stray_settings("openspec/veriplan.json", self.settings)
+        return super().settings_file(root)
+
+    def project_findings(self, root: Path) -> Iterable[Finding]:
+        return ignored_config(root)
+
+    def findings(self, plan: Plan, settings: Settings, neighbours: Neighbours) -> Iterator[Finding]:
+        yield from input_findings(plan.change, settings)
+        yield from archive_findings(plan, partial(neighbours, plan.change))
+
+    def neighbours(self) -> Neighbours:
+        return _Neighbourhood(self).around
+
+    def kept_files(self, root: Path, output: Path) -> Iterator[Path]:
+        if self.holds(root):
+            homes = {root / self.home, Target(root, root).code_root / self.home}
+            files = (*_OF_THE_PROJECT, *(f"changes/*/{each}" for each in _OF_A_CHANGE))
+            changes = [each.folder for each in (*self.active(root), *self.archived(root))]
+            places = [*product(homes, files), *product(changes, set(_artifacts(root)))]
+            if target := self.target_of(output):
+                places += product([target.folder], _OF_A_CHANGE)
+        else:  # It is a change in no project.
+            places = list(product([root], _OF_A_CHANGE))
+        for folder, pattern in places:
+            with suppress(ValueError, NotImplementedError):  # No glob of files in the folder.
+                yield from folder.glob(pattern)
+            with suppress(ValueError):  # A file that is not there yet would be read as the plan's.
+                name = output.relative_to(os.path.realpath(folder)).as_posix().lower()
+                if any(fnmatch(name, pattern.lower().replace("**/", deep)) for deep in ("", "*/")):
+                    yield output
+
+    def sample(self, name: str, tasks: str, rules: Sequence[str]) -> Change:
+        sections = (
+            f"### Requirement: Rule {number}\n\n{rule}\n\n{_SCENARIO}"
+            for number, rule in enumerate(rules, 1)
+        )
+        spec = Document("specs/core/spec.md", "\n".join(("## ADDED Requirements\n", *sections)))
+        folder = f"openspec/changes/{name}"
+        return Change(name, folder, tasks=Document("tasks.md", tasks), specs=(("core", spec),))
+
+
+def _changes(found: list[Target]) -> list[Target]:
+    return [it for it in found if it.folder.name != "archive" and not os.path.isfile(it.folder)]
+
+
+def _is_plan_file(path: Path) -> bool:
+    """Whether this is a file that only a plugin could read: not Markdown, and not settings."""
+    known = path.suffix.lower() in (".md", ".markdown") or path.name in CHANGE_FILES
+    return not known and os.path.isfile(path)
+
+
+def _artifacts(root: Path) -> Iterator[str]:
+    """Yield the globs for the files that the project's own schemas add to a change."""
+    for path in root.glob("openspec/schemas/*/schema.yaml"):
+        with suppress(InputError):
+            listed = load_yaml(read_document(path, path.name)).values.get("artifacts")
+            if isinstance(listed, list):
+                yield from (str(each.get("generates")) for each in listed if isinstance(each, dict))
+
+
+class _Neighbourhood:
+    """Lists each change and reads each capability once, so time grows in step with the changes."""
+
+    def __init__(self, layout: OpenSpec) -> None:
+        self._layout = layout
+        self._index = cache(self._by_top_folder)
+        self._read = cache(self._capability)
+
+    def around(self, change: Change, capability: str) -> list[Change]:
+        """Give one capability's standing spec, and its deltas in the other active changes.
+
+        Only an active change of a project has neighbours.
+        """
+        root = change.root
+        if root is None or change.file or change.folder != f"openspec/changes/{change.name}":
+            return []
+        return [each for each in self._read(root, capability) if each.folder != change.folder]
+
+    def _by_top_folder(self, root: Path) -> dict[str, dict[Target, None]]:
+        """Names are folded, for the file system may ignore case."""
+        index: defaultdict[str, dict[Target, None]] = defaultdict(dict)
+        for target in self._layout.active(root):
+            with suppress(OSError):  # That change's own check reports it.
+                for name in os.listdir(target.folder / "specs"):
+                    index[name.casefold()][target] = None
+        return index
+
+    def _capability(self, root: Path, capability: str) -> list[Change]:
+        standing = Target(root, root / self._layout.standing)
+        likely = self._index(root)[capability.partition("/")[0].casefold()]
+        paths = {each: each.folder / "specs" / capability / "spec.md" for each in likely}
+        return [
+            _part(standing, standing.folder / capability / "spec.md", capability),
+            *(_part(it, path, capability) for it, path in paths.items() if os.path.lexists(path)),
+        ]
+
+
+def _part(target: Target, path: Path, capability: str) -> Change:
+    whose = target.folder.name, target.shown(target.folder), target.root
+    try:
+        documents = [read_document(path, target.shown(path))] if os.path.lexists(path) else []
+    except InputError as error:
+        return Change(*whose, errors=(error,), standing=target.standing)
+    specs = tuple((capability, document) for document in documents)
+    return Change(*whose, specs=specs, standing=target.standing)
