@@ -59,11 +59,6 @@ def test_check(check):
     assert (found.message, found.location.line) == ("T1.2 is not decided yet", 3)
 
 
-def test_the_check_example_is_the_designs(shared):
-    design = (shared / "DESIGN.md").read_text(encoding="utf-8")
-    assert re.search(r"```python\n(.*?)```", design, re.DOTALL)[1] in BLOCKS
-
-
 def test_rules(check, cli, monkeypatch):
     plugins = [example("veriplan_rules"), example("veriplan_check(")]
     monkeypatch.setattr("veriplan._cli.main.Plugins", lambda: veriplan.Plugins(plugins))
@@ -86,6 +81,22 @@ def test_evidence_and_history(project, cli, monkeypatch):
     monkeypatch.setattr("veriplan._cli.main.Plugins", lambda: veriplan.Plugins(plugins))
     assert cli("coverage", "--fail-under", "100").code == 0
     assert cli("simulate", "--history", "--format", "json").json["duration_s"] == 90
+
+
+def test_change_evidence(project):
+    report = veriplan.check(project(TASKS, HOLDS), plugins=[example("veriplan_change_evidence")])
+    assert verdicts(report) == ["violated"]
+
+
+def test_tracer_and_saved_results(project, cli, monkeypatch):
+    root, plugin = project(TASKS, HOLDS), example("veriplan_tracer")
+    case = '<testcase name="draft [req: Rule 1]"><failure/></testcase>'
+    (root / "j.xml").write_text(f"<testsuite>{case}</testsuite>")
+    assert cli("check", "--lax", "--junit", "j.xml").code == 1
+    monkeypatch.setattr("veriplan._cli.main.Plugins", lambda: veriplan.Plugins([plugin]))
+    assert cli("check", "--lax", "--junit", "j.xml").code == 0
+    change = veriplan.Project(root).changes[0].change
+    assert plugin.veriplan_stored_results(change).verdicts == {"core::Rule 1": ("holds",)}
 
 
 def test_ground(check):

@@ -31,7 +31,7 @@ def test_results(saved):
     stored = (saved / ".veriplan/results.json").read_bytes()
     change = veriplan.check(saved).changes[0].plan.change
     (saved / ".veriplan/results.json").write_bytes(stored)
-    assert veriplan.stored_results(change) == (
+    assert veriplan.stored_results(change) == veriplan.StoredResults(
         "current",
         {
             "slugs::Readable slugs": ("needs-test",),

@@ -12,7 +12,7 @@ OUTCOMES = {"failure": "failed", "error": "error", "skipped": "skipped"}
 
 
 @dataclass
-class Case:
+class Reported:
     outcome: str
     text: str
     properties: list
@@ -48,7 +48,7 @@ def run(pytester, monkeypatch):
             end = next((each for each in case if each.tag in OUTCOMES), None)
             properties = [(each.get("name"), each.get("value")) for each in case.iter("property")]
             outcome, text = ("passed", "") if end is None else (OUTCOMES[end.tag], end.text)
-            result.cases[case.get("name")] = Case(outcome, text, properties)
+            result.cases[case.get("name")] = Reported(outcome, text, properties)
         result.outcomes = {name: case.outcome for name, case in result.cases.items()}
         return result
 

@@ -189,7 +189,25 @@ def test_a_failed_test_is_explained_as_the_core_explains_it(write, run, pytester
     titles = ("Rule 1", "Rule 2")
     write(f"{BEHAVIOUR} It MUST be small.", HOLDS, files=linked(*map(repr, titles), body="1 / 0"))
     project = veriplan.Project(pytester.path)
-    project.link(veriplan.Link("test_it.py::test_it", each, outcome="failed") for each in titles)
+    project.tests.give(
+        veriplan.Link("test_it.py::test_it", each, outcome="failed") for each in titles
+    )
     expected = [veriplan.explain(each).strip() for each in project.changes[0].report().requirements]
     cases = run().cases
     assert [cases[title].text for title in titles] == expected
+
+
+@pytest.mark.parametrize("flags", [(), ("-n", "1")])
+def test_a_plugins_evidence_counts_beside_the_tests(write, run, flags):
+    conftest = """
+import veriplan
+@veriplan.hookimpl
+def veriplan_evidence(change):
+    yield veriplan.Link("nightly", "Rule 1", outcome="failed")
+    yield veriplan.Link("nightly", "Rule 2", outcome="passed")
+"""
+    test = "@pytest.mark.requirement('Rule 1')\ndef test_a(): pass"
+    write(BEHAVIOUR, BEHAVIOUR, files={"conftest.py": conftest, "test_a.py": test})
+    cases = run(*flags).cases
+    assert [cases[f"Rule {n}"].outcome for n in (1, 2)] == ["failed", "passed"]
+    assert "nightly failed" in cases["Rule 1"].text

@@ -125,7 +125,7 @@ class Collection:
         for test in {each.nodeid: each for each in tests if not isinstance(each, Item)}.values():
             own, findings = links_of(test, project.root)
             for link in own:
-                findings += filter(None, [project.resolve(link).finding])
+                findings += filter(None, [project.tests.tracer.resolve(link).finding])
                 test.user_properties.append(("requirement", link.requirement))
                 if link.scenario:
                     test.user_properties.append(("scenario", link.scenario))
@@ -138,4 +138,4 @@ class Collection:
             file = Path(os.path.relpath(path, project.root)).as_posix()
             links += [veriplan.Link(f"{file} (not collected)", each) for each in linked]
         self._ledger.links = links
-        project.link(links)
+        project.tests.give(links)

@@ -10,8 +10,8 @@ from typing import Any
 import pytest
 
 import veriplan
-from pytest_veriplan._case import Case, Ruling, case_of, faults, properties
 from pytest_veriplan._ledger import Ledger
+from pytest_veriplan._ruling import Pending, Ruling, fault_of, faults, properties
 from veriplan.wording import Redactor
 
 _ONLY_EXPLAIN = {"ir"}
@@ -48,7 +48,9 @@ class Subject:
         return veriplan.USUAL_IN_PLAIN_PLANS if stuck else frozenset()
 
     def result(self, requirement: veriplan.Requirement) -> veriplan.RequirementResult:
-        folded, result = self._folded, self.verifier.result(requirement)
+        """Decide a requirement as if none of its tests had run."""
+        links = tuple(replace(each, outcome="not-run") for each in self.verifier.links(requirement))
+        folded, result = self._folded, self.verifier.result(requirement, links)
         kept = tuple(each for each in result.findings if each.code not in folded)
         return replace(result, findings=kept)
 
@@ -110,8 +112,8 @@ class RequirementItem(Item):
         self.requirement = requirement
         self.line = requirement.location.line
         self.waits = False
-        """Some linked test has yet to finish, so running the item only makes its `case`."""
-        self.case: Case | None = None
+        """Some linked test has yet to finish, so running the item only sets `pending`."""
+        self.pending: Pending | None = None
         self.ruling: Ruling | None = None
 
     @property
@@ -120,12 +122,13 @@ class RequirementItem(Item):
 
     def runtest(self) -> None:
         result = self.subject.result(self.requirement)
-        case = case_of(result, require_tests=self.subject.verifier.settings.require_tests)
-        self.case = case._replace(fault=self.subject.redact(case.fault)) if case.fault else case
+        if fault := fault_of(result):
+            fault = self.subject.redact(fault)
+        self.pending = Pending(result, fault, self.subject.verifier.settings.require_tests)
         self.user_properties += properties(result)
         if self.waits:
             return
-        self.ruling = self.case.rule(self.subject.ledger.settled(result.tests))
+        self.ruling = self.pending.rule(self.subject.ledger.settled(self.links))
         self.user_properties.insert(0, ("verdict", self.ruling.verdict))
         if self.ruling.outcome == "failed":
             pytest.fail(self.ruling.text, pytrace=False)

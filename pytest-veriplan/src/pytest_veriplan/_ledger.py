@@ -3,20 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import astuple, replace
-from typing import Any, Literal, NamedTuple
+from dataclasses import replace
+from typing import Literal, NamedTuple
 
 import pytest
 
 import veriplan
-from pytest_veriplan._case import Case
+from pytest_veriplan._ruling import Pending
 
 
 class Held(NamedTuple):
     """A requirement that has been model-checked, and is not reported yet."""
 
     reports: list[pytest.TestReport]
-    case: Case
+    pending: Pending
     links: list[veriplan.Link]
 
 
@@ -52,20 +52,10 @@ class Ledger:
         self.awaited.discard(nodeid)
 
     def settled(self, links: Iterable[veriplan.Link]) -> list[veriplan.Link]:
-        """Give links the outcomes of their tests so far."""
-        return [replace(each, outcome=self._outcomes.get(each.test, "not-run")) for each in links]
-
-
-def pack(links: Iterable[veriplan.Link]) -> list[tuple[Any, ...]]:
-    """Turn links into the plain values that xdist can send."""
-    return [
-        (each.test, each.requirement, each.scenario, each.location and astuple(each.location))
-        for each in links
-    ]
-
-
-def unpack(rows: Iterable[tuple[Any, ...]]) -> list[veriplan.Link]:
-    return [
-        veriplan.Link(test, requirement, scenario, location=place and veriplan.Location(*place))
-        for test, requirement, scenario, place in rows
-    ]
+        """Give links the outcomes of their tests so far. A plugin's link has its own."""
+        return [
+            replace(each, outcome=self._outcomes.get(each.test, "not-run"))
+            if each.outcome == "not-run"
+            else each
+            for each in links
+        ]

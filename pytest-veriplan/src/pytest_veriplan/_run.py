@@ -7,6 +7,7 @@ at the end of the run loop. Without xdist, the one process is the controller.
 
 from __future__ import annotations
 
+import pickle
 from collections.abc import Generator
 from typing import Any
 
@@ -14,9 +15,9 @@ import pytest
 from _pytest.runner import runtestprotocol
 
 import veriplan
-from pytest_veriplan._case import Case, Ruling
 from pytest_veriplan._items import Item, RequirementItem
-from pytest_veriplan._ledger import Held, Ledger, pack, unpack
+from pytest_veriplan._ledger import Held, Ledger
+from pytest_veriplan._ruling import Ruling
 from pytest_veriplan._summary import label
 
 _HELD = "veriplan_held"
@@ -36,8 +37,8 @@ class Runner:
         if not item.waits:
             return None
         reports = runtestprotocol(item, log=False, nextitem=nextitem)
-        if item.case:
-            self._ledger.held.append(Held(reports, item.case, item.links))
+        if item.pending:
+            self._ledger.held.append(Held(reports, item.pending, item.links))
         else:
             _log(item.config, reports)
         return True
@@ -68,14 +69,14 @@ class Worker:
     def pytest_sessionfinish(self) -> None:
         ledger = self._ledger
         output = self._config.workeroutput  # type: ignore[attr-defined]
-        output["veriplan"] = self._release(), pack(ledger.links), ledger.unreported
+        output["veriplan"] = self._release(), pickle.dumps(ledger.links), ledger.unreported
 
     def _release(self) -> list[tuple[Any, ...]]:
         held, self._ledger.held = self._ledger.held, []
         dump = self._config.hook.pytest_report_to_serializable
         return [
-            ([dump(config=self._config, report=each) for each in reports], tuple(case), pack(links))
-            for reports, case, links in held
+            ([dump(config=self._config, report=each) for each in reports], pickle.dumps(rest))
+            for reports, *rest in held
         ]
 
 
@@ -91,19 +92,19 @@ class Controller:
     def pytest_testnodedown(self, node: Any) -> None:
         if output := getattr(node, "workeroutput", {}).pop("veriplan", None):
             held, links, self._ledger.unreported = output
-            self._ledger.links = unpack(links)
+            self._ledger.links = pickle.loads(links)
             self._receive(held)
 
     @pytest.hookimpl(wrapper=True, trylast=True)
     def pytest_runtestloop(self, session: pytest.Session) -> Generator[None, object, object]:
         result = yield
-        for reports, case, links in self._ledger.held:
-            ruling = case.rule(self._ledger.settled(links))
+        for reports, pending, links in self._ledger.held:
+            ruling = pending.rule(self._ledger.settled(links))
             for report in reports:
                 report.user_properties.insert(0, ("verdict", ruling.verdict))
                 if report.when == "call":
                     _apply(ruling, report)
-                    _point(report, case.line)
+                    _point(report, pending.result.requirement.location.line)
                     label(report, ruling)
             _log(self._config, reports)
             if session.shouldfail:
@@ -118,8 +119,8 @@ class Controller:
     def _receive(self, held: list[tuple[Any, ...]]) -> None:
         load = self._config.hook.pytest_report_from_serializable
         self._ledger.held += [
-            Held([load(config=self._config, data=each) for each in data], Case(*case), unpack(rows))
-            for data, case, rows in held
+            Held([load(config=self._config, data=each) for each in data], *pickle.loads(rest))
+            for data, rest in held
         ]
 
 

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 
 import pytest
 
-from pytest_veriplan._case import Ruling
 from pytest_veriplan._ledger import Ledger
+from pytest_veriplan._ruling import Ruling
 
 if TYPE_CHECKING:
     from _pytest.terminal import TerminalReporter

@@ -73,7 +73,7 @@ def veriplan_history(change: Change) -> list[Attempt]:
 
 
 @hookimpl
-def veriplan_evidence(change: Change) -> Iterator[Link]:
+def veriplan_change_evidence(change: Change) -> Iterator[Link]:
     from veriplan_audit._audit.record import evidence  # noqa: PLC0415
 
     return evidence(change)

@@ -49,6 +49,7 @@ def opened(root: Path, plugins: Plugins | None = None) -> Project:
     project = Project(root, {"profile": "lax", "cache": False}, plugins)
     disable = tuple(name for name in project.settings.disable if name != "audit")
     project.settings = replace(project.settings, disable=disable)
+    project.tests.ignored = ("audit",)  # An earlier audit is no evidence for this one.
     return project
 
 

@@ -12,7 +12,7 @@ from veriplan._data.command import Command, Extension
 from veriplan._data.directory import Directory, UnresolvedError
 from veriplan._data.edits import Fix, Trial
 from veriplan._data.finding import Doubt, Evidence, Finding, Severity, Unread
-from veriplan._data.links import Link, weigh
+from veriplan._data.links import Fate, Link, Resolution, StoredResults, Tracer, weigh
 from veriplan._data.names import Ref
 from veriplan._data.plan import Plan
 from veriplan._data.report import (
@@ -37,12 +37,20 @@ from veriplan._data.rule import Rule
 from veriplan._data.settings import Budget, Profile, Section, Settings
 from veriplan._data.source import Change, Document, InputError, Location, Passage
 from veriplan._data.tasks import Note, Phase, Task
-from veriplan._engine.api import check, render, verifiers
+from veriplan._engine.api import (
+    check,
+    linked_report,
+    only_root,
+    render,
+    save_links,
+    stored_results,
+    verifiers,
+)
 from veriplan._engine.plugins import Plugins
 from veriplan._engine.project import Project
+from veriplan._engine.tested import with_tests
 from veriplan._engine.verifier import Verifier
 from veriplan._files.cache import Cache
-from veriplan._files.results import StoredResults, stored_results
 from veriplan._report.brevity import merged_findings, unusual_findings
 from veriplan._report.claims import explain, explain_findings
 from veriplan._report.scope import assumptions, headline, unverified
@@ -51,7 +59,6 @@ from veriplan._version import __version__
 from veriplan.hookspecs import hookimpl
 from veriplan.layout import Layout, Target, find_root, find_targets
 from veriplan_plans.checks.profiles import USUAL_IN_PLAIN_PLANS
-from veriplan_trace._evidence import save_links
 
 __all__ = [
     "USUAL_IN_PLAIN_PLANS",
@@ -72,6 +79,7 @@ __all__ = [
     "Doubt",
     "Evidence",
     "Extension",
+    "Fate",
     "Finding",
     "Fix",
     "Form",
@@ -94,6 +102,7 @@ __all__ = [
     "Report",
     "Requirement",
     "RequirementResult",
+    "Resolution",
     "Retired",
     "Rule",
     "Scenario",
@@ -106,6 +115,7 @@ __all__ = [
     "Style",
     "Target",
     "Task",
+    "Tracer",
     "Trial",
     "Unread",
     "UnresolvedError",
@@ -120,7 +130,9 @@ __all__ = [
     "find_targets",
     "headline",
     "hookimpl",
+    "linked_report",
     "merged_findings",
+    "only_root",
     "printable",
     "render",
     "save_links",
@@ -129,4 +141,5 @@ __all__ = [
     "unverified",
     "verifiers",
     "weigh",
+    "with_tests",
 ]

@@ -5,6 +5,7 @@ from veriplan._cli.main import main
 from veriplan._cli.options import (
     add_cache_option,
     add_format_option,
+    add_junit_option,
     add_output_option,
     add_profile_options,
     add_target_options,
@@ -18,6 +19,7 @@ from veriplan._cli.streams import complain, stdout_style, write_output
 __all__ = [
     "add_cache_option",
     "add_format_option",
+    "add_junit_option",
     "add_output_option",
     "add_profile_options",
     "add_target_options",

@@ -23,13 +23,14 @@ if TYPE_CHECKING:
     from veriplan._data.command import Command, Extension
     from veriplan._data.edits import Trial
     from veriplan._data.finding import Finding
-    from veriplan._data.links import Link
+    from veriplan._data.links import Link, StoredResults, Tracer
     from veriplan._data.plan import Plan
     from veriplan._data.report import Report, RequirementResult, Style
     from veriplan._data.requirements import Statement
     from veriplan._data.rule import Rule
     from veriplan._data.settings import Budget, Section, Settings
     from veriplan._data.source import Change
+    from veriplan._engine.project import Project
     from veriplan._files.cache import Cache
     from veriplan.layout import Layout
     from veriplan.model import Model
@@ -147,7 +148,32 @@ def veriplan_review(
 
 @hookspec
 def veriplan_evidence(change: Change) -> Iterable[Link] | None:
-    """Yield results that speak for a change's requirements, for `veriplan coverage`."""
+    """Yield results that speak for requirements, in every command and in pytest.
+
+    A link counts for every version of its requirement, so this is asked once of each active
+    change and of the standing specs, whichever is being checked. A check that the hook itself
+    runs has no evidence from plugins.
+    """
+
+
+@hookspec
+def veriplan_change_evidence(change: Change) -> Iterable[Link] | None:
+    """Yield results that count in this change alone. It is asked only when it is checked."""
+
+
+@hookspec(firstresult=True)
+def veriplan_tracer(project: Project) -> Tracer | None:
+    """Give what reads test results and ties them to requirements. Asked when first needed."""
+
+
+@hookspec
+def veriplan_save_results(report: Report) -> None:
+    """Keep what `veriplan check` found, before any baseline is set aside."""
+
+
+@hookspec(firstresult=True)
+def veriplan_stored_results(change: Change) -> StoredResults | None:
+    """Give the verdicts that were last saved for a change, for `veriplan.stored_results`."""
 
 
 @hookspec

@@ -5,22 +5,47 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache, cached_property
-from typing import NamedTuple
 
+from veriplan import Resolution
 from veriplan._data.finding import Finding
 from veriplan._data.likeness import folded, nearest
 from veriplan._data.links import Link
 from veriplan._data.names import listing
 from veriplan._data.plan import Plan
 from veriplan._data.requirements import Requirement, Retired
-from veriplan_trace._spelling import Names, balanced, link_key
 
 
-class Resolution(NamedTuple):
-    ids: tuple[str, ...]
-    """More than one while a change renames the requirement."""
-    finding: Finding | None = None
-    """A blocker if the link means nothing, a warning if its requirement is removed."""
+def link_key(reference: str) -> str:
+    """Make references to one requirement equal, whatever their case and spacing."""
+    return "::".join(map(folded, reference.split("::", 1)))
+
+
+def _unspaced(name: str) -> str:
+    """Go writes the spaces in a test's name as underscores."""
+    return link_key(name.replace("_", " "))
+
+
+class Names:
+    """Tells which of some known names a tag in a test's name spells."""
+
+    def __init__(self, names: Iterable[str]) -> None:
+        self._known: defaultdict[str, dict[str, str]] = defaultdict(dict)
+        for name in names:
+            self._known[_unspaced(name)].setdefault(link_key(name), name)
+
+    def find(self, readings: Sequence[str]) -> str | None:
+        for reading in reversed(readings):
+            alike = self._known.get(_unspaced(reading), {})
+            if link_key(reading) in alike:
+                return reading
+            if len(alike) == 1 and " " not in reading:
+                return next(iter(alike.values()))
+        return None
+
+
+def balanced(readings: Sequence[str]) -> str:
+    """Choose the shortest reading whose brackets close."""
+    return next((each for each in readings if each.count("[") <= each.count("]")), readings[0])
 
 
 def _id(retired: Retired, title: str) -> str:

@@ -1,20 +1,34 @@
-"""The coverage matrix. `coverage.schema.json` describes its JSON."""
+"""`veriplan coverage`: the matrix, as data and as text. `coverage.schema.json` has its JSON."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+import json
+from argparse import Namespace
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
+from veriplan import only_root
+from veriplan._cli.options import (
+    chosen_targets,
+)
+from veriplan._cli.streams import stdout_style, write_output
 from veriplan._data.claim import VERDICTS
 from veriplan._data.finding import Finding
 from veriplan._data.likeness import folded
 from veriplan._data.links import Link, weigh
-from veriplan._data.report import Report, RequirementResult
+from veriplan._data.names import counted, labels
+from veriplan._data.report import Report, RequirementResult, Style
 from veriplan._data.requirements import Scenario
 from veriplan._data.source import Location
+from veriplan._engine.api import linked_report
+from veriplan._engine.project import Project
+from veriplan._report.claims import MARKS, write_findings
+from veriplan._report.terminal import Page, aligned, columns, fit
+from veriplan.layout import absolute, follow, standing_specs
 
 SCHEMA_VERSION = 1
 
@@ -26,7 +40,7 @@ class Coverage:
     """How many of the requirements that promise something hold."""
 
     report: Report
-    fail_under: Fraction | None = None
+    fail_under: float | None = None
 
     @cached_property
     def counts(self) -> dict[str, int]:
@@ -44,7 +58,8 @@ class Coverage:
 
     @property
     def short(self) -> bool:
-        return Fraction(100 * self.counts["holds"], self.total or 1) < (self.fail_under or 0)
+        least = Fraction(str(self.fail_under or 0))  # As typed, without a float's rounding.
+        return Fraction(100 * self.counts["holds"], self.total or 1) < least
 
     @cached_property
     def findings(self) -> list[Finding]:
@@ -76,7 +91,7 @@ class Coverage:
             "covered": self.counts["holds"],
             "total": self.total,
             "verdicts": self.counts,
-            "fail_under": None if self.fail_under is None else float(self.fail_under),
+            "fail_under": self.fail_under,
             "exit_code": self.exit_code,
             "requirements": [
                 {"change": None if change.plan.change.standing else change.name, **row_of(result)}
@@ -157,3 +172,91 @@ def _scenario(scenario: Scenario, links: Sequence[Link]) -> _Object:
         "verdict": weigh(own).verdict,
         "tests": _tests(own),
     }
+
+
+_WIDEST_CLAIM = 48
+_WIDEST_COLUMN = 96
+_NO_MARK = " "
+
+
+def coverage_text(coverage: Coverage, style: Style) -> str:
+    page = Page(style)
+    for change in coverage.report.changes:
+        if change.requirements:
+            title = "Standing specs" if change.plan.change.standing else f"Change: {change.name}"
+            page.line("", title, tone="bold")
+            _write_table(page, change.requirements)
+            page.gap()
+    if coverage.skipped:
+        _write_skipped(page, coverage.skipped)
+    write_findings(page, coverage.findings, most=None)
+    page.gap()
+    if coverage.total:
+        share = f"{coverage.counts['holds']:,} of {counted(coverage.total, 'requirement')}"
+        page.line("Coverage: ", f"{coverage.percent:g}% ({share})", tone="bold")
+        page.line("  ", " | ".join(f"{key}: {count:,}" for key, count in coverage.counts.items()))
+    else:
+        page.line("Coverage: ", "there is no SHALL requirement to cover", tone="bold")
+    if coverage.short:
+        page.line("✗ ", f"That is below --fail-under {coverage.fail_under or 0:g}.")
+    return str(page)
+
+
+def _write_table(page: Page, results: Sequence[RequirementResult]) -> None:
+    lines = [(_NO_MARK, "Requirement", "Tasks", "Verdict", "Evidence")]
+    lines += (line for result in results for line in _lines(row_of(result)))
+    texts = aligned([cells for _, *cells in lines], _WIDEST_COLUMN)
+    for (mark, *_), text in zip(lines, texts, strict=True):
+        page.line(f"{mark} ", text)
+
+
+def _lines(row: Mapping[str, Any]) -> Iterator[tuple[str, str, str, str, str]]:
+    verdict = row["verdict"]
+    evidence = " and ".join(row["evidence"]) or ("no evidence" if verdict else "not counted")
+    if row["reason"] and verdict != "holds":
+        evidence += f": {row['reason']}"
+    mark = MARKS[verdict] if verdict else "-"
+    yield mark, row["id"], labels(row["tasks"]), verdict or "", evidence
+    for test in row["tests"]:
+        if not test["scenario"]:
+            yield _NO_MARK, "", "", "", f"{test['outcome']}: {test['name']}"
+    for scenario in row["scenarios"]:
+        tests = [f"{test['outcome']}: {test['name']}" for test in scenario["tests"]]
+        first, *others = tests or ["no test of its own"]
+        title = f"  Scenario: {scenario['title']}"
+        yield _NO_MARK, title, "", scenario["verdict"] if tests else "", first
+        yield from ((_NO_MARK, "", "", "", test) for test in others)
+
+
+def _write_skipped(page: Page, claims: Sequence[Mapping[str, Any]]) -> None:
+    page.line("", f"Skipped claims: {len(claims):,}", tone="bold")
+    rows = [(_shortened(claim["text"]), claim["reason"]) for claim in claims]
+    header, *texts = aligned([("Claim", "Reason"), *rows])
+    page.line(f"{_NO_MARK} ", header)
+    for claim, text in zip(claims, texts, strict=True):
+        page.line(f"{MARKS[claim['verdict']]} ", text, f"{claim['file']}:{claim['line']}")
+    page.gap()
+
+
+def _shortened(text: str) -> str:
+    words = " ".join(text.split())
+    return words if columns(words) <= _WIDEST_CLAIM else f"{fit(words, _WIDEST_CLAIM - 3)}..."
+
+
+def run(args: Namespace) -> int:
+    targets = chosen_targets(args)
+    root = only_root(targets, args.targets)
+    places = {follow(absolute(Path(place))) for place in args.targets} or {root}
+    specs = standing_specs(root)
+    if not args.change and places & {root, specs.folder.parent} and specs.folder.parent.is_dir():
+        targets.append(specs)
+    project = Project(root, {"profile": "lax"}, args.plugins)
+    coverage = Coverage(linked_report(project, targets, args.junit), args.fail_under)
+    suffix = args.output.suffix.lower() if args.output else ""
+    if args.format == "json" or (args.format is None and suffix == ".json"):
+        text = json.dumps(coverage.as_data()) + "\n"
+    else:
+        style = Style(verbose=True) if args.output else stdout_style(verbose=True)
+        text = coverage_text(coverage, style)
+    write_output(text, args.output)
+    return coverage.exit_code

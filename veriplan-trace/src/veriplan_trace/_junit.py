@@ -16,7 +16,7 @@ from xml.parsers import expat
 from veriplan._data.limits import MAX_FILE_BYTES
 from veriplan._data.links import Fate
 from veriplan._data.source import InputError, Location
-from veriplan._files.text import read_document
+from veriplan._files.text import read_bytes
 
 _MAX_DEPTH = 100
 _MAX_READINGS = 16
@@ -36,7 +36,7 @@ class Mention(NamedTuple):
     scenario: tuple[str, ...] = ()
 
 
-class Case(NamedTuple):
+class JUnitResult(NamedTuple):
     name: str
     outcome: Fate
     mentions: tuple[Mention, ...]
@@ -55,7 +55,7 @@ class _Element:
     mentions: list[Mention] = field(default_factory=list)
 
 
-def read_junit(path: Path, shown: str) -> list[Case]:
+def read_junit(path: Path, shown: str) -> list[JUnitResult]:
     """Read every case of a file. Raise `InputError` unless all of the file can be read."""
     if not os.path.exists(path) or os.path.isdir(path):
         problem = "is a folder" if os.path.isdir(path) else "does not exist"
@@ -66,9 +66,11 @@ def read_junit(path: Path, shown: str) -> list[Case]:
         message = f"the file is larger than the limit of {MAX_FILE_BYTES // 10**6} MB"
         fix = "Leave the tests' output out of it, or write one file for each suite."
         raise InputError(message, fix, Location(shown))
-    cases = _Reader(shown).cases(read_document(path, shown).text)
+    cases = _Reader(shown).cases(read_bytes(path, shown))
     return [
-        Case(_name(each), _fate(each), _mentions(each), Location(shown, each.line), status.st_mtime)
+        JUnitResult(
+            _name(each), _fate(each), _mentions(each), Location(shown, each.line), status.st_mtime
+        )
         for each in cases
     ]
 
@@ -85,13 +87,16 @@ class _Reader:
         parser.EndElementHandler = self._end
         parser.CharacterDataHandler = self._text
 
-    def cases(self, text: str) -> list[_Element]:
-        body = text.lstrip()
-        self._blank_lines = text.count("\n", 0, len(text) - len(body))
+    def cases(self, data: bytes) -> list[_Element]:
+        body = data.lstrip()
+        self._blank_lines = data.count(b"\n", 0, len(data) - len(body))
         try:
             self._parser.Parse(body, True)
         except expat.ExpatError as error:
             self._refuse(f"this is not well-formed XML: {expat.ErrorString(error.code)}", _AGAIN)
+        except (LookupError, ValueError) as error:
+            fix = "Have the test runner write UTF-8."
+            self._refuse(f"the declared encoding cannot be read: {error}", fix)
         return self._cases
 
     @property

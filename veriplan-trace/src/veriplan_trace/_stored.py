@@ -9,9 +9,9 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
-from typing import Any, NamedTuple, get_args
+from typing import Any, NamedTuple
 
-from veriplan._data.links import Fate, Link
+from veriplan._data.links import Link
 from veriplan._data.source import InputError, Location
 from veriplan._files.git import came_with_checkout
 from veriplan._files.store import FOLDER, store, stored
@@ -117,7 +117,7 @@ def _read(root: Path) -> list[tuple[Link, str]]:
 def _link(entry: dict[str, Any]) -> Link:
     test, requirement, scenario = entry["test"], entry["requirement"], entry["scenario"]
     texts = all(isinstance(each, str) for each in (test, requirement, scenario or ""))
-    if not texts or entry["outcome"] not in get_args(Fate):
+    if not texts:
         raise ValueError(entry)
     place = entry["location"]
     location = Location(str(place[0]), int(place[1])) if place else None

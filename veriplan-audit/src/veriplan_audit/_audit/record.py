@@ -1,4 +1,4 @@
-"""The record of a passing audit, which `veriplan coverage` takes as evidence.
+"""The record of a passing audit, which other commands take as evidence.
 
 A record that is out of date gives no link at all. A stale link would hold back a requirement
 that other tests prove, until the next audit.

@@ -7,12 +7,11 @@ from veriplan._cli.explain import EXPLAIN
 from veriplan._cli.plugins import PLUGINS
 from veriplan._data.command import Command, Extension
 from veriplan.hookspecs import hookimpl
-from veriplan_trace._command import COVERAGE
 
 
 @hookimpl(tryfirst=True)
 def veriplan_commands() -> list[Command]:
-    return [CHECK, COVERAGE, EXPLAIN, PLUGINS]
+    return [CHECK, EXPLAIN, PLUGINS]
 
 
 @hookimpl(trylast=True)

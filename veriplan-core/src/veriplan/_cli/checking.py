@@ -17,17 +17,15 @@ from veriplan._cli.progress import progress
 from veriplan._data.limits import MAX_FILE_BYTES
 from veriplan._data.report import ChangeReport, Report
 from veriplan._data.source import InputError
-from veriplan._engine.api import linked_report, single_text
+from veriplan._engine.api import linked_report, only_root, single_text
 from veriplan._engine.project import Project
 from veriplan._engine.verifier import Verifier
-from veriplan._files.results import save_results
 from veriplan._files.text import decode
 from veriplan.layout import (
     Target,
     find_root,
     find_targets,
 )
-from veriplan_trace._evidence import only_root
 
 
 def whole_projects(args: Namespace) -> list[Path]:
@@ -45,7 +43,8 @@ def whole_projects(args: Namespace) -> list[Path]:
 def checked(args: Namespace) -> Report:
     """Check, and save the results in each project."""
     report = _report(args)
-    save_results(report.changes)
+    for plugin in args.plugins.implementers("veriplan_save_results"):
+        args.plugins.call(plugin, "veriplan_save_results", object, report=report)
     return report
 
 

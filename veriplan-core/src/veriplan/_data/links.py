@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-import hashlib
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from pathlib import Path
+from typing import Literal, NamedTuple, Protocol, get_args, runtime_checkable
 
 from veriplan._data.claim import Verdict
+from veriplan._data.finding import Finding
 from veriplan._data.likeness import folded
 from veriplan._data.names import counted, listing
 from veriplan._data.requirements import Requirement
@@ -34,21 +35,50 @@ class Link:
     within: str | None = None
     """A change's folder, if it speaks only for that change's version of the requirement."""
 
+    def __post_init__(self) -> None:
+        if self.outcome not in (known := get_args(Fate)):
+            raise ValueError(f"a link's outcome is {listing(known, 'or')}, not {self.outcome!r}")
+
+
+class Resolution(NamedTuple):
+    """The requirements that a link means."""
+
+    ids: tuple[str, ...]
+    """More than one while a change renames the requirement."""
+    finding: Finding | None = None
+    """A blocker if the link means nothing, a warning if its requirement is removed."""
+
+
+@runtime_checkable
+class Tracer(Protocol):
+    """Ties the results of tests to one project's requirements."""
+
+    def resolve(self, link: Link) -> Resolution:
+        """Find the requirements that a link means."""
+
+    def dated(self, links: Sequence[Link], requirement: Requirement) -> list[Link]:
+        """Mark as `stale` the results that are older than this version of the requirement."""
+
+    def read(self, junit: Sequence[Path]) -> list[Link]:
+        """Read the links in JUnit files; or with no file, those that `save` stored."""
+
+    def save(self, links: Iterable[Link]) -> None:
+        """Store how a run's linked tests went."""
+
+
+@dataclass(frozen=True, slots=True)
+class StoredResults:
+    """What the last `veriplan check` found in a change."""
+
+    state: Literal["current", "stale", "missing"]
+    """`stale` if the change's files have been edited since, or git tracks the results."""
+    verdicts: Mapping[str, tuple[Verdict, ...]]
+    """Each claim's verdict, in order, by requirement id. Empty unless `current`."""
+
 
 class Proof(NamedTuple):
     verdict: Verdict
     reason: str
-
-
-def wording(requirement: Requirement) -> str:
-    """Hash what a requirement says. Its place and its line wraps do not count."""
-    texts = [each.text for each in requirement.statements if not each.implied]
-    texts += (each.text for each in requirement.body)
-    texts += (block.source.text for block in requirement.blocks)
-    for scenario in requirement.scenarios:
-        texts += (scenario.title, *(step.text for step in scenario.steps))
-    plain = "\n".join(" ".join(text.split()) for text in texts)
-    return hashlib.sha256(plain.encode(errors="replace")).hexdigest()
 
 
 def weigh(links: Sequence[Link], scenarios: Sequence[str] = ()) -> Proof:

@@ -6,17 +6,16 @@ import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
-from veriplan._data.finding import Finding
-from veriplan._data.links import Link
+from veriplan._data.links import Link, StoredResults
 from veriplan._data.report import Report, Style
 from veriplan._data.settings import Profile, Stage
 from veriplan._data.source import Change, Document, InputError
 from veriplan._engine.plugins import PluginError, Plugins
 from veriplan._engine.project import Project
 from veriplan._engine.verifier import Verifier
-from veriplan.layout import Target, find_targets, standing_specs
-from veriplan_trace._evidence import Paths, junit_links, only_root
-from veriplan_trace._stored import read_links
+from veriplan.layout import Target, absolute, find_root, find_targets
+
+Paths = Sequence[str | os.PathLike[str]]
 
 
 def check(
@@ -60,22 +59,41 @@ def check(
     return Report(tuple(each.report() for each in verifiers(found, choices, Plugins(plugins))))
 
 
-def linked_report(
-    project: Project, targets: Sequence[Target], junit: Paths, *, ask_plugins: bool = False
-) -> Report:
+def linked_report(project: Project, targets: Sequence[Target], junit: Paths) -> Report:
     """Check with the tests in JUnit files as evidence, or with none, those that were stored.
 
     A project with no active change has its standing specs checked, so that no bad link is lost.
     """
-    found = list(map(project.verifier, dict.fromkeys(targets or [standing_specs(project.root)])))
-    links = [*(junit_links(project, junit) if junit else read_links(project.root))]
-    findings: list[Finding] = []
-    plugins = project.plugins.without(project.settings.disable)
-    for verifier in found if ask_plugins else ():
-        answers = plugins.gather("veriplan_evidence", Link, findings, change=verifier.plan.change)
-        links += (link for _, link in answers)
-    findings += project.link(links)
+    found = [*map(project.verifier, dict.fromkeys(targets))] or [project.standing]
+    files = dict.fromkeys(absolute(Path(file)) for file in junit)
+    findings = project.tests.give(project.tests.tracer.read([*files]))
     return Report(tuple(verifier.report(findings) for verifier in found))
+
+
+def only_root(targets: Sequence[Target], places: Paths) -> Path:
+    """Find the one project that test results speak of, which may have no active change."""
+    roots = {target.root for target in targets}
+    if not roots:
+        roots = {root for place in places or ["."] if (root := find_root(Path(place)))}
+    if len(roots) != 1:
+        raise InputError("test results belong to one project", "Give one project at a time.")
+    return roots.pop()
+
+
+def save_links(project: Project, links: Iterable[Link]) -> None:
+    """Store how a run's linked tests went, for `veriplan coverage`.
+
+    A pass goes stale when its requirement is reworded. A test that an earlier run stored and
+    this one left out counts as not run, or still as failed, for as long as its file has it.
+    A read-only project is left as it is.
+    """
+    project.tests.tracer.save(links)
+
+
+def stored_results(change: Change, plugins: Plugins | None = None) -> StoredResults:
+    """Read a change's saved verdicts. A damaged file, or one of another version, is `missing`."""
+    found = (plugins or Plugins()).first("veriplan_stored_results", StoredResults, change=change)
+    return found[0] if found else StoredResults("missing", {})
 
 
 def verifiers(

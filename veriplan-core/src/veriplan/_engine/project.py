@@ -2,18 +2,13 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import suppress
+from collections.abc import Mapping
 from dataclasses import replace
-from functools import cache, cached_property
+from functools import cache
 from pathlib import Path
 
-from veriplan._data.finding import Finding
-from veriplan._data.links import Link, wording
-from veriplan._data.plan import Plan
-from veriplan._data.requirements import Requirement
 from veriplan._data.settings import Settings
+from veriplan._engine.evidence import LinkedTests
 from veriplan._engine.plugins import Plugins
 from veriplan._engine.verifier import Verifier
 from veriplan._files.config import load_settings
@@ -27,7 +22,6 @@ from veriplan.layout import (
     layouts_of,
     standing_specs,
 )
-from veriplan_trace._catalog import Catalog, Resolution
 
 
 class Project:
@@ -50,7 +44,7 @@ class Project:
         self.settings = self._settings(self._layouts[0].profile if self._layouts else "strict")
         self._verifiers: dict[Target, Verifier] = {}
         self._neighbours = {each.name: each.neighbours() for each in layouts()}
-        self._links: defaultdict[str, list[Link]] = defaultdict(list)
+        self.tests = LinkedTests(self)
 
     def _load_settings(self, profile: str) -> Settings:
         first, vocabulary = next(iter(self._layouts), None), self.plugins.vocabulary
@@ -67,7 +61,7 @@ class Project:
         if target not in self._verifiers:
             settings, around = self.settings_of(target), self._neighbours.get(target.layout.name)
             self._verifiers[target] = Verifier(
-                target.read(), settings, self.plugins, self._links_of, around
+                target.read(), settings, self.plugins, self.tests, around
             )
         return self._verifiers[target]
 
@@ -86,47 +80,12 @@ class Project:
         """A verifier for the standing specs, always under the lax profile."""
         return self.verifier(standing_specs(self.root))
 
-    @cached_property
-    def _catalog(self) -> Catalog:
-        def archive() -> Iterator[Plan]:
-            return (self.verifier(target).plan for target in archived_changes(self.root))
+    @property
+    def archived(self) -> list[Verifier]:
+        """A verifier for each archived change, oldest first."""
+        return [self.verifier(target) for target in archived_changes(self.root)]
 
-        verifiers = dict.fromkeys((*self.changes, self.standing, *self._verifiers.values()))
-        return Catalog((verifier.plan for verifier in verifiers), archive)
-
-    def resolve(self, link: Link) -> Resolution:
-        """Find the requirements that a link means, following RENAMED."""
-        return self._catalog.resolve(link)
-
-    def link(self, links: Iterable[Link]) -> list[Finding]:
-        """Make these the project's linked tests, in place of any before; report the bad ones."""
-        self._links.clear()
-        findings = []
-        for link in links:
-            ids, finding = self.resolve(link)
-            findings += [finding] if finding else []
-            for name in ids:
-                self._links[name].append(link)
-        return list(dict.fromkeys(findings))
-
-    def _links_of(self, requirement: Requirement) -> list[Link]:
-        links = [
-            link
-            for link in self._links.get(requirement.id, ())
-            if link.within is None or requirement.location.file.startswith(f"{link.within}/")
-        ]
-        if all(link.time is None and link.wordings is None for link in links):
-            return links
-        written, text = float("inf"), wording(requirement)
-        with suppress(OSError):
-            written = (self.root / requirement.location.file).stat().st_mtime
-
-        def stale(link: Link) -> bool:
-            older = link.time is not None and link.time < written
-            return older or (link.wordings is not None and text not in link.wordings)
-
-        # A failure stands until its test runs again: going stale would let the check pass.
-        return [
-            replace(link, outcome="stale") if link.outcome != "failed" and stale(link) else link
-            for link in links
-        ]
+    @property
+    def opened(self) -> list[Verifier]:
+        """The verifiers that have been asked for so far."""
+        return list(self._verifiers.values())

@@ -17,6 +17,7 @@ from veriplan._data.requirements import Requirement
 from veriplan._data.settings import Settings
 from veriplan._data.source import Change, InputError, Location, UnplannedError
 from veriplan._engine.checkers import Checkers
+from veriplan._engine.evidence import LinkedTests
 from veriplan._engine.judge import Judge
 from veriplan._engine.plugins import PluginError, Plugins
 from veriplan._engine.tested import applicable, with_tests
@@ -33,7 +34,7 @@ from veriplan_plans.checks.ticks import contradicting_ticks
 class Verifier:
     """Checks one change. Each stage runs when its result is first needed, and only once.
 
-    `links` gives the tests that are linked to a requirement. `neighbours` gives what the rest of
+    `tests` are the linked tests of the change's project. `neighbours` gives what the rest of
     the project says of a capability; with None, that is read from disk.
     """
 
@@ -42,14 +43,14 @@ class Verifier:
         change: Change,
         settings: Settings | None = None,
         plugins: Plugins | None = None,
-        links: Callable[[Requirement], Sequence[Link]] = lambda _: (),
+        tests: LinkedTests | None = None,
         neighbours: Callable[[Change, str], Sequence[Change]] | None = None,
     ) -> None:
         self.settings = settings or Settings()
-        self._change = change
+        self.change = change
         self._installed = plugins or Plugins()
         self._plugins = self._installed.without(self.settings.disable)
-        self._links = links
+        self._tests = tests
         self._layout = default_layout(change.layout)
         self._neighbours = neighbours or self._layout.neighbours()
         self.cache: Cache = LocalCache(change.root if self.settings.cache else None)
@@ -58,7 +59,7 @@ class Verifier:
 
     @cached_property
     def plan(self) -> Plan:
-        change = self._change
+        change = self.change
         warnings: list[Finding] = []
         try:
             vocabulary = replace(self._installed.vocabulary, home=self.settings.file)
@@ -121,6 +122,7 @@ class Verifier:
         """The findings that belong to no requirement."""
         modelled = self.settings.stage == "model-check"
         found = [*self._checked[None], *(self._checkers.findings if modelled else ())]
+        found += self._tests.findings(self.change) if self._tests else ()
         if self.plan.plain and any(map(self.links, self.plan.requirements)):
             found = [finding for finding in found if finding.code != "plain-plan"]
         return _sorted(rate(found, self.settings))
@@ -149,22 +151,25 @@ class Verifier:
     def status(self) -> str:
         """Say how far the check has come. Another thread may ask."""
         if "plan" not in vars(self):
-            return f"{self._change.name}: reading"
+            return f"{self.change.name}: reading"
         done, total = len(self._results), len(self.plan.requirements)
-        return f"{self._change.name}: {done:,} of {total:,} requirements"
+        return f"{self.change.name}: {done:,} of {total:,} requirements"
 
     def links(self, requirement: Requirement) -> tuple[Link, ...]:
-        links = self._links(requirement)
+        links = self._tests.of(self.change, requirement) if self._tests else ()
         return applicable(requirement, links) if links else ()
 
     def claims(self, requirement: Requirement) -> tuple[Claim, ...]:
         return self._translator.translate(requirement).claims
 
-    def result(self, requirement: Requirement) -> RequirementResult:
-        """Decide one requirement, and no more than it takes to explain that one."""
+    def result(
+        self, requirement: Requirement, links: tuple[Link, ...] | None = None
+    ) -> RequirementResult:
+        """Decide one requirement and no more, with its linked tests or else with these `links`."""
         if requirement.id not in self._results:
             self._results[requirement.id] = self._decide(requirement)
-        result, links = self._results[requirement.id], self.links(requirement)
+        result = self._results[requirement.id]
+        links = self.links(requirement) if links is None else links
         return with_tests(result, links) if links else result
 
     def report(self, findings: Iterable[Finding] = ()) -> ChangeReport:

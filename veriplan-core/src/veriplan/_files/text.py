@@ -25,11 +25,16 @@ _RESAVE = "Save it as UTF-8."
 
 def read_document(path: Path, shown: str) -> Document:
     """Read a file, to be known by the path `shown`. Raise `InputError` if that is impossible."""
+    return decode(read_bytes(path, shown), shown)
+
+
+def read_bytes(path: Path, shown: str) -> bytes:
+    """Read a regular file, up to one byte past the limit."""
     try:
         if not stat.S_ISREG(path.stat().st_mode):
             raise InputError("this is not a regular file", "Put a text file here.", Location(shown))
         with path.open("rb") as file:
-            return decode(file.read(MAX_FILE_BYTES + 1), shown)
+            return file.read(MAX_FILE_BYTES + 1)
     except OSError as error:
         raise unreadable(error, shown) from error
 

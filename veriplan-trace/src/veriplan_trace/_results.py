@@ -5,12 +5,13 @@ from __future__ import annotations
 import hashlib
 import json
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import Any
 
-from veriplan._data.claim import VERDICTS, Verdict
+from veriplan import StoredResults
+from veriplan._data.claim import VERDICTS
 from veriplan._data.report import ChangeReport
 from veriplan._data.source import Change
 from veriplan._files.git import came_with_checkout
@@ -18,15 +19,6 @@ from veriplan._files.store import FOLDER, store, stored
 
 FORMAT_VERSION = 1
 _FILE = "results.json"
-
-
-class StoredResults(NamedTuple):
-    """What the last `veriplan check` found in a change."""
-
-    state: Literal["current", "stale", "missing"]
-    """`stale` if the change's files have been edited since, or git tracks the results."""
-    verdicts: Mapping[str, tuple[Verdict, ...]]
-    """Each claim's verdict, in order, by requirement id. Empty unless `current`."""
 
 
 def stored_results(change: Change) -> StoredResults:

@@ -1,0 +1,119 @@
+"""The linked tests of a project: those that a command is given, and those that plugins know."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterable
+from contextvars import ContextVar
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from veriplan._data.finding import Finding
+from veriplan._data.links import Link, Tracer
+from veriplan._data.requirements import Requirement
+from veriplan._data.source import Change, InputError
+from veriplan._engine.plugins import PluginError, Plugins
+
+if TYPE_CHECKING:
+    from veriplan._engine.project import Project
+
+_gathering = ContextVar("gathering", default=False)
+"""An evidence hook may run a check of its own, which must not ask for evidence in turn."""
+
+
+class _Batch:
+    """Links by the id of their requirement, and what is wrong with them."""
+
+    def __init__(self) -> None:
+        self.links: defaultdict[str, list[Link]] = defaultdict(list)
+        self.findings: list[Finding] = []
+
+
+class LinkedTests:
+    """Asks each plugin once about each change. With no link, no other plan is parsed."""
+
+    def __init__(self, project: Project) -> None:
+        self.ignored: tuple[str, ...] = ()
+        """The plugins whose evidence does not count."""
+        self._project = project
+        self._given = _Batch()
+        self._own: dict[str, _Batch] = {}
+
+    @cached_property
+    def tracer(self) -> Tracer:
+        """Asked of disabled plugins too, so that `disable` cannot drop a failed test."""
+        kind: type = Tracer
+        try:
+            found: list[Tracer] = self._project.plugins.first(
+                "veriplan_tracer", kind, project=self._project
+            )
+        except PluginError as error:
+            raise InputError(str(error), error.finding.fix or "") from error
+        if not found:
+            fix = "Install it with `pip install veriplan-trace`."
+            raise InputError("test results need the plugin `trace`, which is not installed", fix)
+        return found[0]
+
+    def give(self, links: Iterable[Link]) -> list[Finding]:
+        """Take a command's or a test run's links, in place of any before; report the bad ones."""
+        self._given = self._resolved(_Batch(), links)
+        return list(dict.fromkeys(self._given.findings))
+
+    def of(self, change: Change, requirement: Requirement) -> list[Link]:
+        """List the links that speak for a change's version of a requirement."""
+        links = [
+            link
+            for batch in (self._given, *self._from_plugins(change))
+            for link in batch.links.get(requirement.id, ())
+            if link.within is None or requirement.location.file.startswith(f"{link.within}/")
+        ]
+        return self.tracer.dated([*dict.fromkeys(links)], requirement) if links else []
+
+    def findings(self, change: Change) -> list[Finding]:
+        """Report the plugins that failed to give their evidence, and their bad links."""
+        return [each for batch in self._from_plugins(change) for each in batch.findings]
+
+    def _from_plugins(self, change: Change) -> tuple[_Batch, ...]:
+        if _gathering.get():
+            return ()
+        if change.folder not in self._own:
+            hooks = ["veriplan_change_evidence"]
+            if change.folder not in self._shared[0]:  # It is archived, or a file on its own.
+                hooks.append("veriplan_evidence")
+            self._own[change.folder] = self._gather(hooks, [change])
+        return self._shared[1], self._own[change.folder]
+
+    @cached_property
+    def _shared(self) -> tuple[set[str], _Batch]:
+        """A link counts in every change, so all are asked, whichever of them is being checked."""
+        project, changes = self._project, []
+        if self._plugins.implementers("veriplan_evidence"):
+            changes = [each.change for each in (*project.changes, project.standing)]
+        return {each.folder for each in changes}, self._gather(["veriplan_evidence"], changes)
+
+    @property
+    def _plugins(self) -> Plugins:
+        return self._project.plugins.without(self._project.settings.disable)
+
+    def _gather(self, hooks: list[str], changes: list[Change]) -> _Batch:
+        batch, plugins = _Batch(), self._plugins
+        token = _gathering.set(True)
+        try:
+            links = [
+                link
+                for hook in hooks
+                for change in changes
+                for plugin, link in plugins.gather(hook, Link, batch.findings, change=change)
+                if plugin not in self.ignored
+            ]
+        finally:
+            _gathering.reset(token)
+        return self._resolved(batch, dict.fromkeys(links))
+
+    def _resolved(self, batch: _Batch, links: Iterable[Link]) -> _Batch:
+        for link in links:
+            ids, finding = self.tracer.resolve(link)
+            batch.findings += [finding] if finding else []
+            for name in ids:
+                batch.links[name].append(link)
+        return batch
