@@ -5,7 +5,6 @@ from pathlib import Path
 
 from veriplan import Plugins
 from veriplan._report.explanations import examples_of, severity_of
-from veriplan_plans.checks.profiles import RATINGS
 
 PAGE = Path(__file__).with_name("findings.md")
 OPENING = """\
@@ -36,11 +35,12 @@ def link(rule):
 
 def seven_checks(rules):
     groups = defaultdict(list)
-    for code, rating in RATINGS.items():
-        groups[rating, rules[code].severity].append(rules[code])
-    for (rating, strict), group in groups.items():
+    for rule in sorted(rules.values(), key=lambda rule: rule.check or 99):
+        if rule.lax:
+            groups[rule.check, rule.severity, rule.moderate, rule.lax].append(rule)
+    for (check, *ratings), group in groups.items():
         codes, causes = ", ".join(map(link, group)), " ".join(rule.summary for rule in group)
-        yield str(rating.check or ""), codes, causes, strict, rating.moderate, rating.lax
+        yield str(check or ""), codes, causes, *ratings
 
 
 def entry(rule):
@@ -56,7 +56,7 @@ def page():
     rules = Plugins().rules(faults)
     if faults:
         raise SystemExit(faults[0].message)
-    rest = [rule for rule in rules.values() if rule.code not in RATINGS]
+    rest = [rule for rule in rules.values() if not rule.lax]
     blockers = [(link(it), it.summary, it.fix) for it in rest if it.severity == "blocker"]
     hints = [(link(it), it.summary) for it in rest if it.severity != "blocker"]
     parts = [

@@ -21,7 +21,7 @@ def code_expressions(tree):
     for node in ast.walk(tree):
         match node:
             case ast.Call(func=ast.Name(id=name) | ast.Attribute(attr=name)):
-                if name in ("Finding", "_warn"):
+                if name in ("Finding", "Rule", "_warn"):
                     yield from node.args[:1]
                     yield from (each.value for each in node.keywords if each.arg == "code")
             case ast.Assign(targets=[ast.Name(id="code")]):
@@ -33,7 +33,7 @@ def test_every_code_in_the_source_is_described():
     emitted = {
         node.value
         for text in texts
-        if "Finding(" in text
+        if "Finding(" in text or "Rule(" in text
         for expression in code_expressions(ast.parse(text))
         for node in ast.walk(expression)
         if isinstance(node, ast.Constant) and isinstance(node.value, str)

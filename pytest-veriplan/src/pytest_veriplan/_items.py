@@ -42,16 +42,15 @@ class Subject:
         return bool(plugins.implementers("veriplan_review").keys() - _ONLY_EXPLAIN)
 
     @cached_property
-    def _folded(self) -> frozenset[str]:
-        """The codes that a failing `plain-plan` stands for. They would fail every requirement."""
-        stuck = any(each.code == "plain-plan" for each in faults(self.findings))
-        return veriplan.USUAL_IN_PLAIN_PLANS if stuck else frozenset()
+    def _folded(self) -> bool:
+        """Whether a failing finding stands for the usual ones, which would fail every item."""
+        return any(each.sums_up for each in faults(self.findings))
 
     def result(self, requirement: veriplan.Requirement) -> veriplan.RequirementResult:
         """Decide a requirement as if none of its tests had run."""
         links = tuple(replace(each, outcome="not-run") for each in self.verifier.links(requirement))
         folded, result = self._folded, self.verifier.result(requirement, links)
-        kept = tuple(each for each in result.findings if each.code not in folded)
+        kept = tuple(each for each in result.findings if not (folded and each.usual))
         return replace(result, findings=kept)
 
     def faults(self) -> list[veriplan.Finding]:

@@ -58,10 +58,8 @@ from veriplan._report.terminal import printable
 from veriplan._version import __version__
 from veriplan.hookspecs import hookimpl
 from veriplan.layout import Layout, Target, find_root, find_targets
-from veriplan_plans.checks.profiles import USUAL_IN_PLAIN_PLANS
 
 __all__ = [
-    "USUAL_IN_PLAIN_PLANS",
     "AgentFile",
     "Attempt",
     "Budget",

@@ -67,7 +67,7 @@ def veriplan_note_keys() -> Iterable[str] | None:
 
 @hookspec(firstresult=True)
 def veriplan_parse(change: Change, note_keys: frozenset[str]) -> Plan | None:
-    """Turn a change's files into a plan. Return None to leave it to the Markdown parser.
+    """Turn a change's files into a plan. Return None to leave it to the next plugin.
 
     Raise `InputError` for input that cannot be read.
     """
@@ -78,14 +78,29 @@ def veriplan_check(
     plan: Plan,
     model: Model,
     settings: Settings,
+    claims: Callable[[Statement], Sequence[Claim]],
     trial: Trial,
     neighbours: Callable[[str], Sequence[Change]],
 ) -> Iterable[Finding] | None:
     """Yield findings about a plan. Set `requirement` on each that is about one requirement.
 
+    `claims(statement)` gives a statement's final claims, whichever plugin translated it.
     `trial` makes edits from `veriplan.fixes` on a copy, so that a fix can be checked first.
     `neighbours(capability)` reads the standing specs and the other active changes, each cut down
     to that capability's spec. It gives nothing unless the plan is an active change of a project.
+    """
+
+
+@hookspec
+def veriplan_checklist(plan: Plan, settings: Settings) -> Iterable[Rule] | None:
+    """Yield the rules with a `check` number that apply to this plan, for "7/7 passed"."""
+
+
+@hookspec(firstresult=True)
+def veriplan_add_sentence(sentence: str, change: Change | None) -> Change | None:
+    """Add a last requirement that says this sentence to a copy of a change, for `explain`.
+
+    With no change, make up one that has the tasks which the sentence names.
     """
 
 

@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 from argparse import ArgumentParser, Namespace
+from typing import cast
 
 from veriplan._cli.options import chosen_verifiers
 from veriplan._cli.streams import complain, stdout_style
 from veriplan._data.command import Command
 from veriplan._data.finding import Finding
 from veriplan._data.likeness import did_you_mean
-from veriplan._data.source import InputError
+from veriplan._data.settings import Settings
+from veriplan._data.source import Change, InputError
 
 
 def _arguments(parser: ArgumentParser) -> None:
@@ -63,14 +65,22 @@ def _code(code: str, args: Namespace) -> int:
 def _sentence(sentence: str, args: Namespace) -> int:
     from veriplan._engine.verifier import Verifier  # noqa: PLC0415
     from veriplan._report.explanations import describe_sentence  # noqa: PLC0415
-    from veriplan_plans.sentences.alone import alone, with_sentence  # noqa: PLC0415
+
+    def added(change: Change | None) -> Change:
+        found = args.plugins.first(
+            "veriplan_add_sentence", Change, sentence=sentence, change=change
+        )
+        if not found:
+            fix = "Leave out --change." if change else "Install veriplan-plans."
+            raise InputError("no installed plugin can add a sentence to this plan", fix)
+        return cast("Change", found[0])
 
     verifiers = [
-        Verifier(with_sentence(each.plan.change, sentence), each.settings, args.plugins)
+        Verifier(added(each.plan.change), each.settings, args.plugins)
         for each in (chosen_verifiers(args) if args.change else ())
     ]
     codes = []
-    for verifier in verifiers or [alone(sentence, args.plugins)]:
+    for verifier in verifiers or [Verifier(added(None), Settings(stage="grounding"), args.plugins)]:
         result = verifier.result(verifier.plan.requirements[-1])
         change = verifier.plan.change if args.change else None
         style = stdout_style(verbose=True)

@@ -54,6 +54,10 @@ class Claim:
     """Why no checker can be asked, if so."""
     proviso: str | None = None
     """A condition that the model lacks. The claim may hold, but is never called violated."""
+    hint: str = ""
+    """Advice on its wording, for a verbose report."""
+    trigger: str = ""
+    """What sets it off and what must follow, for the report of a violation."""
 
 
 class Step(NamedTuple):

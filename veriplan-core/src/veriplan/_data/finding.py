@@ -72,6 +72,25 @@ class Finding:
         return self.unread is not None and self.unread.kind == "claim"
 
     @property
+    def usual(self) -> bool:
+        """Whether every plan that names no task gets it."""
+        return bool(self.rule and self.rule.usual)
+
+    @property
+    def sums_up(self) -> bool:
+        """Whether it stands for the `usual` findings."""
+        return bool(self.rule and self.rule.sums_up)
+
+    @property
+    def profiled(self) -> bool:
+        """Whether the profile rates it: it is about a plan's completeness, and no fault."""
+        return bool(self.rule and self.rule.lax)
+
+    @property
+    def lifted_by_link(self) -> bool:
+        return bool(self.rule and self.rule.lifted_by_link)
+
+    @property
     def fails(self) -> bool:
         """Whether it keeps the check from passing."""
         return self.severity == "blocker" or self.verdict is not None

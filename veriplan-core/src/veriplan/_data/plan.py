@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 from veriplan._data.directory import Directory
 from veriplan._data.finding import Finding
-from veriplan._data.requirements import Requirement, Retired
-from veriplan._data.source import Change
+from veriplan._data.requirements import Requirement, Retired, Statement
+from veriplan._data.source import Change, Location
 from veriplan._data.tasks import Phase, Task
 
 
@@ -23,6 +24,29 @@ class Plan:
     retired: tuple[Retired, ...] = ()
     findings: tuple[Finding, ...] = ()
     """What the parser noticed."""
+
+    @classmethod
+    def of(
+        cls, change: Change, tasks: Iterable[Task], requirements: Mapping[str, Sequence[Statement]]
+    ) -> Plan:
+        """Make a plan of one phase, from its tasks and the statements under each title.
+
+        A statement needs only its text and location. The `sentences` plugin reads it.
+        """
+        name, listed = change.name, tuple(tasks)
+        start = Location(change.documents[0].path if change.documents else change.folder)
+        items = (
+            Requirement(
+                f"{name}::{title}",
+                title,
+                name,
+                said[0].location if said else start,
+                statements=tuple(said),
+            )
+            for title, said in requirements.items()
+        )
+        phases = (Phase("1", name, name, listed[0].location, listed),) if listed else ()
+        return cls(change, phases, tuple(items))
 
     @property
     def name(self) -> str:
@@ -41,11 +65,3 @@ class Plan:
     @cached_property
     def directory(self) -> Directory:
         return Directory(self.phases)
-
-    @cached_property
-    def plain(self) -> bool:
-        """Whether it makes promises but names no task in any: most OpenSpec plans."""
-        statements = [each for item in self.requirements for each in item.statements]
-        return any(each.binding for each in statements) and not any(
-            each.mentions or each.formula for each in statements
-        )

@@ -85,7 +85,11 @@ class Refusal:
 
 @dataclass(frozen=True, slots=True)
 class Statement:
-    """A sentence with SHALL, MUST or SHOULD, or one line of a formula block."""
+    """A sentence with SHALL, MUST or SHOULD, or one line of a formula block.
+
+    A format may give only `text` and `location`. The rest is a first reading, which a plugin's
+    translation overrules: the claims are final.
+    """
 
     text: str
     location: Location

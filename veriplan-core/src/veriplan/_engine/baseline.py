@@ -11,14 +11,7 @@ from veriplan._data.finding import Finding, input_finding
 from veriplan._data.report import ChangeReport, Report
 from veriplan._data.source import UnplannedError
 from veriplan._files.baseline import Entry
-from veriplan_plans.checks.profiles import RATINGS
-from veriplan_plans.openspec.across import CODES as ACROSS_CHANGES
 
-_UNREAD = (
-    "misspelt-note misspelt-task misplaced-task order-in-words indented-block stray-shall "
-    "missing-shall misspelt-requirement misspelt-formula"
-).split()
-"""Setting these aside changes no verdict: a claim that rests on one stays unchecked."""
 _LINE = re.compile(r"(\bline |\.(?:md|ya?ml):)\d+", re.IGNORECASE)
 _ARCHIVED = re.compile(r"(?<=openspec/changes/)archive/(?:\d{4}-\d\d-\d\d-)?")
 
@@ -56,11 +49,8 @@ def _may_wait(change: ChangeReport) -> Iterator[Finding]:
     errors = change.plan.change.errors
     unplanned = {input_finding(each) for each in errors if isinstance(each, UnplannedError)}
     for finding in change.findings:
-        listed = finding.code in (*RATINGS, *ACROSS_CHANGES, "draft")
-        advice = finding.evidence == "heuristic"
-        if not finding.verdict and (
-            listed or advice or finding.code in _UNREAD or finding in unplanned
-        ):
+        allowed = (finding.rule and finding.rule.baseline) or finding.evidence == "heuristic"
+        if not finding.verdict and (allowed or finding in unplanned):
             yield finding
 
 

@@ -23,12 +23,9 @@ from veriplan._files.sections import Vocabulary
 T = TypeVar("T")
 
 GROUP = "veriplan"
+ESSENTIAL = f"{GROUP}.essential"
+"""The group of the plugins that `disable` cannot turn off, since a check would pass unmade."""
 _BUILT_IN = {
-    "parse": "veriplan_plans.markdown.parse",
-    "checks": "veriplan_plans.checks.seven",
-    "structure": "veriplan_plans.checks.structure",
-    "ground": "veriplan_plans.sentences.ground",
-    "translate": "veriplan_plans.sentences.translate",
     "reports": "veriplan._report",
     "commands": "veriplan._cli",
 }
@@ -42,6 +39,10 @@ class PluginInfo:
     hooks: tuple[str, ...] = ()
     error: str | None = None
     disabled: bool = False
+
+    @property
+    def essential(self) -> bool:
+        return self.name in _BUILT_IN or any(each.group == ESSENTIAL for each in self.entries)
 
     @property
     def origin(self) -> str:
@@ -65,8 +66,8 @@ class PluginError(Exception):
 
 @cache
 def _entry_points() -> tuple[importlib_metadata.EntryPoint, ...]:
-    found = importlib_metadata.entry_points(group=GROUP)
-    return tuple(sorted(found, key=lambda entry: (entry.name, entry.value)))
+    found = (it for it in importlib_metadata.entry_points() if it.group in (GROUP, ESSENTIAL))
+    return tuple(sorted(found, key=lambda it: (it.group != ESSENTIAL, it.name, it.value)))
 
 
 def _is_hook(name: str) -> bool:
@@ -94,7 +95,7 @@ class Plugins:
         for entry in _entry_points():
             installed.setdefault(entry.value, []).append(entry)
         for entries in installed.values():
-            if entries[0].name in self._disabled:
+            if entries[0].name in self._disabled and entries[0].group != ESSENTIAL:
                 self.infos.append(PluginInfo(entries[0].name, tuple(entries), disabled=True))
             else:
                 self._load(entries)
@@ -106,7 +107,7 @@ class Plugins:
                 self._register(name, plugin)
 
     def without(self, names: Iterable[str]) -> Plugins:
-        """Leave some plugins out. The built-in stages always stay."""
+        """Leave some plugins out. The built-in and essential ones always stay."""
         disabled = self._disabled.union(names)
         if disabled not in self._subsets:
             self._subsets[disabled] = Plugins(self._extra, disabled)
@@ -158,7 +159,7 @@ class Plugins:
         """A name like no plugin's is no slip: others on the project may have that plugin."""
         running = [info.name for info in self.infos if not info.disabled]
         for name in sorted(self._disabled - {info.name for info in self.infos if info.disabled}):
-            if name in _BUILT_IN:
+            if name in running:
                 message = f"`disable` names `{name}`, which is built in and always runs"
                 fix = "To turn a finding off, use `severity` in veriplan.yaml."
             elif meant := nearest(name.removeprefix(f"{GROUP}-"), running, cutoff=0.75):
@@ -178,10 +179,8 @@ class Plugins:
         """The settings that the core and the plugins read."""
         return Vocabulary(
             {each.name: each for each in (*self._declared[0], *CORE_SECTIONS)},
-            {
-                info.name: info.name in _BUILT_IN or "veriplan_settings" in info.hooks
-                for info in self.infos
-            },
+            {info.name: info.essential or "veriplan_settings" in info.hooks for info in self.infos},
+            self.rules,
         )
 
     def rules(self, faults: list[Finding] | None = None) -> dict[str, Rule]:

@@ -10,7 +10,6 @@ from veriplan._data.likeness import folded
 from veriplan._data.links import Link, weigh
 from veriplan._data.report import ClaimResult, RequirementResult
 from veriplan._data.requirements import Requirement
-from veriplan_plans.checks.profiles import LIFTED_BY_A_LINK
 
 
 def applicable(requirement: Requirement, links: Sequence[Link]) -> tuple[Link, ...]:
@@ -37,5 +36,5 @@ def with_tests(result: RequirementResult, links: tuple[Link, ...]) -> Requiremen
     if untestable and not requirement.optional and (verdict == "violated" or not binding):
         title, location = requirement.title, requirement.location
         claims.append(tested(Claim(title, location, "behavioural", "the requirement as a whole")))
-    findings = tuple(each for each in result.findings if each.code not in LIFTED_BY_A_LINK)
+    findings = tuple(each for each in result.findings if not each.lifted_by_link)
     return replace(result, claims=tuple(claims), findings=findings, tests=links)

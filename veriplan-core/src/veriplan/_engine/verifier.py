@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
 
@@ -14,6 +14,7 @@ from veriplan._data.links import Link
 from veriplan._data.plan import Plan
 from veriplan._data.report import ChangeReport, ClaimResult, RequirementResult
 from veriplan._data.requirements import Requirement
+from veriplan._data.rule import Rule
 from veriplan._data.settings import Settings
 from veriplan._data.source import Change, InputError, Location, UnplannedError
 from veriplan._engine.checkers import Checkers
@@ -27,8 +28,6 @@ from veriplan._files.cache import Cache, LocalCache
 from veriplan.layout import default_layout
 from veriplan.model import Model
 from veriplan.model._variables import change_settings
-from veriplan_plans.checks.profiles import checks_passed, rate
-from veriplan_plans.checks.ticks import contradicting_ticks
 
 
 class Verifier:
@@ -70,7 +69,9 @@ class Verifier:
             hook, call = "veriplan_note_keys", self._plugins.call
             keys = (key for it in self._plugins.implementers(hook) for key in call(it, hook, str))
             arguments = {"change": change, "note_keys": frozenset(map(str.lower, keys))}
-            plan = self._plugins.first("veriplan_parse", Plan, **arguments)[0]
+            if not (plans := self._plugins.first("veriplan_parse", Plan, **arguments)):
+                raise _no_parser(change)
+            plan = plans[0]
             return replace(plan, findings=(*plan.findings, *warnings)) if warnings else plan
         except InputError as error:
             fault = error
@@ -92,6 +93,7 @@ class Verifier:
             "plan": plan,
             "model": self.model,
             "settings": self.settings,
+            "claims": self._translator.claims,
             "trial": self._judge.trial,
             "neighbours": partial(self._neighbours, plan.change),
         }
@@ -123,9 +125,10 @@ class Verifier:
         modelled = self.settings.stage == "model-check"
         found = [*self._checked[None], *(self._checkers.findings if modelled else ())]
         found += self._tests.findings(self.change) if self._tests else ()
-        if self.plan.plain and any(map(self.links, self.plan.requirements)):
-            found = [finding for finding in found if finding.code != "plain-plan"]
-        return _sorted(rate(found, self.settings))
+        kept = [finding for finding in found if not finding.lifted_by_link]
+        if len(kept) < len(found) and any(map(self.links, self.plan.requirements)):
+            found = kept
+        return _sorted(_rated(found, self.settings))
 
     def unread(self, *kinds: UnreadKind) -> list[Finding]:
         """List the text of these kinds, or of any, that was not read, whatever the settings hide.
@@ -178,18 +181,33 @@ class Verifier:
         if modelled:
             self._judge.prepare(self._all_claims())
         results = tuple(map(self.result, self.plan.requirements))
-        findings = [*findings, *(self._review(results) if modelled else ())]
+        findings = [*findings, *self._checklist[1], *(self._review(results) if modelled else ())]
         owned = (each for item in results for each in item.findings)
-        findings = _sorted([*rate(findings, self.settings), *self.findings, *owned])
+        findings = _sorted([*_rated(findings, self.settings), *self.findings, *owned])
         return ChangeReport(
             model=self.model,
             settings=self.settings,
             checker=self._checkers.chosen,
             requirements=results,
             findings=findings,
-            checks=checks_passed(self.plan, findings, self.settings),
+            checks=self._checks_passed(findings),
             checker_missing=modelled and self._checkers.missing,
         )
+
+    @cached_property
+    def _checklist(self) -> tuple[set[int], list[Finding]]:
+        """The numbers of the checks that apply and are not turned off, and any plugin's faults."""
+        faults: list[Finding] = []
+        arguments = {"plan": self.plan, "settings": self.settings}
+        rules = [
+            it for _, it in self._plugins.gather("veriplan_checklist", Rule, faults, **arguments)
+        ]
+        chosen = self.settings.severity
+        return {it.check for it in rules if it.check and chosen.get(it.code) != "off"}, faults
+
+    def _checks_passed(self, findings: Iterable[Finding]) -> tuple[bool, ...]:
+        failed = {each.rule.check for each in findings if each.rule}
+        return tuple(check not in failed for check in sorted(self._checklist[0]))
 
     def _review(self, results: tuple[RequirementResult, ...]) -> list[Finding]:
         faults: list[Finding] = []
@@ -227,10 +245,30 @@ class Verifier:
                 results.append(ClaimResult(claim, "unchecked", "heuristic", reason))
             else:
                 results.append(self._withholder.withheld(claim) or self._judge.result(claim))
-                found += (*self._judge.remarks(results[-1]), *contradicting_ticks(self.plan, claim))
+                found += self._judge.remarks(results[-1])
         owned = [replace(finding, requirement=requirement.id) for finding in found]
-        findings = _sorted(rate([*self._checked.get(requirement.id, ()), *owned], self.settings))
+        findings = _sorted(_rated([*self._checked.get(requirement.id, ()), *owned], self.settings))
         return RequirementResult(requirement, translation.grounding, tuple(results), findings)
+
+
+def _no_parser(change: Change) -> InputError:
+    if not change.file:
+        return InputError("no installed plugin reads this plan", "Install veriplan-plans.")
+    return InputError(
+        "no installed plugin reads this file as a plan",
+        "Give a change's name or folder, or install a plugin for this format.",
+        Location(change.file.path),
+    )
+
+
+def _rated(findings: Iterable[Finding], settings: Settings) -> Iterator[Finding]:
+    """Give findings the severity that the project chose for their code, or else the profile's."""
+    for finding in findings:
+        severity = None if finding.hides_a_claim else settings.severity.get(finding.code)
+        if not severity and settings.profile != "strict" and (rule := finding.rule):
+            severity = rule.lax if settings.profile == "lax" else rule.moderate
+        if severity != "off" or finding.verdict:
+            yield replace(finding, severity=severity) if severity and severity != "off" else finding
 
 
 def _sorted(findings: Iterable[Finding]) -> tuple[Finding, ...]:

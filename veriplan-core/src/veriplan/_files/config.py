@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from veriplan._data.finding import SEVERITIES
+from veriplan._data.rule import Rule
 from veriplan._data.settings import PROFILES, STAGES, Section, Settings
 from veriplan._data.source import InputError, Location
 from veriplan._files.sections import (
@@ -24,17 +25,6 @@ from veriplan._files.yaml import load_yaml
 if TYPE_CHECKING:
     from veriplan.layout import Layout
 
-_ALWAYS_BLOCKING = (
-    "unreadable-input",
-    "unclosed-block",
-    "plugin-failed",
-    "checkers-disagree",
-    "cycle",
-    "nested-marker",
-    "unknown-task",
-    "ambiguous-task",
-    "unreadable-sentence",
-)
 _LEVELS = "blocker, warning, info or off"
 
 _Rule = tuple[type, Callable[[Any], bool], str]
@@ -86,7 +76,10 @@ def load_settings(
         chosen[key] = _adopt(key, value, key)
     stored = _from_file(root, layout, vocabulary) if layout else {}
     merged: dict[str, Any] = {"profile": profile, **stored, **_from_environment(), **chosen}
-    return replace(Settings(), **merged)
+    settings = replace(Settings(), **merged)
+    if settings.severity:
+        _refuse_too_low(settings, vocabulary.rules())
+    return settings
 
 
 def _from_file(root: Path, layout: Layout, vocabulary: Vocabulary) -> dict[str, object]:
@@ -139,17 +132,23 @@ def _adopt(
     levels = {str(code): "off" if level is False else level for code, level in value.items()}
     for code, written in levels.items():
         level = levels[code] = written.strip().lower() if isinstance(written, str) else written
-        fix = "Remove this line, and mend the finding's cause."
         if level not in (*SEVERITIES, "off"):
-            problem, fix = f"cannot be {shown(level)}", f"Set it to {_LEVELS}."
-        elif code in _ALWAYS_BLOCKING and level != "blocker":
+            message = f"`{code}` cannot be {shown(level)}"
+            raise InputError(message, f"Set it to {_LEVELS}.", locate(code))
+    return levels
+
+
+def _refuse_too_low(settings: Settings, rules: Mapping[str, Rule]) -> None:
+    for code, level in settings.severity.items():
+        lowest = rules[code].lowest if code in rules else "off"
+        if lowest == "blocker" and level != "blocker":
             problem = "must stay a blocker, for it means that something went unchecked"
-        elif code == "checker-missing" and level == "off":
+        elif lowest == "info" and level == "off":
             problem = "cannot be off, for it says why the check does not pass"
         else:
             continue
-        raise InputError(f"`{code}` {problem}", fix, locate(code))
-    return levels
+        fix = "Remove this line, and fix the finding's cause."
+        raise InputError(f"`{code}` {problem}", fix, settings.places.get(code))
 
 
 def _from_environment() -> dict[str, object]:

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from posixpath import join
 from typing import Any
 
 from veriplan._data.finding import Finding
 from veriplan._data.likeness import did_you_mean, nearest, within_edits
+from veriplan._data.rule import Rule
 from veriplan._data.settings import Section, SettingsFile
 from veriplan._data.source import InputError, Location
 from veriplan._files.yaml import YamlFile
@@ -86,6 +87,8 @@ class Vocabulary:
     sections: Mapping[str, Section]
     plugins: Mapping[str, bool]
     """Each installed plugin's name, and whether it declares all that it reads."""
+    rules: Callable[[], Mapping[str, Rule]] = dict
+    """Gives each code's rule. It is called only for a file that sets severities."""
     home: str = NAMES[0]
     """The project's settings file, for advice."""
 

@@ -6,12 +6,10 @@ from collections.abc import Iterable, Sequence
 
 from veriplan._data.claim import Claim
 from veriplan._data.finding import Finding
-from veriplan._data.names import labels
 from veriplan._data.report import ClaimResult, RequirementResult, Style
 from veriplan._data.source import Location
 from veriplan._report.terminal import Page, printable
 from veriplan.logic import show
-from veriplan_plans.sentences.readback import EVEN_IF, VERB_OF, doing
 
 MARKS = {"violated": "✗", "unchecked": "~", "needs-test": "?", "holds": "✓", None: "○"}
 _FINDING_MARKS = {"blocker": "✗", "warning": "!", "info": "·"}
@@ -95,19 +93,13 @@ def write_reading(page: Page, result: ClaimResult, indent: str = "  ") -> None:
     if claim.reading:
         formula = show(claim.formula) if claim.formula and claim.form else ""
         page.line(f"{indent}Read as: ", claim.reading, clip(formula, page, _LONGEST_FORMULA))
-    if page.style.verbose and claim.form and EVEN_IF in claim.reading:
-        first, second = labels(claim.form.left), doing(claim.form.right, "start")
-        hint = f"to rule that out, write `{first} SHALL succeed BEFORE {second}.`"
-        page.line(f"{indent}Hint:    ", hint)
+    if page.style.verbose and claim.hint:
+        page.line(f"{indent}Hint:    ", claim.hint)
 
 
 def write_violation(page: Page, result: ClaimResult, folder: str) -> None:
-    form = result.claim.form
-    if form and form.category == "conditional":
-        consequent = f"{labels(form.right)} must {'not run' if form.kind == 'if-not' else 'run'}"
-        page.line(
-            "  Trigger: ", f"{doing(form.left, VERB_OF[form.state])}; consequent: {consequent}"
-        )
+    if result.claim.trigger:
+        page.line("  Trigger: ", result.claim.trigger)
     page.line("  But:     ", result.reason or "")
     if result.cause:
         page.line("  Because: ", result.cause.text, place(result.cause.location, folder))

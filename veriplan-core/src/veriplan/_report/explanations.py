@@ -12,7 +12,6 @@ from veriplan._data.source import Change
 from veriplan._report.claims import MARKS, is_fault, write_findings, write_reading, write_violation
 from veriplan._report.terminal import Page
 from veriplan.logic import show
-from veriplan_plans.checks.profiles import RATINGS
 
 _PLACES = {
     "requirement": ", in a requirement",
@@ -23,8 +22,10 @@ _PLACES = {
 
 
 def severity_of(rule: Rule) -> str:
-    if rating := RATINGS.get(rule.code):
-        return f"strict: {rule.severity}, moderate: {rating.moderate}, lax: {rating.lax}"
+    if rule.lax:
+        return (
+            f"strict: {rule.severity}, moderate: {rule.moderate or rule.severity}, lax: {rule.lax}"
+        )
     return rule.severity or ""
 
 
@@ -96,7 +97,7 @@ def describe_sentence(
     page = Page(style)
     doubts = [it for it in others if it.severity == "blocker" or it.code == "checker-missing"]
     own = [replace(finding, location=None) for finding in item.findings]
-    findings = [finding for finding in (*own, *doubts) if finding.code not in RATINGS]
+    findings = [finding for finding in (*own, *doubts) if not finding.profiled]
     for result in item.claims:
         _write_claim(page, result, findings)
         if change:

@@ -14,9 +14,6 @@ from veriplan._report.comparison import write_comparison
 from veriplan._report.details import write_details
 from veriplan._report.scope import by_project, headline
 from veriplan._report.terminal import TONES, Page
-from veriplan_plans.checks.profiles import RATINGS, USUAL_IN_PLAIN_PLANS
-from veriplan_plans.checks.seven import WAYS_FORWARD
-from veriplan_plans.openspec.across import CODES as ACROSS_CHANGES
 
 _TALLIED: tuple[Verdict, ...] = ("holds", "violated", "unchecked")
 _MOST_FAULTS = 50
@@ -66,19 +63,24 @@ def _has_claims(change: ChangeReport) -> bool:
     ) or any(finding.verdict for finding in change.findings)
 
 
-def _stuck(change: ChangeReport) -> bool:
-    return any(each.code == "plain-plan" and each.severity == "blocker" for each in change.findings)
+def _stuck(change: ChangeReport) -> Finding | None:
+    """Find the blocker that stands for the findings usual in a plain plan."""
+    return next((it for it in change.findings if it.severity == "blocker" and it.sums_up), None)
 
 
 def _worth_showing(change: ChangeReport, style: Style) -> list[Finding]:
-    explained = USUAL_IN_PLAIN_PLANS | {"plain-plan"} if _stuck(change) else ()
+    stuck = _stuck(change)
     return [
-        finding
-        for finding in change.findings
+        each
+        for each in change.findings
         if style.verbose
-        or finding.code not in RATINGS
-        or not (finding.severity == "info" or finding.code in explained)
+        or not each.profiled
+        or not (each.severity == "info" or (stuck and (each.usual or each.sums_up)))
     ]
+
+
+def _is_advice(finding: Finding) -> bool:
+    return bool(finding.rule and finding.rule.advice)
 
 
 def _write_change(page: Page, change: ChangeReport) -> None:
@@ -110,7 +112,7 @@ def _write_change(page: Page, change: ChangeReport) -> None:
     if page.style.verbose:
         write_findings(page, findings, None, folder)
     else:
-        _write_remarks(page, findings, 3, folder, brief=_stuck(change))
+        _write_remarks(page, findings, 3, folder, brief=bool(_stuck(change)))
     if change.untested and not (page.style.verbose or _has_claims(change) or _stuck(change)):
         page.gap()
         page.line("Only tests can decide these requirements. Add -v to list them.")
@@ -124,9 +126,9 @@ def _write_remarks(
         each
         for each in findings
         if each.severity != "blocker"
-        and (each.evidence == "heuristic" or (brief and each.code in ACROSS_CHANGES))
+        and (each.evidence == "heuristic" or (brief and _is_advice(each)))
     ]
-    advice.sort(key=lambda each: each.code not in ACROSS_CHANGES)
+    advice.sort(key=lambda each: not _is_advice(each))
     counts = Counter(each.code for each in advice)
     shown = set(list(counts)[: 1 if brief else None])
     advised = set(advice)
@@ -201,9 +203,11 @@ def _plans(names: Sequence[str]) -> str:
 
 
 def _write_ways_forward(page: Page, changes: Sequence[ChangeReport]) -> None:
-    if stuck := sum(map(_stuck, changes)):
-        where = f"In {counted(stuck, 'change')}, no" if len(changes) > 1 else "No"
-        page.line(f"{where} requirement names a task, so there is nothing to model-check.")
-        page.line("That is usual for OpenSpec, but strict mode asks for more. You can:")
-        for number, way in enumerate(WAYS_FORWARD, 1):
+    stuck = list(filter(None, map(_stuck, changes)))
+    if stuck and (rule := stuck[0].rule):
+        text = stuck[0].message
+        text = f"In {counted(len(stuck), 'change')}, {text}" if len(changes) > 1 else text
+        page.line(f"{text[0].upper()}{text[1:]}.")
+        page.line(rule.sums_up)
+        for number, way in enumerate((stuck[0].fix or "").splitlines(), 1):
             page.line(f"  {number}. ", way)

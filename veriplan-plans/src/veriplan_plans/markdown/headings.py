@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from veriplan._data.finding import Finding
 from veriplan._data.likeness import within_edits
 from veriplan._data.names import Ref
+from veriplan._data.rule import Rule
 from veriplan._data.source import Location
 from veriplan_plans.markdown.blocks import Block
 from veriplan_plans.markdown.notes import read_targets
@@ -34,6 +35,18 @@ _OTHER_MARKER = re.compile(
 )
 """Other ways to write `[concurrent]`, with a task's `[P]` among them."""
 _BRACKETED = re.compile(r"(?=[\[{]([^\]}]{1,60})|\(([^)]{1,60}))|(\S{1,20})[\]}]")
+
+
+CONCURRENT_HINT = Rule(
+    code="concurrent-hint",
+    severity="info",
+    cause="A heading has the word, but not the marker `[concurrent]`.",
+    reason="Without the marker its tasks run one after another.",
+    fix="Add the marker, if they can run at once.",
+    place="tasks",
+    bad="## 1. Concurrent work\n- [ ] 1.1 Build\n- [ ] 1.2 Ship",
+    good="## 1. Work [concurrent]\n- [ ] 1.1 Build\n- [ ] 1.2 Ship",
+)
 
 
 @dataclass(slots=True)
@@ -82,7 +95,7 @@ def read_heading(block: Block) -> Section:
         message = "this heading speaks of concurrency, but its tasks run one after another"
         fix = "If they may run at once, add [concurrent] to the heading."
         section.remarks.append(
-            Finding("concurrent-hint", "info", message, location, fix, "heuristic")
+            CONCURRENT_HINT.finding(message, location, fix, evidence="heuristic")
         )
     return section
 

@@ -12,6 +12,7 @@ from dataclasses import dataclass, field
 from veriplan._data.finding import Finding
 from veriplan._data.limits import MAX_NESTING
 from veriplan._data.requirements import CodeBlock
+from veriplan._data.rule import Rule
 from veriplan._data.source import Document, InputError, Location, Passage
 from veriplan_plans.sentences.opaque import hide_code
 
@@ -28,6 +29,19 @@ _NEW_BLOCK = re.compile(rf"[ \t>]*(?:$|#{{1,6}}[ \t]|{_BOX_ITEM})")
 _INVISIBLE_LEAD = re.compile("^[\ufeff\u200b\u2060]+", re.MULTILINE)
 _COLOURED = re.compile(r"[ \t#]*(?:\x1b\[[0-9;]*m)+[ \t]*(?:[#*+-]|requirement)", re.IGNORECASE)
 _OTHER_SPACE = re.compile(r"[^\S \t\n]")
+
+
+UNCLOSED_BLOCK = Rule(
+    code="unclosed-block",
+    severity="blocker",
+    cause="A code block or comment hides the rest of a file.",
+    reason="The tasks and requirements below it would go unchecked.",
+    fix="Close it.",
+    place="tasks",
+    bad="- [ ] 1.1 Build\n\n<!-- Ask first\n\n- [ ] 1.2 Ship",
+    good="- [ ] 1.1 Build\n\n<!-- Ask first -->\n\n- [ ] 1.2 Ship",
+    lowest="blocker",
+)
 
 
 @dataclass(slots=True)
@@ -177,9 +191,7 @@ class _Masker:
 
     def _unclosed(self, index: int, what: str, closer: str) -> int:
         self._result.findings.append(
-            Finding(
-                code="unclosed-block",
-                severity="blocker",
+            UNCLOSED_BLOCK.finding(
                 message=f"this {what} is never closed, so it hides the rest of the file",
                 location=Location(self._file, index + 1),
                 fix=f"End it with {closer} on a line of its own.",

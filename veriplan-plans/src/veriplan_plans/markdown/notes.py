@@ -9,6 +9,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from veriplan._data.names import PHASE, Ref
+from veriplan._data.rule import Rule
 from veriplan._data.source import Passage
 from veriplan._data.tasks import ORDER_KEYS, Note
 from veriplan_plans.sentences.opaque import hide_code
@@ -35,6 +36,19 @@ _INNER_KEY = re.compile(
 )
 _NAME = rf"(?:(phases? )|tasks? )?t?({DOTTED}|\d+)"
 _TARGET = re.compile(rf"{_NAME}(?: ?(?:[{DASHES}]|--|\.\.|through|to) ?{_NAME})?\.?")
+
+
+MISSPELT_NOTE = Rule(
+    code="misspelt-note",
+    severity="warning",
+    cause="A note or marker is nearly, but not quite, one that veriplan knows.",
+    reason="It is read as text, so the claims that can see its tasks are unchecked.",
+    fix="Correct it.",
+    place="tasks",
+    bad="- [ ] 1.1 Build\n- [ ] 1.2 Ship (neds: 1.1)",
+    good="- [ ] 1.1 Build\n- [ ] 1.2 Ship (needs: 1.1)",
+    baseline=True,
+)
 
 
 class Noted(NamedTuple):

@@ -8,9 +8,8 @@ from functools import cache
 from veriplan._data.directory import Directory
 from veriplan._data.finding import Finding, Unread
 from veriplan._data.plan import Plan
-from veriplan._data.source import Change, InputError, Location
+from veriplan._data.source import Change, InputError
 from veriplan._data.tasks import Phase
-from veriplan.hookspecs import hookimpl
 from veriplan_plans.markdown.blocks import outline
 from veriplan_plans.markdown.notes import DATA_KEYS
 from veriplan_plans.markdown.phases import read_phases, refuse_too_many_tasks
@@ -18,14 +17,7 @@ from veriplan_plans.markdown.spec import SpecReader
 from veriplan_plans.markdown.unread_tasks import UnreadTasks
 
 
-@hookimpl(trylast=True)
-def veriplan_parse(change: Change, note_keys: frozenset[str]) -> Plan:
-    if change.file:
-        raise InputError(
-            "this file is not Markdown, and no installed plugin reads it as a plan",
-            "Give a change's name or folder, or install a plugin for this format.",
-            Location(change.file.path),
-        )
+def parse(change: Change, note_keys: frozenset[str]) -> Plan:
     outline_of = cache(outline)  # On standard input, one document is both tasks and spec.
     errors = list(change.errors)
     findings: list[Finding] = []

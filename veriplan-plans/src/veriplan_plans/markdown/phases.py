@@ -9,12 +9,13 @@ from itertools import accumulate
 
 from veriplan._data.finding import Finding, Unread
 from veriplan._data.limits import MAX_TASKS
+from veriplan._data.rule import Rule
 from veriplan._data.source import Document, InputError, Location
 from veriplan._data.tasks import Phase
 from veriplan_plans.markdown.blocks import BOX, Block
 from veriplan_plans.markdown.headings import Section, read_heading
-from veriplan_plans.markdown.notes import ONLY_TEXT
-from veriplan_plans.markdown.tasks import Draft, Prose, checkbox, gather, id_of
+from veriplan_plans.markdown.notes import MISSPELT_NOTE, ONLY_TEXT
+from veriplan_plans.markdown.tasks import MISPLACED_TASK, Draft, Prose, checkbox, gather, id_of
 
 _LIST_NUMBER = re.compile(r"[ \t>]*(\d{1,9})[.)]")
 _BOX_LINE = rf"^[ \t>]*(?:[-*+]|\d{{1,9}}[.)])[ \t]*{BOX.pattern}"
@@ -208,10 +209,26 @@ def _fold_marked(sections: list[Section], findings: list[Finding]) -> list[Secti
     return kept
 
 
+NESTED_MARKER = Rule(
+    code="nested-marker",
+    severity="blocker",
+    cause="A marked heading stands inside a marked phase.",
+    reason=(
+        "A marker covers the tasks under its subheadings, so a second one leaves their "
+        "order in doubt."
+    ),
+    fix="Keep markers on one level of headings.",
+    place="tasks",
+    bad="## 1. Work [concurrent]\n### Apps [concurrent]\n- [ ] 1.1 Build\n- [ ] 1.2 Ship",
+    good="## 1. Work [concurrent]\n### Apps\n- [ ] 1.1 Build\n- [ ] 1.2 Ship",
+    lowest="blocker",
+)
+
+
 def _nested_marker(section: Section, owner: Section) -> Finding:
     message = f"this marker stands inside the marked phase on line {owner.location.line}"
     fix, unread = "Keep the markers on one level of headings.", Unread("order", ())
-    return Finding("nested-marker", "blocker", message, section.location, fix, unread=unread)
+    return NESTED_MARKER.finding(message, section.location, fix, unread=unread)
 
 
 def _is_a_peer(section: Section, outer: Section) -> bool:
@@ -228,7 +245,7 @@ def _misplaced_heading(section: Section, outer: Section) -> Finding:
     message = f"phase {section.number} stands inside phase {outer.number}, for its heading's level"
     fix = "Give both headings as many `#`, or number its tasks as part of the outer phase."
     unread = Unread("order", (outer.covers[0], *section.covers))
-    return Finding("misplaced-task", "warning", message, section.location, fix, unread=unread)
+    return MISPLACED_TASK.finding(message, section.location, fix, unread=unread)
 
 
 def _read_around(
@@ -246,9 +263,7 @@ def _read_around(
             section.slips.append("this heading has a marker, but no task is under it")
         if section.slips and (own or section.marked):
             slip, place, unread = section.slips[0], section.location, Unread("order", around)
-            findings.append(
-                Finding("misspelt-note", "warning", slip, place, _WRITE_MARKER, unread=unread)
-            )
+            findings.append(MISSPELT_NOTE.finding(slip, place, _WRITE_MARKER, unread=unread))
         if section.block and not section.slips:
             heading = replace(section.block.source, text=section.title)
             prose.append(Prose(heading, "heading", own, around))
@@ -269,4 +284,4 @@ def _misnumbered(phase: Phase, section: Section) -> Iterator[Finding]:
         if task.id and "." in task.id and task.id.partition(".")[0] not in numbers:
             message = f"{task.label} stands under the heading of phase {numbers[-1]}"
             fix = "Move it to its own phase, or renumber it. It runs where it stands."
-            yield Finding("misplaced-task", "warning", message, task.location, fix)
+            yield MISPLACED_TASK.finding(message, task.location, fix)

@@ -12,6 +12,7 @@ from veriplan._data.directory import Directory
 from veriplan._data.finding import Finding, Unread
 from veriplan._data.likeness import within_edits
 from veriplan._data.requirements import CodeBlock, Operation, Requirement, Retired, Scenario
+from veriplan._data.rule import Rule
 from veriplan._data.source import Passage
 from veriplan_plans.markdown.blocks import Block
 from veriplan_plans.markdown.formula_blocks import read_block
@@ -19,6 +20,7 @@ from veriplan_plans.markdown.notes import ONLY_TEXT
 from veriplan_plans.markdown.scenarios import with_implied
 from veriplan_plans.markdown.statements import Body, stray_claims, unread_code
 from veriplan_plans.markdown.tasks import checkbox
+from veriplan_plans.sentences.examples import TWO_TASKS
 from veriplan_plans.sentences.formulas import LOGICS
 
 _REQUIREMENT = re.compile(r"[*_]*requirement[*_]*\s*[:：](?:\*\*(?=\s))?\s*", re.IGNORECASE)
@@ -53,6 +55,43 @@ class _Loose(NamedTuple):
     among_requirements: bool = False
     lost: bool = False
     """It stands under a heading that was meant to start one, which is reported in its place."""
+
+
+HIDDEN_REQUIREMENT = Rule(
+    code="hidden-requirement",
+    cause="OpenSpec will not see a requirement, for its file, its section or its heading.",
+    reason="It is left out when OpenSpec archives. If veriplan misses it too, it is a blocker.",
+    fix="Write `### Requirement:` under a delta heading, or a standing `## Requirements`.",
+    place="spec",
+    tasks=TWO_TASKS,
+    bad="## ADDED Requirements\n#### Requirement: Order\nT1.1 SHALL complete BEFORE T1.2.",
+    good="## ADDED Requirements\n### Requirement: Order\nT1.1 SHALL complete BEFORE T1.2.",
+    baseline=True,
+    advice=True,
+)
+
+
+DUPLICATE_REQUIREMENT = Rule(
+    code="duplicate-requirement",
+    severity="warning",
+    cause="Two requirements have one id; the second gets `#2`.",
+    reason="Links and reports tell requirements apart by their titles.",
+    fix="Give one of them a new title.",
+    place="spec",
+    tasks=TWO_TASKS,
+    bad=(
+        "### Requirement: Order\n"
+        "T1.1 SHALL complete BEFORE T1.2.\n"
+        "### Requirement: Order\n"
+        "T1.1 SHALL ALWAYS run."
+    ),
+    good=(
+        "### Requirement: Order\n"
+        "T1.1 SHALL complete BEFORE T1.2.\n"
+        "### Requirement: Build\n"
+        "T1.1 SHALL ALWAYS run."
+    ),
+)
 
 
 class SpecReader:
@@ -92,9 +131,7 @@ class SpecReader:
             message = f"neither OpenSpec nor veriplan sees a requirement at level {block.level}"
             unread = None if retiring else Unread("claim")
             place = block.source.location
-            yield Finding(
-                "hidden-requirement", "warning", message, place, _WRITE_HEADING, unread=unread
-            )
+            yield HIDDEN_REQUIREMENT.finding(message, place, _WRITE_HEADING, unread=unread)
         elif block.kind == "heading" and not retiring:
             yield _misspelt(block.source)
         elif not (retiring or loose.lost or checkbox(block)):
@@ -112,9 +149,7 @@ class SpecReader:
             message = f'a requirement above is also called "{title}", so this one is {name}'
             fix = "Give it a title of its own."
             self.findings.append(
-                Finding(
-                    "duplicate-requirement", "warning", message, location, fix, requirement=name
-                )
+                DUPLICATE_REQUIREMENT.finding(message, location, fix, requirement=name)
             )
         formulas = [
             block
@@ -154,10 +189,24 @@ class SpecReader:
         return requirement if self._standing else with_implied(requirement, self._directory)
 
 
+MISSPELT_REQUIREMENT = Rule(
+    code="misspelt-requirement",
+    severity="blocker",
+    cause=("A heading is nearly `### Requirement: Title`, so what is under it is not checked."),
+    reason="A slip in one heading would hide a whole requirement.",
+    fix="Correct the heading.",
+    place="spec",
+    tasks=TWO_TASKS,
+    bad="### Requirment: Order\nT1.1 SHALL complete BEFORE T1.2.",
+    good="### Requirement: Order\nT1.1 SHALL complete BEFORE T1.2.",
+    baseline=True,
+)
+
+
 def _misspelt(heading: Passage) -> Finding:
     message = "this heading starts no requirement, so what is under it is unchecked"
     place, unread = heading.location, Unread("claim")
-    return Finding("misspelt-requirement", "blocker", message, place, _WRITE_HEADING, unread=unread)
+    return MISSPELT_REQUIREMENT.finding(message, place, _WRITE_HEADING, unread=unread)
 
 
 def _lost_headings(block: Block) -> Iterator[Finding]:

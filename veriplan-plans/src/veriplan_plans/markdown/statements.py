@@ -10,6 +10,7 @@ from veriplan._data.directory import Directory
 from veriplan._data.finding import Finding, Unread
 from veriplan._data.likeness import within_edits
 from veriplan._data.requirements import Statement
+from veriplan._data.rule import Rule
 from veriplan._data.source import Passage
 from veriplan.logic import names_in
 from veriplan_plans.markdown.blocks import Block
@@ -17,6 +18,7 @@ from veriplan_plans.markdown.formula_blocks import read_block
 from veriplan_plans.markdown.notes import ONLY_TEXT
 from veriplan_plans.markdown.scenarios import introduces, whole_sentences
 from veriplan_plans.markdown.sentences import sentences
+from veriplan_plans.sentences.examples import ORDER, TWO_TASKS
 from veriplan_plans.sentences.formulas import LOGICS
 from veriplan_plans.sentences.opaque import hide_opaque
 from veriplan_plans.sentences.reader import missing_modal, read_sentence
@@ -37,6 +39,20 @@ _FORMULA = re.compile(
 _BROKEN_FENCE = re.compile(r"^(?=.{0,3}`)[^\n]{1,6}?(?:tl|nvariant|onstraint)$", re.MULTILINE)
 _STRAY = "this SHALL is in no requirement, so it is unchecked"
 _PLAIN_TAGS = ("", "text", "txt", "plain", "plaintext", "markdown", "md", "console", "promela")
+
+
+MISSING_SHALL = Rule(
+    code="missing-shall",
+    cause=(
+        "A keyword stands between tasks with no SHALL, MUST, SHOULD or MAY, so nothing is checked."
+    ),
+    reason="It looks like a claim, but gets no verdict. With a keyword in capitals, it blocks.",
+    fix="Use the rewrite, which is shown.",
+    tasks=TWO_TASKS,
+    bad="T1.1 BEFORE T1.2.",
+    good=ORDER,
+    baseline=True,
+)
 
 
 class Body:
@@ -76,9 +92,7 @@ class Body:
         self._may |= bool(re.search(r"\bMAY\b", visible))
         if rewrite := missing_modal(sentence, self._directory):
             # A keyword in capitals was written for veriplan. Other words may only explain.
-            finding = Finding(
-                code="missing-shall",
-                severity="warning",
+            finding = MISSING_SHALL.finding(
                 message="this relates tasks but has no SHALL, so it promises nothing",
                 location=sentence.location,
                 fix=f"Write: {rewrite}",
@@ -133,8 +147,8 @@ def _with_lead_in(lead: Passage, items: list[Passage], directory: Directory) -> 
     return [whole] if statement and (statement.forms or statement.refusal) else []
 
 
-def _unread(code: str, message: str, source: Passage, fix: str) -> Finding:
-    return Finding(code, "blocker", message, source.location, fix, unread=Unread("claim"))
+def _unread(rule: Rule, message: str, source: Passage, fix: str) -> Finding:
+    return rule.finding(message, source.location, fix, unread=Unread("claim"))
 
 
 def _promises(block: Block, directory: Directory, *, any_shall: bool) -> Iterator[Passage]:
@@ -146,6 +160,31 @@ def _promises(block: Block, directory: Directory, *, any_shall: bool) -> Iterato
                 yield sentence
 
 
+MISSPELT_FORMULA = Rule(
+    code="misspelt-formula",
+    severity="blocker",
+    cause="A block of formulas has a tag other than `ltl`, `ctl` or `invariant`.",
+    reason="Its formulas would get no verdict.",
+    fix="Correct the tag. Tag an example `text`.",
+    tasks=TWO_TASKS,
+    bad="It SHALL be so:\n\n```invariants\nactive(T1.2) -> done(T1.1)\n```",
+    good="It SHALL be so:\n\n```invariant\nactive(T1.2) -> done(T1.1)\n```",
+    baseline=True,
+)
+
+
+INDENTED_BLOCK = Rule(
+    code="indented-block",
+    cause="A task or sentence is indented so far that Markdown takes it for code.",
+    reason="Code holds no tasks or claims. A lost claim is a blocker, a lost task a warning.",
+    fix="Indent it less, or fence it if it is an example.",
+    place="tasks",
+    bad="## 1. Work\n\n    - [ ] 1.1 Build",
+    good="## 1. Work\n\n- [ ] 1.1 Build",
+    baseline=True,
+)
+
+
 def unread_code(block: Block, directory: Directory, *, any_shall: bool) -> Iterator[Finding]:
     """Find a promise that Markdown takes for code, or a formula under the wrong tag."""
     source, tag = block.source, block.language
@@ -153,7 +192,7 @@ def unread_code(block: Block, directory: Directory, *, any_shall: bool) -> Itera
         for sentence in _promises(block, directory, any_shall=any_shall):
             message = "this sentence is indented so far that Markdown takes it for code"
             fix = "Indent it less to have it checked, or fence it if it is an example."
-            yield _unread("indented-block", message, sentence, fix)
+            yield _unread(INDENTED_BLOCK, message, sentence, fix)
     elif block.kind == "fenced" and tag not in (*LOGICS, *_PLAIN_TAGS):
         near = next((each for each in LOGICS if within_edits(tag, each, len(each) // 4 or 1)), "")
         first = source.text.lstrip().partition("\n")[0]
@@ -168,12 +207,26 @@ def unread_code(block: Block, directory: Directory, *, any_shall: bool) -> Itera
             tags = f"`{near}`" if near else "`ltl`, `ctl` or `invariant`"
             message = f"this block is tagged `{tag}`, so its formulas are not checked"
             yield _unread(
-                "misspelt-formula", message, source, f"Tag it {tags}, or `text` if it is only text."
+                MISSPELT_FORMULA, message, source, f"Tag it {tags}, or `text` if it is only text."
             )
     elif block.kind == "paragraph" and (fence := _BROKEN_FENCE.search(source.text)):
         message = "this line opens no block, so the lines below it are not checked"
         fix = "Open the block with three backticks and its tag, as in ```ltl."
-        yield _unread("misspelt-formula", message, source.cut(*fence.span()), fix)
+        yield _unread(MISSPELT_FORMULA, message, source.cut(*fence.span()), fix)
+
+
+STRAY_SHALL = Rule(
+    code="stray-shall",
+    severity="blocker",
+    cause="A SHALL that names a task or stands among requirements, or a formula, is in none.",
+    reason="It looks like a promise, but gets no verdict.",
+    fix="Move it under a `### Requirement: Title` heading.",
+    place="spec",
+    tasks=TWO_TASKS,
+    bad="## Notes\nT1.1 SHALL complete BEFORE T1.2.",
+    good="### Requirement: Order\nT1.1 SHALL complete BEFORE T1.2.",
+    baseline=True,
+)
 
 
 def claims_outside(paragraph: Passage, directory: Directory) -> Iterator[Finding]:
@@ -181,7 +234,7 @@ def claims_outside(paragraph: Passage, directory: Directory) -> Iterator[Finding
     for sentence in sentences(paragraph):
         if (statement := read_sentence(sentence, directory)) and statement.forms:
             fix = f"Move it to a requirement under specs/. {ONLY_TEXT}"
-            yield _unread("stray-shall", _STRAY, sentence, fix)
+            yield _unread(STRAY_SHALL, _STRAY, sentence, fix)
 
 
 def stray_claims(block: Block, directory: Directory, *, any_shall: bool) -> Iterator[Finding]:
@@ -189,8 +242,8 @@ def stray_claims(block: Block, directory: Directory, *, any_shall: bool) -> Iter
     fix = f"Move it under a `### Requirement: Title` heading. {ONLY_TEXT}"
     if block.kind == "fenced" and block.language in (*LOGICS, "constraint"):
         message = f"this `{block.language}` block is in no requirement, so it is unchecked"
-        yield _unread("stray-shall", message, block.source, fix)
+        yield _unread(STRAY_SHALL, message, block.source, fix)
     for sentence in (
         _promises(block, directory, any_shall=any_shall) if block.kind == "paragraph" else ()
     ):
-        yield _unread("stray-shall", _STRAY, sentence, fix)
+        yield _unread(STRAY_SHALL, _STRAY, sentence, fix)

@@ -7,10 +7,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
+from veriplan._data.rule import Rule
 from veriplan._data.source import Location, Passage
 from veriplan._data.tasks import Task
 from veriplan_plans.markdown.blocks import BOX, Block
 from veriplan_plans.markdown.notes import read_notes
+from veriplan_plans.sentences.examples import TWO_TASKS
 from veriplan_plans.sentences.opaque import hide_code
 from veriplan_plans.sentences.tokens import DOTTED, narrow
 from veriplan_plans.sentences.words import CJK_TASK
@@ -23,6 +25,19 @@ ID = re.compile(
 )
 _PARALLEL = re.compile(r"(?<![\w\]])\[P\](?![(\[])", re.IGNORECASE)
 _WIDE_BOX = re.compile(r"[［【][ \t]*(?:([xX])[ \t]*)?[］】]")
+
+
+MISPLACED_TASK = Rule(
+    code="misplaced-task",
+    severity="warning",
+    cause="A task's number does not fit its heading or its indent.",
+    reason="If it is its indent that is in doubt, the claims that can see it are unchecked.",
+    fix="Move the task, or renumber it.",
+    place="tasks",
+    bad="- [ ] 1.1 Build\n  - [ ] 1.2 Ship",
+    good=TWO_TASKS,
+    baseline=True,
+)
 
 
 class Prose(NamedTuple):

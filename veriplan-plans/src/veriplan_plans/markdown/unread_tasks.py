@@ -12,15 +12,17 @@ from veriplan._data.directory import UnresolvedError
 from veriplan._data.finding import Finding, Unread
 from veriplan._data.likeness import within_edits
 from veriplan._data.plan import Plan
+from veriplan._data.rule import Rule
 from veriplan._data.source import Location
 from veriplan._data.tasks import ORDER_KEYS, Note, Task
 from veriplan.model import Model
 from veriplan_plans.markdown.blocks import BOX
 from veriplan_plans.markdown.near_notes import NearNote, near_notes
-from veriplan_plans.markdown.notes import ONLY_TEXT, blanked, read_notes
+from veriplan_plans.markdown.notes import MISSPELT_NOTE, ONLY_TEXT, blanked, read_notes
 from veriplan_plans.markdown.stated_order import MAY_STATE_ORDER, StatedOrder
-from veriplan_plans.markdown.statements import claims_outside
-from veriplan_plans.markdown.tasks import Prose
+from veriplan_plans.markdown.statements import INDENTED_BLOCK, claims_outside
+from veriplan_plans.markdown.tasks import MISPLACED_TASK, Prose
+from veriplan_plans.sentences.examples import TWO_TASKS
 from veriplan_plans.sentences.opaque import hide_code
 from veriplan_plans.sentences.tokens import DOTTED, narrow
 
@@ -38,6 +40,32 @@ _MARKER = re.compile(
 _NEAR_P = re.compile(r"(?<!\S)(?:[(\[{] ?P ?[)\]}]|\[PP?|\[PP\]|P\])(?!\S)")
 _LEAD_LENGTH = 120
 """How much of the words above a list is read again with each of its items."""
+
+
+MISSPELT_TASK = Rule(
+    code="misspelt-task",
+    severity="warning",
+    cause="A line is nearly a task or a heading, and is read as text.",
+    reason="The plan lacks it, so the claims that can see its neighbours are unchecked.",
+    fix="Correct it, or put it in a code span.",
+    place="tasks",
+    bad="- [ ] 1.1 Build\n- [ 1.2 Ship",
+    good=TWO_TASKS,
+    baseline=True,
+)
+
+
+ORDER_IN_WORDS = Rule(
+    code="order-in-words",
+    severity="warning",
+    cause="A task file states an order in words, and the plan does not have that order.",
+    reason="Words do not shape the plan, so the claims that can see those tasks are unchecked.",
+    fix="Add the note or marker that the message gives.",
+    place="tasks",
+    bad="- [ ] 1.1 [P] Build\n- [ ] 1.2 [P] Ship, which depends on 1.1",
+    good="- [ ] 1.1 [P] Build\n- [ ] 1.2 [P] Ship (after: 1.1)",
+    baseline=True,
+)
 
 
 class UnreadTasks:
@@ -95,9 +123,7 @@ class UnreadTasks:
             for lack in stated.lacks(source, own, lead, of_task=prose.kind == "task"):
                 words = " ".join(lack.words.text.split())[:200]
                 tasks = tuple(self._plan.tasks[at].location for at in lack.tasks)
-                yield Finding(
-                    code="order-in-words",
-                    severity="warning",
+                yield ORDER_IN_WORDS.finding(
                     message=f'"{words}" states an order that the plan does not have',
                     location=lack.words.location,
                     fix=f"To make it so, {lack.advice}. {ONLY_TEXT}",
@@ -118,10 +144,10 @@ class UnreadTasks:
             else:
                 continue
             words = source.cut(*found.span())
-            code, message = "misspelt-task", f"this looks like a {what}, but is read as text"
+            rule, message = MISSPELT_TASK, f"this looks like a {what}, but is read as text"
             fix = f"Write it as {spelling}, on a line of its own. {ONLY_TEXT}"
             if prose.kind == "code":
-                code = "indented-block"
+                rule = INDENTED_BLOCK
                 noun = "checkbox" if what == "task" else what
                 message = f"this {noun} is indented so far that Markdown takes it for code"
                 fix = f"Indent it less to make it a {what}, or fence it if it is an example."
@@ -129,7 +155,7 @@ class UnreadTasks:
             unread = Unread("task" if what == "task" else "order", prose.around, notes)
             yield (
                 found.span(),
-                Finding(code, "warning", message, words.location, fix, unread=unread),
+                rule.finding(message, words.location, fix, unread=unread),
             )
 
     def _has_new_id(self, line: str, prose: Prose) -> bool:
@@ -174,9 +200,9 @@ class UnreadTasks:
         fix += f" {ONLY_TEXT}"
         if note.key == "after" and prose.own and (first := self._targets(note)):
             if StatedOrder(self._model).ordered(first, self._own(prose)):  # Nothing was lost.
-                return Finding("misspelt-note", "warning", message, note.location, fix, "heuristic")
+                return MISSPELT_NOTE.finding(message, note.location, fix, evidence="heuristic")
         unread = Unread("order", prose.own if prose.kind == "task" else prose.around, (note,))
-        return Finding("misspelt-note", "warning", message, note.location, fix, unread=unread)
+        return MISSPELT_NOTE.finding(message, note.location, fix, unread=unread)
 
 
 def _in_list(tasks: Sequence[Task], parent: Task | None = None) -> Iterator[Finding]:
@@ -188,7 +214,7 @@ def _in_list(tasks: Sequence[Task], parent: Task | None = None) -> Iterator[Find
             message = f"{mark} is not a task's marker, so it changes nothing"
             fix = f"Write [P] after the id, or [concurrent] on the heading. {ONLY_TEXT}"
             unread = Unread("order", tuple(each.location for each in (task, *beside)))
-            yield Finding("misspelt-note", "warning", message, task.location, fix, unread=unread)
+            yield MISSPELT_NOTE.finding(message, task.location, fix, unread=unread)
         if parent and _are_peers(parent, task):
             yield _misnested(task, parent, "a peer of", "is indented under it", "Indent it less")
         if task.subtasks:
@@ -216,9 +242,7 @@ def _are_peers(parent: Task, task: Task) -> bool:
 
 
 def _misnested(task: Task, other: Task, number: str, indent: str, remedy: str) -> Finding:
-    return Finding(
-        code="misplaced-task",
-        severity="warning",
+    return MISPLACED_TASK.finding(
         message=f"{task.label} is numbered as {number} {other.label}, but {indent}",
         location=task.location,
         fix=f"{remedy}, or give it another number.",

@@ -1,1 +1,55 @@
-"""The grammar of claims: grounding, translation and read-back."""
+"""English sentences and formulas: reading, grounding and translating them."""
+
+# ruff: noqa: PLC0415
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from veriplan.hookspecs import hookimpl
+
+if TYPE_CHECKING:
+    from collections.abc import Callable, Generator, Iterator, Sequence
+
+    from veriplan import Claim, Finding, Grounding, Plan, Rule, Settings, Statement
+    from veriplan.model import Model
+
+
+@hookimpl(wrapper=True)
+def veriplan_parse() -> Generator[None, object, object]:
+    """Read the statements that any format gives as plain text."""
+    from veriplan import Plan
+    from veriplan_plans.sentences.reader import read_plain
+
+    plan = yield
+    return read_plain(plan) if isinstance(plan, Plan) else plan
+
+
+@hookimpl(trylast=True)
+def veriplan_ground(plan: Plan, statement: Statement) -> Grounding:
+    from veriplan_plans.sentences.ground import ground
+
+    return ground(plan, statement)
+
+
+@hookimpl(trylast=True)
+def veriplan_translate(model: Model, statement: Statement, grounding: Grounding) -> list[Claim]:
+    from veriplan_plans.sentences.translate import translate
+
+    return translate(model, statement, grounding)
+
+
+@hookimpl(trylast=True)
+def veriplan_check(
+    model: Model, settings: Settings, claims: Callable[[Statement], Sequence[Claim]]
+) -> Iterator[Finding]:
+    from veriplan_plans.sentences.ground import refusals
+
+    return refusals(model, settings, claims)
+
+
+@hookimpl
+def veriplan_rules() -> list[Rule]:
+    from veriplan_plans.sentences.ground import BAD_COMPARISON, UNKNOWN_TASK, UNREADABLE_SENTENCE
+
+    return [UNKNOWN_TASK, UNREADABLE_SENTENCE, BAD_COMPARISON]

@@ -1,21 +1,42 @@
-"""The ground stage: from references to the plan's own names."""
+"""From references to the plan's own names, and why a statement cannot be checked."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import pairwise
 
-from veriplan._data.claim import Grounding
+from veriplan._data.claim import Claim, Grounding
 from veriplan._data.directory import UnresolvedError
 from veriplan._data.finding import Finding, Unread
 from veriplan._data.names import Ref, label
 from veriplan._data.plan import Plan
-from veriplan._data.requirements import Form, Statement
-from veriplan.hookspecs import hookimpl
+from veriplan._data.requirements import Form, Refusal, Statement
+from veriplan._data.rule import Rule
+from veriplan._data.settings import Settings
+from veriplan.logic import Compare, contains, names_in, show, walk
+from veriplan.model import Model
+from veriplan.model._compare import ComparisonError, sides
+from veriplan_plans.sentences.examples import ORDER, TWO_TASKS
+
+_LOST = Unread("claim")
 
 
-@hookimpl(trylast=True)
-def veriplan_ground(plan: Plan, statement: Statement) -> Grounding:
+UNKNOWN_TASK = Rule(
+    code="unknown-task",
+    severity="blocker",
+    cause="A sentence or note names a task or phase that does not exist.",
+    reason=(
+        "The claim or the wait is about nothing, and veriplan does not guess which task was meant."
+    ),
+    fix="Correct the id.",
+    tasks=TWO_TASKS,
+    bad="T1.1 SHALL complete BEFORE T1.3.",
+    good=ORDER,
+    lowest="blocker",
+)
+
+
+def ground(plan: Plan, statement: Statement) -> Grounding:
     if plan.change.standing:
         return Grounding({})
     if statement.mentions and plan.change.errors and not plan.tasks:
@@ -29,21 +50,56 @@ def veriplan_ground(plan: Plan, statement: Statement) -> Grounding:
             errors.append(error)
     if errors:
         findings = tuple(
-            _refusal("unknown-task", error.message, statement, error.fix)
+            UNKNOWN_TASK.finding(error.message, statement.location, error.fix, unread=_LOST)
             for error in errors
             if not error.doubled
         )
         return Grounding(names, errors[0].message, findings)
-    for form in statement.forms:
-        if reason := _against_itself(plan, grounded(form, names)):
-            message, fix = f"cannot read this: {reason}", "Name different tasks on each side."
-            finding = _refusal("unreadable-sentence", message, statement, fix)
-            return Grounding(names, reason, (finding,))
     return Grounding(names)
 
 
-def _refusal(code: str, message: str, statement: Statement, fix: str) -> Finding:
-    return Finding(code, "blocker", message, statement.location, fix, unread=Unread("claim"))
+UNREADABLE_SENTENCE = Rule(
+    code="unreadable-sentence",
+    severity="blocker",
+    cause="A sentence relates tasks but fits no form.",
+    reason="To drop or guess a word could turn a violation into a pass.",
+    fix="Use the nearest form, which is shown.",
+    tasks=TWO_TASKS,
+    bad="T1.1 SHALL complete BEFOR T1.2.",
+    good=ORDER,
+    lowest="blocker",
+)
+
+
+def refusals(
+    model: Model, settings: Settings, claims: Callable[[Statement], Sequence[Claim]]
+) -> Iterator[Finding]:
+    """Report what was refused here, unless another plugin has translated it since."""
+    plan = model.plan
+    for requirement in () if plan.change.standing else plan.requirements:
+        for statement in requirement.statements:
+            if not any(claim.problem for claim in claims(statement)):
+                continue
+            yield from bad_comparisons(model, statement, requirement.id)
+            refusal = statement.refusal
+            if not refusal and settings.stage != "convertibility":
+                refusal = self_reference(plan, statement, ground(plan, statement))
+            if refusal:
+                yield UNREADABLE_SENTENCE.finding(
+                    f"cannot read this: {refusal.reason}",
+                    refusal.location or statement.location,
+                    refusal.fix,
+                    requirement=requirement.id,
+                    unread=_LOST,
+                )
+
+
+def self_reference(plan: Plan, statement: Statement, grounding: Grounding) -> Refusal | None:
+    """Refuse a form that has one task on both of its sides."""
+    for form in () if grounding.problem else statement.forms:
+        if reason := _against_itself(plan, grounded(form, grounding.names)):
+            return Refusal(reason, "Name different tasks on each side.")
+    return None
 
 
 def grounded(form: Form[Ref], names: Mapping[Ref, tuple[str, ...]]) -> Form[str]:
@@ -66,3 +122,43 @@ def _against_itself(plan: Plan, form: Form[str]) -> str | None:
         if len(form.left) == 1:
             shared = [label(form.left[0])]
     return f"it sets {shared[0]} against itself" if shared else None
+
+
+BAD_COMPARISON = Rule(
+    code="bad-comparison",
+    severity="blocker",
+    cause="A formula names an unknown variable or word, or compares values that do not fit.",
+    reason="The comparison could never be true, so its opposite would hold for no good reason.",
+    fix="Correct the name, or compare values of one kind. Only integers have an order.",
+    tasks="- [ ] 1.1 Migrate (sets: version=2)\n- [ ] 1.2 Ship (needs: 1.1)",
+    bad="It SHALL be so:\n\n```invariant\nactive(T1.2) -> verison >= 2\n```",
+    good="It SHALL be so:\n\n```invariant\nactive(T1.2) -> version >= 2\n```",
+)
+
+
+def bad_comparisons(model: Model, statement: Statement, owner: str | None) -> Iterator[Finding]:
+    """A misspelt name would make a comparison always false, and its opposite always true."""
+    if not statement.formula or model.variables.findings:
+        return
+    for node in dict.fromkeys(it for it in walk(statement.formula) if isinstance(it, Compare)):
+        if all(map(model.plan.directory.task, names_in(node))):  # Grounding reports the others.
+            try:
+                sides(model, node)
+            except ComparisonError as error:
+                message, place = f"cannot decide `{show(node)}`: {error.reason}", statement.location
+                yield BAD_COMPARISON.finding(
+                    message,
+                    place,
+                    error.fix,
+                    requirement=owner,
+                    unread=_LOST,
+                )
+
+
+def comparison_problem(model: Model, statement: Statement) -> str | None:
+    """Say why a statement's comparisons cannot be decided, if they cannot."""
+    if not statement.formula or not contains(statement.formula, Compare):
+        return None
+    if unread := model.variables.findings:
+        return f"the plan's variables are in doubt: {unread[0].message}"
+    return next((each.message for each in bad_comparisons(model, statement, None)), None)

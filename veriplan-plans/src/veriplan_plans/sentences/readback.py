@@ -48,6 +48,21 @@ def read_back(form: Form[str], model: Model) -> str:
             return f"{doing(left, 'complete')} within {duration(form.seconds or 0)} of {origin}"
 
 
+def hint(form: Form[str], reading: str) -> str:
+    """Say how to ask for success, where the reading shows that a failure will do too."""
+    if EVEN_IF not in reading:
+        return ""
+    first, second = labels(form.left), doing(form.right, "start")
+    return f"to rule that out, write `{first} SHALL succeed BEFORE {second}.`"
+
+
+def trigger_of(form: Form[str]) -> str:
+    if form.category != "conditional":
+        return ""
+    consequent = f"{labels(form.right)} must {'not run' if form.kind == 'if-not' else 'run'}"
+    return f"{doing(form.left, VERB_OF[form.state])}; consequent: {consequent}"
+
+
 def duration(seconds: float) -> str:
     for unit, size in _UNITS:
         if seconds >= size and seconds % size == 0:

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from veriplan._data.directory import Directory
 from veriplan._data.names import PHASE, Ref
-from veriplan._data.requirements import Refusal, Statement
+from veriplan._data.plan import Plan
+from veriplan._data.requirements import Refusal, Requirement, Statement
 from veriplan._data.source import Passage
 from veriplan_plans.sentences.doubts import orders_phases, relates_tasks
 from veriplan_plans.sentences.forms import Reading, read_forms
@@ -68,6 +70,34 @@ def read_sentence(sentence: Passage, directory: Directory) -> Statement | None:
         temporal=bool(refusal) or not _TEMPORAL.isdisjoint(words) or bool(reading),
         refusal=refusal,
     )
+
+
+def read_plain(plan: Plan) -> Plan:
+    """Read the statements that a format gave as text and location alone."""
+
+    def is_plain(it: Statement) -> bool:
+        return not (it.forms or it.formula or it.behavioural or it.refusal)
+
+    def read(given: Statement) -> Statement:
+        place = given.location
+        source = Passage(given.text, place.file, ((0, place.line, place.column),))
+        if found := read_sentence(source, plan.directory):
+            binding = given.binding and found.binding
+            return replace(found, binding=binding, implied=given.implied, proviso=given.proviso)
+        if rewrite := missing_modal(source, plan.directory):
+            refusal = Refusal("it relates tasks but has no SHALL", f"Write: {rewrite}")
+            return replace(given, temporal=True, refusal=refusal)
+        return replace(given, behavioural=True)
+
+    def whole(item: Requirement) -> Requirement:
+        if not any(map(is_plain, item.statements)):
+            return item
+        statements = tuple(read(it) if is_plain(it) else it for it in item.statements)
+        optional = item.optional or not any(it.binding for it in statements)
+        return replace(item, statements=statements, optional=optional)
+
+    requirements = tuple(map(whole, plan.requirements))
+    return plan if requirements == plan.requirements else replace(plan, requirements=requirements)
 
 
 def is_whole_form(text: str, directory: Directory) -> bool:

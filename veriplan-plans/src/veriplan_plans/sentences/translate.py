@@ -8,7 +8,6 @@ from itertools import combinations
 
 from veriplan._data.claim import Claim, Grounding
 from veriplan._data.requirements import Form, Statement
-from veriplan.hookspecs import hookimpl
 from veriplan.logic import (
     Always,
     And,
@@ -24,18 +23,15 @@ from veriplan.logic import (
     is_propositional,
 )
 from veriplan.model import Model
-from veriplan_plans.sentences.comparisons import comparison_problem
-from veriplan_plans.sentences.formula_words import in_words
-from veriplan_plans.sentences.ground import grounded
-from veriplan_plans.sentences.readback import read_back
+from veriplan_plans.sentences.ground import comparison_problem, grounded, self_reference
+from veriplan_plans.sentences.readback import hint, read_back, trigger_of
 
 HISTORY = "its tasks belong to a finished plan, so it is history"
 _BEHAVIOUR = "a promise about the software"
 _PAIRWISE = 12
 
 
-@hookimpl(trylast=True)
-def veriplan_translate(model: Model, statement: Statement, grounding: Grounding) -> list[Claim]:
+def translate(model: Model, statement: Statement, grounding: Grounding) -> list[Claim]:
     binding, proviso = statement.binding, statement.proviso
     claim = partial(Claim, statement.text, statement.location, binding=binding, proviso=proviso)
     tasks = grounding.tasks
@@ -44,22 +40,28 @@ def veriplan_translate(model: Model, statement: Statement, grounding: Grounding)
         return [past, claim("behavioural", _BEHAVIOUR)] if statement.behavioural else [past]
     if statement.refusal:
         return [claim("unreadable", "", tasks=tasks, problem=statement.refusal.reason)]
-    if problem := grounding.problem or comparison_problem(model, statement):
+    circular = self_reference(model.plan, statement, grounding)
+    problem = circular.reason if circular else grounding.problem
+    if problem := problem or comparison_problem(model, statement):
         category = statement.forms[0].category if statement.forms else "unreadable"
         category = "formula" if statement.formula else category
         return [claim(category, "", tasks=tasks, problem=problem)]
     if statement.formula:
+        from veriplan_plans.sentences.formula_words import in_words  # noqa: PLC0415
+
         formula = statement.formula
         reading, condition = in_words(formula), _premise(formula)
         return [claim("formula", reading, tasks=tasks, formula=formula, condition=condition)]
     claims = [
         claim(
             form.category,
-            read_back(form, model),
+            reading := read_back(form, model),
             tasks=tuple(dict.fromkeys(form.left + form.right)),
             form=form,
             formula=formula_of(form),
             condition=_condition(form, model),
+            hint=hint(form, reading),
+            trigger=trigger_of(form),
         )
         for form in (grounded(form, grounding.names) for form in statement.forms)
     ]

@@ -7,10 +7,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from veriplan._data.names import PHASE, Ref, sort_key
-from veriplan._data.settings import Settings
 from veriplan._data.source import Change, Document
-from veriplan._engine.plugins import Plugins
-from veriplan._engine.verifier import Verifier
+from veriplan_plans.markdown.parse import parse
 
 SOURCE = "<sentence>"
 _LONGEST_RANGE = 1_000
@@ -24,16 +22,15 @@ def with_sentence(change: Change, sentence: str) -> Change:
     return replace(change, specs=(*change.specs, (SOURCE, spec)))
 
 
-def alone(sentence: str, plugins: Plugins) -> Verifier:
-    """Read a sentence against a plan made up of the tasks and phases that it names."""
+def alone(sentence: str) -> Change:
+    """Put a sentence in a plan made up of the tasks and phases that it names."""
 
-    def against(tasks: str) -> Verifier:
-        change = with_sentence(Change(SOURCE, "", tasks=Document("tasks.md", tasks)), sentence)
-        return Verifier(change, Settings(stage="grounding"), plugins)
+    def against(tasks: str) -> Change:
+        return with_sentence(Change(SOURCE, "", tasks=Document("tasks.md", tasks)), sentence)
 
     # `T1` is an id only in a plan that has such a task, so each likely one is offered first.
     likely = re.findall(r"\b(?:t|task )(\d+(?:\.\d+)*[a-z]?)\b", sentence, re.IGNORECASE)
-    statements = against(_tasks(set(likely))).plan.requirements[-1].statements
+    statements = parse(against(_tasks(set(likely))), frozenset()).requirements[-1].statements
     refs = (ref for statement in statements for ref in statement.mentions)
     return against(_tasks({name for ref in refs for name in _names(ref)}))
 
