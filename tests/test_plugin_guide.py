@@ -49,7 +49,17 @@ def test_note_keys(check):
 def test_parse(check):
     plugins = [example("veriplan_parse")]
     assert check(TASKS, HOLDS, plugins=plugins).valid
-    report = check(TASKS + "def test_checklist(check):
+    report = check(TASKS + "<<<<<<< HEAD\n", HOLDS, plugins=plugins)
+    assert report.findings[0].message == "a merge is unfinished"
+
+
+def test_check(check):
+    report = check(TASKS, HOLDS, plugins=[example("veriplan_check(")])
+    (found,) = (each for each in report.findings if each.code == "no-tbd")
+    assert (found.message, found.location.line) == ("T1.2 is not decided yet", 3)
+
+
+def test_checklist(check):
     plugins = [example("veriplan_checklist")]
     assert check(TASKS, HOLDS, plugins=plugins).checks[7:] == (True,)
     report = check(f"{TASKS}- [ ] 1.3 Rest", HOLDS, plugins=plugins)
