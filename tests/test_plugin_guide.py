@@ -172,3 +172,9 @@ def test_extensions(capsys, code, rung):
     extension.arguments(parser)
     assert extension.around(parser.parse_args(["--bell"]), lambda _: code) == code
     assert capsys.readouterr().out == rung
+
+
+def test_fixer(check):
+    report = check(TASKS, "T1.2 SHALL ALWAYS run.", plugins=[example("veriplan_fixer")])
+    (result,) = report.requirements[0].claims
+    assert (result.verdict, result.fix.text) == ("violated", "ask the release manager")

@@ -10,7 +10,7 @@ import pytest
 import veriplan
 from support import codes, spec_of, verdicts, verifier
 from veriplan.cli import add_target_options, chosen_verifiers
-from veriplan.mentions import rename
+from veriplan_plans.fix.mentions import rename
 
 TWO = "## 1. Work\n- [ ] 1.1 Migrate\n- [ ] 1.2 Notify"
 FREE = "## 1. Work [concurrent]\n- [ ] 1.1 Pack\n- [ ] 1.2 Ship"

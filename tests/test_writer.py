@@ -15,8 +15,8 @@ import pytest
 
 import veriplan
 from support import spec_of, write_project
+from veriplan import ChangedError, append_file, edit_files, locked, write_atomically
 from veriplan.cli import write_output
-from veriplan.fixes import ChangedError, append_file, edit_files, locked, write_atomically
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="needs links, modes and pipes")
 

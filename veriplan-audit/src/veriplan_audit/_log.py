@@ -13,8 +13,7 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from typing import Any
 
-from veriplan import InputError, Location, Target
-from veriplan.fixes import append_file, locked, write_atomically
+from veriplan import InputError, Location, Target, append_file, locked, write_atomically
 from veriplan.wording import counted
 from veriplan_audit._key import canonical, digest, sign, signature_problem
 

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import cached_property
 
 from veriplan.logic import SETTLED, Status
 from veriplan.model import Model
 from veriplan_audit._contract import Contract
 from veriplan_audit._history import History
 from veriplan_audit._log import Record
-from veriplan_audit._ticks import has_box
+from veriplan_plans.fix.editor import Editor
 
 MAX_FAILURES = 3
 
@@ -73,6 +74,13 @@ class Progress:
             and not self.is_skipped(at)
         ]
 
+    @cached_property
+    def _editor(self) -> Editor:
+        return Editor(self._model.plan)
+
+    def has_box(self, task: int) -> bool:
+        return self._editor.has_box(self._tasks[task])
+
     def is_skipped(self, task: int) -> bool:
         return all(self.statuses[at] == "skipped" for at in self.members(task))
 
@@ -86,7 +94,7 @@ class Progress:
             return True
         if not self._duties[task].rests_on_members:
             return self.statuses[task] == "succeeded"
-        if has_box(self._model.plan, self._tasks[task]):
+        if self.has_box(task):
             return self._tasks[task].checked
         return not self._unfinished(task)
 

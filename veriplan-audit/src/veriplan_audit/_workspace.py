@@ -8,7 +8,7 @@ import time
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from veriplan.fixes import not_inputs
+from veriplan import not_inputs
 from veriplan.git import GitError, ask_git
 from veriplan_audit._log import HEAD_FILE, LOG_FILE
 

@@ -5,18 +5,18 @@
 The public API is what this module exports, and the modules whose names have no underscore.
 """
 
+from veriplan._cli.guard import edit_warnings
 from veriplan._data.agent import AgentFile
 from veriplan._data.attempt import Attempt
 from veriplan._data.claim import Checker, Claim, Grounding, Outcome, Step, Verdict
 from veriplan._data.command import Command, Extension
 from veriplan._data.directory import Directory, UnresolvedError
-from veriplan._data.edits import Fix, Trial
 from veriplan._data.finding import Doubt, Evidence, Finding, Severity, Unread
+from veriplan._data.fixes import Cause, Fix, Fixer, TextEdit, Trial, apply_edits, edited_change
 from veriplan._data.links import Fate, Link, Resolution, StoredResults, Tracer, weigh
 from veriplan._data.names import Ref
 from veriplan._data.plan import Plan
 from veriplan._data.report import (
-    Cause,
     ChangeReport,
     ClaimResult,
     Opinion,
@@ -51,6 +51,12 @@ from veriplan._engine.project import Project
 from veriplan._engine.tested import with_tests
 from veriplan._engine.verifier import Verifier
 from veriplan._files.cache import Cache
+from veriplan._files.guard import not_inputs
+from veriplan._files.lock import locked
+from veriplan._files.rewrite import original_bytes, rewritten
+from veriplan._files.store import write_private
+from veriplan._files.text import as_written
+from veriplan._files.writer import ChangedError, append_file, edit_files, write_atomically
 from veriplan._report.brevity import merged_findings, unusual_findings
 from veriplan._report.claims import explain, explain_findings
 from veriplan._report.scope import assumptions, headline, unverified
@@ -67,6 +73,7 @@ __all__ = [
     "Cause",
     "Change",
     "ChangeReport",
+    "ChangedError",
     "Checker",
     "Claim",
     "ClaimResult",
@@ -80,6 +87,7 @@ __all__ = [
     "Fate",
     "Finding",
     "Fix",
+    "Fixer",
     "Form",
     "Grounding",
     "InputError",
@@ -113,6 +121,7 @@ __all__ = [
     "Style",
     "Target",
     "Task",
+    "TextEdit",
     "Tracer",
     "Trial",
     "Unread",
@@ -120,8 +129,14 @@ __all__ = [
     "Verdict",
     "Verifier",
     "__version__",
+    "append_file",
+    "apply_edits",
+    "as_written",
     "assumptions",
     "check",
+    "edit_files",
+    "edit_warnings",
+    "edited_change",
     "explain",
     "explain_findings",
     "find_root",
@@ -129,10 +144,14 @@ __all__ = [
     "headline",
     "hookimpl",
     "linked_report",
+    "locked",
     "merged_findings",
+    "not_inputs",
     "only_root",
+    "original_bytes",
     "printable",
     "render",
+    "rewritten",
     "save_links",
     "stored_results",
     "unusual_findings",
@@ -140,4 +159,6 @@ __all__ = [
     "verifiers",
     "weigh",
     "with_tests",
+    "write_atomically",
+    "write_private",
 ]

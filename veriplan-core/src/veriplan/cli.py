@@ -9,6 +9,7 @@ from veriplan._cli.options import (
     add_output_option,
     add_profile_options,
     add_target_options,
+    chosen_settings,
     chosen_targets,
     chosen_verifiers,
 )
@@ -24,6 +25,7 @@ __all__ = [
     "add_profile_options",
     "add_target_options",
     "as_argument",
+    "chosen_settings",
     "chosen_targets",
     "chosen_verifiers",
     "complain",

@@ -21,8 +21,8 @@ if TYPE_CHECKING:
     from veriplan._data.attempt import Attempt
     from veriplan._data.claim import Checker, Claim, Grounding, Outcome
     from veriplan._data.command import Command, Extension
-    from veriplan._data.edits import Trial
     from veriplan._data.finding import Finding
+    from veriplan._data.fixes import Fixer, Trial
     from veriplan._data.links import Link, StoredResults, Tracer
     from veriplan._data.plan import Plan
     from veriplan._data.report import Report, RequirementResult, Style
@@ -85,7 +85,8 @@ def veriplan_check(
     """Yield findings about a plan. Set `requirement` on each that is about one requirement.
 
     `claims(statement)` gives a statement's final claims, whichever plugin translated it.
-    `trial` makes edits from `veriplan.fixes` on a copy, so that a fix can be checked first.
+    `trial` makes edits from `veriplan_plans.fix.edits` on a copy, to check a fix. Call it from a
+    function given as `Finding(fix=)`, so that it runs only if the fix is shown.
     `neighbours(capability)` reads the standing specs and the other active changes, each cut down
     to that capability's spec. It gives nothing unless the plan is an active change of a project.
     """
@@ -151,6 +152,17 @@ def veriplan_model_check(
     return an `unchecked` outcome with the reason and `doubt="over-budget"`. The core replays a
     counterexample before it reports one, but takes `holds` on trust: run
     `veriplan.testing.conformance`.
+    """
+
+
+@hookspec(firstresult=True)
+def veriplan_fixer(
+    model: Model, claims: Callable[[], Sequence[Claim]], holds: Callable[[Model, Claim], bool]
+) -> Fixer | None:
+    """Give what explains and fixes a plan's violations. It cannot change a verdict.
+
+    This is called once for a plan, at its first violation or trial. `claims()` lists all of its
+    claims, and `holds` decides one, on `model` or on the model of an edited copy.
     """
 
 

@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 from lsprotocol import types
 
-from veriplan import Location, Passage, Plan, Task
-from veriplan.fixes import TextEdit, suggested_tasks
+from veriplan import Location, Passage, Plan, Task, TextEdit
 from veriplan.markdown import visible
 from veriplan_lsp._snapshot import Snapshot, end_of, sentences_of
+from veriplan_plans.checks.suggest import Suggester
 
 _PHRASE_END = re.compile(
     r"\b(?:shall|must|should|before|after|until|if|then|concurrently)\b|[,;]|\Z", re.IGNORECASE
@@ -26,7 +26,7 @@ _MOST_SENTENCES = 10
 class _Offer(NamedTuple):
     title: str
     about: Location
-    """Where the diagnostic that it mends starts."""
+    """Where the diagnostic that it fixes starts."""
     edits: Sequence[TextEdit]
     safe: bool
 
@@ -79,9 +79,9 @@ def actions(
 
 
 def _fixes(snapshot: Snapshot, selection: _Selection) -> Iterator[_Offer]:
-    for mend in snapshot.mends:
-        if any(map(selection.touches, (mend.location, *(edit.start for edit in mend.edits)))):
-            yield _Offer(mend.title, mend.location, mend.edits, safe=True)
+    for fix in snapshot.safe_fixes:
+        if any(map(selection.touches, (fix.location, *(edit.start for edit in fix.edits)))):
+            yield _Offer(fix.title, fix.location, fix.edits, safe=True)
 
 
 def _namings(plan: Plan, selection: _Selection) -> Iterator[_Offer]:
@@ -107,7 +107,7 @@ def _suggestions(plan: Plan, sentence: Passage) -> Iterator[tuple[Task, Location
     text, start = visible(sentence.text), 0
     for cut in _PHRASE_END.finditer(text):
         words = list(_WORD.finditer(text, start, cut.start()))
-        for task in suggested_tasks(plan, text[start : cut.start()]) if words else ():
+        for task in Suggester(plan.tasks).matches(text[start : cut.start()]) if words else ():
             stems = {word[:_STEM] for word in _WORD.findall(task.text.lower())} - {"the", "and"}
             matching = [word for word in words if word[0][:_STEM].lower() in stems]
             yield task, sentence.locate((matching or words)[-1].end())

@@ -11,7 +11,6 @@ from pygls.exceptions import JsonRpcException
 from pygls.lsp.server import LanguageServer
 
 from veriplan import InputError, Location, __version__
-from veriplan.mentions import Mention, rename
 from veriplan_lsp._actions import actions
 from veriplan_lsp._completion import complete
 from veriplan_lsp._hover import hover
@@ -19,6 +18,7 @@ from veriplan_lsp._publisher import Publisher, encoding_of
 from veriplan_lsp._snapshot import Buffer, Snapshot
 from veriplan_lsp._symbols import symbols
 from veriplan_lsp._workspace import Workspace, path_of, target_of
+from veriplan_plans.fix.mentions import Mention, rename
 
 _TOP = types.Position(0, 0)
 

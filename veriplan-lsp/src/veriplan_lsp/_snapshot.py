@@ -19,12 +19,15 @@ from veriplan import (
     Plugins,
     Requirement,
     Target,
+    TextEdit,
     Verifier,
+    apply_edits,
+    edit_warnings,
 )
-from veriplan.fixes import Mend, TextEdit, apply_edits, edit_warnings, mends
 from veriplan.markdown import sentences
-from veriplan.mentions import Mention, mentions
 from veriplan_lsp._positions import Text
+from veriplan_plans.fix.mentions import Mention, mentions
+from veriplan_plans.fix.safe import SafeFix, safe_fixes
 
 _MOST_BYTES = 1 << 25
 """More than veriplan reads of a file. A larger one gets its error at the top."""
@@ -67,8 +70,8 @@ class Snapshot:
         return mentions(self.plan)
 
     @cached_property
-    def mends(self) -> list[Mend]:
-        return mends(self.report)
+    def safe_fixes(self) -> list[SafeFix]:
+        return safe_fixes(self.report)
 
     def mention_at(self, place: Location) -> Mention | None:
         """Find the id under the cursor, which may be on its `T` or just past its end."""

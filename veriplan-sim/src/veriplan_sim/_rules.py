@@ -54,7 +54,7 @@ RULES: tuple[Rule, ...] = (
         _STEPS.format("Migrate (writes: schema)", "Seed (reads: schema)"),
         place="tasks",
         cause="The order of the tasks that use a name is broken, or the search passed its budget.",
-        fix="Mend the order, or raise the budget.",
+        fix="Fix the order, or raise the budget.",
         severity="warning",
     ),
     Rule(

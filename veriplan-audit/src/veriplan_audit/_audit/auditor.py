@@ -5,8 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from veriplan import Finding, Plan, RequirementResult, Target, Verifier
-from veriplan.logic import Status
+from veriplan import Finding, RequirementResult, Target, Verifier
 from veriplan_audit._audit.replay import remarks, replay
 from veriplan_audit._audit.rerun import Rerun
 from veriplan_audit._audit.results import (
@@ -23,7 +22,6 @@ from veriplan_audit._log import Log
 from veriplan_audit._process import Result
 from veriplan_audit._progress import Progress
 from veriplan_audit._seal.state import SealState, verify_seal
-from veriplan_audit._ticks import has_box
 
 
 def audit(target: Target, verifier: Verifier, approved: str | None) -> Audit:
@@ -54,7 +52,7 @@ def audit(target: Target, verifier: Verifier, approved: str | None) -> Audit:
         if not progress.is_skipped(at)
     }
     found.problems += rerun.problems
-    _judge_tasks(found, plan, contract, results, progress)
+    _judge_tasks(found, contract, results, progress)
     _judge_requirements(found, verifier, seal)
     return found
 
@@ -74,7 +72,6 @@ def _seal_problems(seal: SealState, approved: str | None) -> Iterator[Problem]:
 
 def _judge_tasks(
     found: Audit,
-    plan: Plan,
     contract: Contract,
     results: dict[int, tuple[Result, ...]],
     progress: Progress,
@@ -83,7 +80,7 @@ def _judge_tasks(
     if not duties:
         found.problems.append(Problem("unverified", "the plan has no task, so nothing is proven"))
     for at, duty in duties.items():
-        faults = _faults(plan, duty, results.get(at), progress.statuses[at])
+        faults = _faults(duty, results.get(at), progress, at)
         found.problems += (Problem(kind, f"{duty.task.label} {text}", at) for kind, text in faults)
         if at in results and (doubt := duty.doubt):
             found.problems.append(Problem("unverified", doubt.message, at))
@@ -96,10 +93,10 @@ def _judge_tasks(
 
 
 def _faults(
-    plan: Plan, duty: Duty, results: Sequence[Result] | None, status: Status
+    duty: Duty, results: Sequence[Result] | None, progress: Progress, at: int
 ) -> Iterator[tuple[Kind, str]]:
     """Say what is wrong with a task, whose `results` are None if the run skipped it."""
-    ticked = duty.task.checked
+    ticked, status = duty.task.checked, progress.statuses[at]
     if results is None:
         if ticked:
             yield "false-tick", "is ticked, but the run skipped it"
@@ -118,7 +115,7 @@ def _faults(
     if ticked and status != "succeeded":
         proof = "the log has no try of it" if status == "pending" else "its last try did not pass"
         yield "false-tick", f"is ticked, but {proof}"
-    elif not ticked and (status != "succeeded" or has_box(plan, duty.task)):
+    elif not ticked and (status != "succeeded" or progress.has_box(at)):
         yield "unfinished", "is not done"
 
 

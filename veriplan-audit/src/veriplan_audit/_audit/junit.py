@@ -13,7 +13,7 @@ from contextlib import suppress
 from pathlib import Path
 from xml.etree.ElementTree import Element, ParseError, SubElement, indent, iterparse, tostring
 
-from veriplan.fixes import not_inputs
+from veriplan import not_inputs
 from veriplan_audit._audit.results import Audit, Problem
 from veriplan_audit._audit.text import amendments
 

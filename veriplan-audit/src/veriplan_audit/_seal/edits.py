@@ -7,9 +7,8 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 
-from veriplan import Change, InputError, Target, Verifier, find_targets
+from veriplan import Change, InputError, Target, Verifier, as_written, find_targets
 from veriplan.cli import as_argument
-from veriplan.fixes import as_written
 from veriplan_audit._change import opened
 from veriplan_audit._code import at_code, named_from
 from veriplan_audit._contract import read_contract

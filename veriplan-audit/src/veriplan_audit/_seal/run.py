@@ -9,9 +9,16 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from veriplan import InputError, Location, Target, Verifier, printable
+from veriplan import (
+    InputError,
+    Location,
+    Target,
+    Verifier,
+    append_file,
+    printable,
+    write_atomically,
+)
 from veriplan.cli import complain, write_output
-from veriplan.fixes import append_file, write_atomically
 from veriplan_audit._change import one_change, project_name
 from veriplan_audit._key import audit_key, digest
 from veriplan_audit._log import Log

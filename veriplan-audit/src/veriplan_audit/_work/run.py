@@ -11,9 +11,20 @@ from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
-from veriplan import InputError, Plan, Target, Task, Verifier, printable
+from veriplan import (
+    ChangedError,
+    InputError,
+    Plan,
+    Target,
+    Task,
+    Verifier,
+    edit_files,
+    original_bytes,
+    printable,
+    rewritten,
+    write_private,
+)
 from veriplan.cli import chosen_targets
-from veriplan.fixes import ChangedError, write_private
 from veriplan.parsing import read_id
 from veriplan_audit._change import one_change, opened, project_name
 from veriplan_audit._contract import Contract, Duty, plain_path, read_contract
@@ -23,9 +34,9 @@ from veriplan_audit._log import Log, Reading
 from veriplan_audit._process import Result, run_check
 from veriplan_audit._progress import MAX_FAILURES, Progress
 from veriplan_audit._seal.state import RESTORE_SEAL, last_recorded, verify_seal
-from veriplan_audit._ticks import set_tick
 from veriplan_audit._work.turn import cautions, objections
 from veriplan_audit._workspace import git_commit, hashes, tracked_files
+from veriplan_plans.fix.editor import Editor
 
 _SHOWN_LINES = 20
 _TICK_TRIES = 3
@@ -196,7 +207,7 @@ def _tick(target: Target, find: Callable[[], tuple[Plan, Task | None]], *, passe
 
     def attempt() -> str:
         plan, task = find()
-        if task and set_tick(target.root, plan, task, ticked=passed):
+        if task and _set_tick(target.root, plan, task, ticked=passed):
             return "; ticked" if passed else "; unticked"
         return ""
 
@@ -209,3 +220,12 @@ def _tick(target: Target, find: Callable[[], tuple[Plan, Task | None]], *, passe
         cause = error.message.partition(", so ")[0]
         message = f"the try is recorded, but its box was left as it was: {cause}"
         raise InputError(message, "Fix that, and run the task again.", error.location) from error
+
+
+def _set_tick(root: Path, plan: Plan, task: Task, *, ticked: bool) -> bool:
+    """Say whether the box changed. Raise `ChangedError` if the file is not as it was read."""
+    if edits := Editor(plan).tick(task, ticked=ticked):
+        document = next(it for it in plan.change.task_files if it.path == task.location.file)
+        old = original_bytes(root, document)
+        edit_files(root, {document.path: (old, rewritten(old, edits))})
+    return bool(edits)

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from copy import copy
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal, get_args
 
+from veriplan._data.deferred import Deferred
 from veriplan._data.source import InputError, Location
 
 if TYPE_CHECKING:
@@ -42,7 +44,7 @@ class Unread:
             raise ValueError(f"kind={self.kind!r} must be one of {', '.join(UNREAD_KINDS)}")
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Finding:
     """One remark, under a stable code. A blocker makes the check exit 2."""
 
@@ -50,7 +52,8 @@ class Finding:
     severity: Severity
     message: str
     location: Location | None = None
-    fix: str | None = None
+    fix: Deferred[str] = field(default=Deferred(), compare=False)
+    """Text, or a function that gives it and is called only if the fix is shown."""
     evidence: Evidence = "decided"
     requirement: str | None = None
     """The id of the requirement that it is about, if any."""
@@ -94,6 +97,13 @@ class Finding:
     def fails(self) -> bool:
         """Whether it keeps the check from passing."""
         return self.severity == "blocker" or self.verdict is not None
+
+    def changed(self, **fields: object) -> Finding:
+        """Copy it with other values. `dataclasses.replace` would read the fix, and so try it."""
+        changed = copy(self)
+        vars(changed).update(fields)
+        changed.__post_init__()
+        return changed
 
     def __post_init__(self) -> None:
         for name, allowed in (("severity", SEVERITIES), ("evidence", get_args(Evidence))):

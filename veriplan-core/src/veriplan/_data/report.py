@@ -2,31 +2,23 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Literal
 
 from veriplan._data.claim import VERDICTS, Claim, Step, Verdict
-from veriplan._data.edits import Fix
+from veriplan._data.deferred import Deferred
 from veriplan._data.finding import Doubt, Evidence, Finding
+from veriplan._data.fixes import Cause, Fix
 from veriplan._data.links import Link
 from veriplan._data.plan import Plan
 from veriplan._data.requirements import Requirement
 from veriplan._data.settings import Settings
-from veriplan._data.source import Location
 
 if TYPE_CHECKING:
     from veriplan.model import Model
 
 Grounded = Literal["FullyGrounded", "PartiallyGrounded", "NotGrounded"]
-
-
-@dataclass(frozen=True, slots=True)
-class Cause:
-    """The line of the plan that lets a violation happen."""
-
-    text: str
-    location: Location
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,7 +31,7 @@ class Opinion:
     seconds: float
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class ClaimResult:
     claim: Claim
     verdict: Verdict
@@ -52,7 +44,8 @@ class ClaimResult:
     abridged: bool = False
     """The trace has only the tasks that matter, as the report had no room for more."""
     cause: Cause | None = None
-    fix: Fix | None = None
+    fix: Deferred[Fix] = field(default=Deferred(), compare=False)
+    """It is tried on a copy of the plan when first read."""
     opinions: tuple[Opinion, ...] = ()
     doubt: Doubt | None = None
     """Why a checker left it `unchecked`."""

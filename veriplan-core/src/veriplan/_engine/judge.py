@@ -4,20 +4,21 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import cached_property
 from time import perf_counter
+from typing import Any
 
 from veriplan._data.claim import Claim, Outcome
 from veriplan._data.finding import Finding, Unread
+from veriplan._data.fixes import Fix, Fixer
 from veriplan._data.names import labels, listing
 from veriplan._data.report import ClaimResult, Opinion
 from veriplan._engine.checkers import Answer, Checkers
+from veriplan._engine.plugins import PluginError, Plugins
 from veriplan._engine.replay import Replayer, ReplayError
 from veriplan._engine.unread import tasks_seen
 from veriplan.logic import names_in
 from veriplan.model import Model
-from veriplan_plans.fix.causes import cause
-from veriplan_plans.fix.repair import Repairer
-from veriplan_plans.fix.story import Violation, story
 
 NEEDS_TEST = "it is about the software, so only a test can decide it"
 
@@ -28,6 +29,7 @@ class Judge:
     def __init__(
         self,
         model: Model,
+        plugins: Plugins,
         checkers: Checkers,
         claims: Callable[[], Sequence[Claim]],
         *,
@@ -40,8 +42,36 @@ class Judge:
         self._answers: dict[int, tuple[Claim, Answer]] = {}
         self._prepared: set[int] = set()
         self._replayer = Replayer(model)
-        self._repairer = Repairer(model, claims, self._holds)
-        self.trial = self._repairer.trial
+        self._plugins, self._claims = plugins, claims
+
+    @cached_property
+    def _fixer(self) -> tuple[str, Fixer]:
+        arguments = {"model": self._model, "claims": self._claims, "holds": self._holds}
+        fixers = self._plugins.gather("veriplan_fixer", Fixer, self._checkers.findings, **arguments)
+        return next(fixers, ("", Fixer()))
+
+    def trial(self, edits: Sequence[Any]) -> Model | None:
+        return self._fixer[1].trial(edits)
+
+    def _explained(self, result: ClaimResult) -> ClaimResult:
+        """Add the story, the cause and, once read, the fix. A fault here changes no verdict."""
+        (plugin, fixer), claim, trace = self._fixer, result.claim, result.trace
+
+        def fault(error: Exception) -> PluginError:
+            return PluginError(plugin, f"raised {type(error).__name__}: {error} in its fixer")
+
+        def fix() -> Fix | None:
+            try:
+                return fixer.fix(claim, trace)
+            except Exception as error:  # noqa: BLE001
+                return Fix(f"none was found, as {fault(error)}", claim.location)
+
+        try:
+            reason, cause = result.reason or fixer.story(claim, trace), fixer.cause(claim, trace)
+        except Exception as error:  # noqa: BLE001
+            self._checkers.findings.append(fault(error).finding)
+            reason, cause = result.reason or Fixer().story(claim, trace), None
+        return replace(result, reason=reason, cause=cause, fix=fix)
 
     def prepare(self, claims: Iterable[Claim]) -> None:
         """Let the checkers hear of claims together, before they are asked about each."""
@@ -65,12 +95,11 @@ class Judge:
             result = self._confirmed(claim, *self._answer(claim))
         if result.verdict != "violated":
             return result
-        violation = Violation(self._model, claim, result.trace)
-        reason = result.reason or story(violation)
+        result = self._explained(result)
         if claim.proviso:
             reason = f"it may be meant only when {claim.proviso}, and does not hold without that"
             advice = (
-                f"On one run, {result.reason or story(violation)}. If that is wrong, move the "
+                f"On one run, {result.reason}. If that is wrong, move the "
                 "sentence to the requirement's body, and `check` will offer a fix. If it depends "
                 "on a task, write `IF T1.1 fails THEN ...`. If it is only text, use a code span."
             )
@@ -82,8 +111,7 @@ class Judge:
                 "unreadable-sentence", "warning", message, claim.location, advice, unread=unread
             )
             return ClaimResult(claim, "unchecked", "heuristic", reason, rests_on=doubt)
-        fix = self._repairer.fix(violation)
-        return replace(result, reason=reason, cause=cause(violation), fix=fix)
+        return result
 
     def _confirmed(self, claim: Claim, outcome: Outcome, checker: str | None) -> ClaimResult:
         """Take a checker's word only as far as its evidence goes."""
@@ -127,8 +155,13 @@ class Judge:
             yield result.rests_on
         if result.verdict == "violated" and not claim.binding:
             message = f"this SHOULD is not kept: {result.reason}"
-            fix = result.fix.text if result.fix else None
-            yield Finding("violated-should", "warning", message, claim.location, fix)
+            yield Finding(
+                "violated-should",
+                "warning",
+                message,
+                claim.location,
+                fix=lambda: result.fix.text if result.fix else None,
+            )
         if result.verdict == "holds" and claim.condition:
             probe = replace(claim, formula=claim.condition, form=None, condition=None)
             if self._checkers.decide(self._model, probe, quickly=True)[0].verdict == "violated":

@@ -226,7 +226,13 @@ class Verifier:
 
     @cached_property
     def _judge(self) -> Judge:
-        return Judge(self.model, self._checkers, self._all_claims, compare=self.settings.compare)
+        return Judge(
+            self.model,
+            self._plugins,
+            self._checkers,
+            self._all_claims,
+            compare=self.settings.compare,
+        )
 
     @cached_property
     def _withholder(self) -> Withholder:
@@ -246,7 +252,7 @@ class Verifier:
             else:
                 results.append(self._withholder.withheld(claim) or self._judge.result(claim))
                 found += self._judge.remarks(results[-1])
-        owned = [replace(finding, requirement=requirement.id) for finding in found]
+        owned = [finding.changed(requirement=requirement.id) for finding in found]
         findings = _sorted(_rated([*self._checked.get(requirement.id, ()), *owned], self.settings))
         return RequirementResult(requirement, translation.grounding, tuple(results), findings)
 
@@ -268,7 +274,7 @@ def _rated(findings: Iterable[Finding], settings: Settings) -> Iterator[Finding]
         if not severity and settings.profile != "strict" and (rule := finding.rule):
             severity = rule.lax if settings.profile == "lax" else rule.moderate
         if severity != "off" or finding.verdict:
-            yield replace(finding, severity=severity) if severity and severity != "off" else finding
+            yield finding.changed(severity=severity) if severity and severity != "off" else finding
 
 
 def _sorted(findings: Iterable[Finding]) -> tuple[Finding, ...]:

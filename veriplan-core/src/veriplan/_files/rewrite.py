@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable
 from pathlib import Path
 
+from veriplan._data.fixes import TextEdit, apply_edits
 from veriplan._data.source import Document
-from veriplan._data.text_edits import TextEdit, apply_edits
 from veriplan._files.text import decode, sniff, unreadable
 from veriplan._files.writer import ChangedError
 

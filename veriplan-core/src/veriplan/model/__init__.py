@@ -1,6 +1,6 @@
 """The runs of a plan, and the small models that a checker searches in its place."""
 
-from veriplan.model._expand import expand, normal
+from veriplan.model._expand import expand, normal, variable_tasks
 from veriplan.model._graph import Test
 from veriplan.model._meter import GaveUpError, Meter
 from veriplan.model._model import Model
@@ -25,4 +25,5 @@ __all__ = [
     "expand",
     "normal",
     "obligations",
+    "variable_tasks",
 ]

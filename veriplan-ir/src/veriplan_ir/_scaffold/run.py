@@ -10,9 +10,8 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from tokenize import detect_encoding
 
-from veriplan import InputError, Link, Plan, Project, Verifier, find_root, printable
+from veriplan import InputError, Link, Plan, Project, Verifier, edit_files, find_root, printable
 from veriplan.cli import chosen_targets, complain
-from veriplan.fixes import edit_files
 from veriplan.wording import counted
 from veriplan_ir._constraints.properties import Properties
 from veriplan_ir._options import require_folder

@@ -3,10 +3,23 @@
 from __future__ import annotations
 
 from argparse import ArgumentParser, Namespace
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from typing import TYPE_CHECKING
 
-from veriplan._data.command import Extension
-from veriplan.hookspecs import hookimpl
+from veriplan import Extension, hookimpl
+
+if TYPE_CHECKING:
+    from veriplan import Claim, Fixer
+    from veriplan.model import Model
+
+
+@hookimpl(trylast=True)
+def veriplan_fixer(
+    model: Model, claims: Callable[[], Sequence[Claim]], holds: Callable[[Model, Claim], bool]
+) -> Fixer:
+    from veriplan_plans.fix.fixer import EditFixer  # noqa: PLC0415
+
+    return EditFixer(model, claims, holds)
 
 
 @hookimpl(tryfirst=True)

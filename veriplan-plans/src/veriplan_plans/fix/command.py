@@ -8,18 +8,19 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from veriplan._cli.options import chosen_settings, chosen_targets
-from veriplan._cli.patch import patch
-from veriplan._cli.streams import complain, write_output
-from veriplan._data.names import counted
-from veriplan._data.report import ChangeReport
-from veriplan._data.settings import Settings
-from veriplan._data.source import Change, InputError
-from veriplan._engine.api import verifiers
-from veriplan._engine.verifier import Verifier
-from veriplan._files.text import as_written
-from veriplan._files.writer import edit_files
-from veriplan_plans.fix.fixer import Fixer
+from veriplan import (
+    Change,
+    ChangeReport,
+    InputError,
+    Settings,
+    Verifier,
+    as_written,
+    edit_files,
+    verifiers,
+)
+from veriplan.cli import chosen_settings, chosen_targets, complain, patch, write_output
+from veriplan.wording import counted
+from veriplan_plans.fix.safe import FixedCopy
 
 _MOST_LISTED = 10
 
@@ -38,8 +39,8 @@ def run(args: Namespace, proceed: Callable[[Namespace], int]) -> int:
     return proceed(args) if fixed else code
 
 
-def _fixers(args: Namespace) -> Iterator[tuple[str, ChangeReport, Fixer]]:
-    """Give each change's fixer, and what to put before its paths if there are several projects."""
+def _safe_fixes(args: Namespace) -> Iterator[tuple[str, ChangeReport, FixedCopy]]:
+    """Give each change's fixes, and what to put before its paths if there are several projects."""
     if args.stdin:
         raise InputError("--stdin gives no file to fix", "Give a change in place of --stdin.")
     targets = chosen_targets(args)
@@ -54,17 +55,17 @@ def _fixers(args: Namespace) -> Iterator[tuple[str, ChangeReport, Fixer]]:
 
         report = check(verifier.plan.change)
         prefix = f"{Path(os.path.relpath(target.root)).as_posix()}/" if several else ""
-        yield prefix.removeprefix("./"), report, Fixer(report, check)
+        yield prefix.removeprefix("./"), report, FixedCopy(report, check)
 
 
 def fix(args: Namespace) -> None:
     """Write the safe fixes, and list them on stderr. An unwritable change stops no other."""
     lines = []
-    for prefix, report, fixer in _fixers(args):
+    for prefix, report, fixes in _safe_fixes(args):
         try:
             if root := report.plan.change.root:
-                edit_files(root, {path: (old, new) for path, old, new in fixer.files()})
-                lines += [f"{prefix}{each.edits[0].start}: {each.title}" for each in fixer.made]
+                edit_files(root, {path: (old, new) for path, old, new in fixes.files()})
+                lines += [f"{prefix}{each.edits[0].start}: {each.title}" for each in fixes.made]
         except InputError as error:
             complain(prefix + str(error).splitlines()[0], error.fix)
     made = counted(len(lines), "safe change")
@@ -76,9 +77,9 @@ def fix(args: Namespace) -> None:
 def diff(args: Namespace) -> int:
     """Show the safe fixes as a patch, and give the exit code of the files as they are."""
     text, code = "", 0
-    for prefix, report, fixer in _fixers(args):
+    for prefix, report, fixes in _safe_fixes(args):
         code = max(code, report.exit_code)
-        for path, *versions in fixer.files():
+        for path, *versions in fixes.files():
             text += patch(prefix + path, *map(as_written, versions))
     write_output(text, args.output)
     if not text:

@@ -1,106 +1,244 @@
-"""Applying the safe fixes to a copy of a change, until none is left."""
+"""Finding a fix for a violation. Each edit is tried on a copy before it is offered."""
 
 from __future__ import annotations
 
-from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
+from itertools import pairwise
+from time import monotonic
 
-from veriplan._data.report import ChangeReport
-from veriplan._data.source import Change, Document
-from veriplan._data.text_edits import Mend, TextEdit, edited_change
-from veriplan._files.rewrite import original_bytes, rewritten
-from veriplan_plans.fix.numbers import number_tasks
-from veriplan_plans.fix.propose import corrections, notes, readable
+from veriplan import Cause, Claim, Fix, Fixer, Form, Step
+from veriplan.logic import Atom, Eventually, Some, all_of
+from veriplan.model import Model
+from veriplan.wording import labels, listing
+from veriplan_plans.fix.edits import (
+    AddNote,
+    ChangeNote,
+    Edit,
+    MarkConcurrent,
+    MarkParallel,
+    Move,
+    edited,
+)
+from veriplan_plans.fix.explain import Violation, cause, guard_notes, story
 
-_Proposer = Callable[[ChangeReport], Iterable[Mend]]
-_KINDS: tuple[_Proposer, ...] = (corrections, lambda report: number_tasks(report.plan), notes)
+Holds = Callable[[Model, Claim], bool]
 
-
-class Fixer:
-    """Fixes one change in memory. An edit is kept only if a check of the new text bears it out."""
-
-    def __init__(self, report: ChangeReport, check: Callable[[Change], ChangeReport]) -> None:
-        self._original = report.plan.change
-        self._report = report
-        self._check = check
-        self._rounds: list[list[Mend]] = []
-        while readable(report) and self._advance():
-            pass
-
-    @property
-    def made(self) -> list[Mend]:
-        return [mend for batch in self._rounds for mend in batch]
-
-    def files(self) -> Iterator[tuple[str, bytes, bytes]]:
-        """Yield the path, the old bytes and the new bytes of each file that changes."""
-        root = self._original.root
-        for document in self._original.documents:
-            rounds = [edits for each in self._rounds if (edits := _edits_in(document, each))]
-            if rounds and root:
-                before = after = original_bytes(root, document)
-                for edits in rounds:
-                    after = rewritten(after, edits)
-                yield document.path, before, after
-
-    def _advance(self) -> bool:
-        """Try all mends of a kind together, for speed, and then one at a time."""
-        for propose in _KINDS:
-            found = list(propose(self._report))
-            together = _on_different_lines(found)
-            for batch in ([together] if len(together) > 1 else []) + [[each] for each in found]:
-                edits = [edit for mend in batch for edit in mend.edits]
-                after = self._check(edited_change(self._report.plan.change, edits))
-                if _is_better(after, self._report, batch if propose is notes else ()):
-                    self._report = after
-                    self._rounds.append(batch)
-                    return True
-        return False
+_LEAST_WORK = 60_000
+_MOST_SECONDS = 30
 
 
-def _on_different_lines(mends: Sequence[Mend]) -> list[Mend]:
-    chosen: list[Mend] = []
-    used: set[str] = set()
-    for mend in mends:
-        lines = {str(edit.start) for edit in mend.edits}
-        if used.isdisjoint(lines):
-            chosen.append(mend)
-            used |= lines
-    return chosen
+class EditFixer(Fixer):
+    """Finds fixes for one plan, by trying edits on a copy.
+
+    A trial costs as much as the whole check, so trials have a budget, in tasks and claims.
+    A plan of a usual size gets a fix for every violation, and a huge one for its first few.
+    """
+
+    def __init__(self, model: Model, claims: Callable[[], Sequence[Claim]], holds: Holds) -> None:
+        self._model = model
+        self._claims = claims
+        self._holds = holds
+        self._work_left = max(_LEAST_WORK, 4 * len(model.plan.tasks))
+        self._seconds_left: float = _MOST_SECONDS
+
+    @cached_property
+    def _holding(self) -> list[Claim]:
+        return [claim for claim in self._claims() if self._holds(self._model, claim)]
+
+    def story(self, claim: Claim, trace: Sequence[Step]) -> str:
+        return story(Violation(self._model, claim, trace))
+
+    def cause(self, claim: Claim, trace: Sequence[Step]) -> Cause | None:
+        return cause(Violation(self._model, claim, trace))
+
+    def fix(self, claim: Claim, trace: Sequence[Step]) -> Fix:
+        violation = Violation(self._model, claim, trace)
+        conflict = None
+        for edits in filter(None, candidates(violation)):
+            if self._work_left <= 0 or self._seconds_left <= 0:
+                return Fix(
+                    "none was tried; fix the violations above and check again", claim.location
+                )
+            started = monotonic()
+            broken = next(self._objections(claim, edits), None)
+            self._seconds_left -= monotonic() - started
+            if broken is None:
+                first = edits[0]
+                place = first.phase if isinstance(first, MarkConcurrent) else first.task
+                return Fix(
+                    listing([str(edit) for edit in edits], most=50), place.location, tuple(edits)
+                )
+            conflict = conflict or (None if broken is claim else broken)
+        text = rewording(violation)
+        if conflict:
+            text += f" (the edit that would fix it breaks the claim at {conflict.location})"
+        return Fix(text, claim.location)
+
+    def trial(self, edits: Sequence[Edit]) -> Model | None:
+        """Try another's edits, from the same budget."""
+        if self._work_left <= 0:
+            return None
+        after = Model(edited(self._model.plan, edits))
+        self._work_left -= len(after.plan.tasks) + len(self._holding)
+        sound = len(after.doubtful) <= len(self._model.doubtful)
+        return after if sound and all(self._holds(after, each) for each in self._holding) else None
+
+    def _objections(self, claim: Claim, edits: Sequence[Edit]) -> Iterator[Claim]:
+        """Yield the claims that speak against some edits, the one to fix first."""
+        before = self._model
+        after = Model(edited(before.plan, edits))
+        self._work_left -= len(before.plan.tasks)
+        if (
+            len(after.doubtful) > len(before.doubtful)
+            or (any(isinstance(edit, Move) for edit in edits) and not _same_names(before, after))
+            or not self._holds(after, claim)
+            or not self._still_runs(after, claim)
+        ):
+            yield claim
+        for other in self._holding:
+            self._work_left -= 1
+            if not self._holds(after, other):
+                yield other
+
+    def _still_runs(self, after: Model, claim: Claim) -> bool:
+        """An edit must not fix a claim by keeping its tasks from ever running."""
+        reachable = all_of(Some(Eventually(Atom("active", name))) for name in claim.tasks)
+        probe = Claim(
+            claim.text, claim.location, "global", "", tasks=claim.tasks, formula=reachable
+        )
+        return self._holds(after, probe) or not self._holds(self._model, probe)
 
 
-def _edits_in(document: Document, batch: Sequence[Mend]) -> list[TextEdit]:
-    return [edit for mend in batch for edit in mend.edits if edit.start.file == document.path]
+def _same_names(before: Model, after: Model) -> bool:
+    """Moving a task must not empty a phase or a group."""
+    same_phases = len(before.plan.phases) == len(after.plan.phases)
+    return same_phases and len(before.leaves) == len(after.leaves)
 
 
-def _holding(report: ChangeReport) -> Counter[tuple[str, object]]:
-    return Counter(
-        (str(result.claim.location), result.claim.form or result.claim.formula)
-        for item in report.requirements
-        for result in item.claims
-        if result.verdict == "holds"
-    )
+_Edits = list[Edit]
 
 
-def _faults(report: ChangeReport) -> tuple[int, int, int]:
-    """Count what the mends are for, in their order. Each round must lower this, so rounds end."""
-    statements = (each for item in report.plan.requirements for each in item.statements)
-    return (
-        sum(bool(each.refusal) for each in statements),
-        sum(not task.id for task in report.plan.tasks),
-        report.count("violated") + sum(each.verdict == "violated" for each in report.findings),
-    )
+def candidates(violation: Violation) -> Iterator[_Edits]:
+    """Yield edits that might fix a violation, the least intrusive first."""
+    form, model = violation.claim.form, violation.model
+    if form is None:
+        return
+    match form.kind:
+        case "order":
+            keys = ("needs",) if form.state == "succeeded" else ("after", "needs")
+            yield from _linked(model, form, keys)
+            yield _unguarded(model, violation.left)
+        case "apart" | "one-of":
+            yield from _separated(model, form, violation)
+        case "together":
+            yield from _freed(model, violation.left)
+        case "if-run":
+            key = {"failed": ("on-failure",), "succeeded": ("needs",)}.get(form.state, ())
+            yield from _linked(model, form, (*key, "after"))
+            loosened = _unguarded(model, violation.right)
+            yield loosened
+            for edits in _linked(model, form, (*key, "after")) if loosened else ():
+                yield loosened + edits
+        case "if-not":
+            key = {"failed": ("needs",), "succeeded": ("on-failure",)}.get(form.state, ())
+            yield from _linked(model, form, key)
+            yield _notes(model, "after", form.right, form.left)
+        case "always" | "reachable":
+            edits = _unguarded(model, violation.left)
+            yield from ([edit] for edit in edits[:4] if len(edits) > 1)
+            yield edits
 
 
-def _is_better(after: ChangeReport, before: ChangeReport, mended: Sequence[Mend]) -> bool:
-    def vacuous(report: ChangeReport) -> int:
-        return sum(finding.code == "vacuous-claim" for finding in report.findings)
+def _notes(model: Model, key: str, firsts: Sequence[str], seconds: Sequence[str]) -> _Edits:
+    """Make each of `seconds` wait for, or depend on, those of `firsts` that it does not yet."""
+    directory, edits = model.plan.directory, _Edits()
+    for position in (at for name in seconds for at in directory.positions(name)):
+        task = model.plan.tasks[position]
+        noted = {ref.first for note in task.notes if note.key == key for ref in note.targets}
+        start = position + next(at for at, each in enumerate(task.walk()) if not each.subtasks)
+        names = tuple(
+            name
+            for name in firsts
+            if name not in noted
+            and (key != "after" or not all(model.precedes(at, start) for at in model.members(name)))
+        )
+        if names:
+            edits.append(AddNote(task, key, names))
+    return edits
 
-    gained = {place for place, _ in _holding(after) - _holding(before)}
-    return (
-        len(after.plan.tasks) == len(before.plan.tasks)
-        and len(after.model.doubtful) <= len(before.model.doubtful)
-        and _faults(after) < _faults(before)
-        and not _holding(before) - _holding(after)
-        and all(str(mend.location) in gained for mend in mended)
-        and (not mended or vacuous(after) <= vacuous(before))
-    )
+
+def _linked(model: Model, form: Form[str], keys: Sequence[str]) -> Iterator[_Edits]:
+    directory = model.plan.directory
+    for key in keys:
+        yield _notes(model, key, form.left, form.right)
+    first, second = directory.task(form.left[0]), directory.task(form.right[0])
+    if first and second and len(form.left + form.right) == 2 and second.location < first.location:
+        for key in sorted(keys, key=lambda key: key != "after" or form.kind != "order"):
+            if key == "after":
+                yield [Move(first, second)]
+            yield [Move(first, second), AddNote(second, key, form.left)]
+
+
+def _unguarded(model: Model, tasks: Sequence[int]) -> _Edits:
+    notes = dict.fromkeys(pair for task in tasks for pair in guard_notes(model, task))
+    return [ChangeNote(model.plan.tasks[holder], note, "after") for holder, note in notes]
+
+
+def _separated(model: Model, form: Form[str], violation: Violation) -> Iterator[_Edits]:
+    if form.kind == "apart":
+        sides = sorted((form.left, form.right), key=violation.members)
+        yield _notes(model, "after", *sides)
+        yield _notes(model, "after", *reversed(sides))
+    leaders = {model.members(name)[0]: name for name in form.left + form.right}
+    names = [leaders[position] for position in model.in_order(leaders)]
+    phases = {id(phase): phase for phase in map(model.plan.directory.phase, violation.active)}
+    whole: _Edits = [MarkConcurrent(each, False) for each in phases.values() if each.concurrent]
+    if len(names) > 4:
+        yield whole
+    for chain in (names, names[::-1]):
+        yield [edit for a, b in pairwise(chain) for edit in _notes(model, "after", [a], [b])]
+    if len(names) <= 4:
+        yield whole
+
+
+def _freed(model: Model, tasks: Sequence[int]) -> Iterator[_Edits]:
+    plan = model.plan
+    names = {plan.tasks[position].id for position in tasks}
+    unlinked: _Edits = [
+        ChangeNote(plan.tasks[position], note, None)
+        for position in tasks
+        for note in plan.tasks[position].notes
+        if note.key == "after" and all(ref.first in names for ref in note.targets)
+    ]
+    phases = {id(phase): phase for phase in map(plan.directory.phase, tasks)}
+    yield unlinked
+    if len(phases) == 1 and not (phase := plan.directory.phase(tasks[0])).concurrent:
+        if len(tasks) < len(phase.tasks):
+            marks = [MarkParallel(plan.tasks[at]) for at in tasks if not plan.tasks[at].parallel]
+            yield [*marks, *unlinked]
+        yield [MarkConcurrent(phase, True), *unlinked]
+
+
+def rewording(violation: Violation) -> str:
+    """Say what to change in the sentence, when no edit to the plan was found."""
+    form = violation.claim.form
+    if form is None:
+        return "reword the formula, or change the plan so that this cannot happen"
+    left, right = labels(form.left), labels(form.right)
+    if form.kind == "order" and all(
+        map(violation.model.order.after_all(violation.right), violation.left)
+    ):
+        return f"reword it, if the plan is right: `{right} SHALL complete BEFORE {left}.`"
+    advice = {
+        "order": f"name only the tasks that {right} must wait for",
+        "together": "name only tasks that do not wait for each other",
+        "apart": "name only tasks that must not overlap",
+        "one-of": "name only tasks that must not overlap",
+        "if-run": f"name a task that comes after {left} and is not skipped then",
+        "if-not": f"name a task that comes before {left}, or that is skipped then",
+        "always": f"write `{left} SHALL be reachable.` if some runs may skip it",
+        "reachable": "name a task that can run",
+        "deadline": "allow more time",
+    }
+    return f"reword it, if the plan is right: {advice[form.kind]}"

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterator
+from functools import partial
 
 from veriplan import Budget, Finding, Outcome, Step, Trial
 from veriplan.model import Model, Run
 from veriplan.state import Condition, Value
+from veriplan_sim._flow.fixes import HazardFixer
 from veriplan_sim._flow.flow import Flow
 from veriplan_sim._flow.hazard import Hazard
-from veriplan_sim._flow.remedies import Remedies
 from veriplan_sim._notes import notes_of
 from veriplan_sim._requires import Vocabulary
 from veriplan_sim._wording import named
@@ -24,7 +25,7 @@ def data_flow(model: Model, budget: Budget, trial: Trial) -> Iterator[Finding]:
     flow = Flow(model, budget)
     if not (hazards := list(flow.hazards())):
         return
-    remedies, steps_left = Remedies(flow, hazards, trial), _TRACE_STEPS
+    fixer, steps_left = HazardFixer(flow, hazards, trial), _TRACE_STEPS
     for hazard in hazards:
         if hazard.doubt:
             yield _undecided(model, hazard, hazard.doubt)
@@ -36,7 +37,7 @@ def data_flow(model: Model, budget: Budget, trial: Trial) -> Iterator[Finding]:
             "warning",
             _message(flow, shown),
             hazard.location,
-            remedies.fix(hazard),
+            partial(fixer.fix, hazard),
             verdict="violated" if isinstance(hazard.subject, Condition) else None,
             trace=trace,
         )
@@ -58,9 +59,9 @@ def _undecided(model: Model, hazard: Hazard, why: Outcome) -> Finding:
     rest = f"`{hazard.subject}` for {model.plan.tasks[hazard.task].label}: {why.reason}"
     if not isinstance(hazard.subject, Condition):
         message = f"cannot check the use of {rest}"
-        return Finding(hazard.code, "warning", message, hazard.location, "Mend that first.")
+        return Finding(hazard.code, "warning", message, hazard.location, "Fix that first.")
     message = f"cannot check {rest}"
-    fix = "Mend that first. If (requires: ...) is only a remark, drop its colon."
+    fix = "Fix that first. If (requires: ...) is only a remark, drop its colon."
     return Finding(
         hazard.code, "warning", message, hazard.location, fix, verdict="unchecked", doubt=why.doubt
     )

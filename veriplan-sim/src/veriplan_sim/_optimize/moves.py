@@ -1,14 +1,15 @@
-"""Finding edits that may be worth a try. None is trusted until it has been checked."""
+"""The moves that may loosen a plan: finding them, describing them, and making their edits."""
 
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import count, groupby
 
-from veriplan import Note, Phase, Plan, Ref, Task, UnresolvedError
+from veriplan import Note, Phase, Plan, Ref, Task, TextEdit, UnresolvedError
 from veriplan.model import Model
+from veriplan_plans.fix.editor import Editor, NoteTarget, in_note, targets_of
 from veriplan_sim._optimize.order import Reach, common, latest, leaves_of, mask, named, union
 from veriplan_sim._optimize.safety import Version
 
@@ -224,3 +225,50 @@ def waits_to_add(version: Version, moves: Sequence[Move]) -> dict[int, list[str]
             added.setdefault(task, []).extend(names)
         before[task] |= union(before[at] | 1 << at for at in missing)
     return added
+
+
+def marker(move: Rewire) -> str:
+    return f"after: {', '.join(move.after) or 'none'}"
+
+
+def describe(plan: Plan, move: Move) -> str:
+    match move:
+        case Drop(task, note, index):
+            return f"remove (after: {targets_of(note)[index]}) from {plan.tasks[task].label}"
+        case Parallel(tasks):
+            return f"add [P] to {', '.join(plan.tasks[at].label for at in tasks)}"
+        case Concurrent(phase):
+            return f"add [concurrent] to {plan.phases[phase].name}"
+        case Rewire(phase):
+            return f"give {plan.phases[phase].name} [{marker(move)}]"
+
+
+def describe_added(plan: Plan, added: Mapping[int, list[str]]) -> Iterator[str]:
+    for task, names in added.items():
+        note = f"(after: {', '.join(map(in_note, names))})"
+        yield f"keep an order with {note} on {plan.tasks[task].label}"
+
+
+def edits_for(
+    plan: Plan, moves: Sequence[Move], added: Mapping[int, list[str]]
+) -> dict[str, list[TextEdit]]:
+    """Give the edits, by file, that make the moves and write out the `added` waits."""
+    editor, edits = Editor(plan), list[TextEdit]()
+    dropped: defaultdict[int, set[NoteTarget]] = defaultdict(set)
+    for move in moves:
+        match move:
+            case Drop(at, note, index):
+                dropped[at].add((note.location, index))
+            case Parallel(tasks):
+                edits += (edit for at in tasks for edit in editor.mark_parallel(plan.tasks[at]))
+            case Concurrent(at):
+                edits += editor.mark_heading(plan.phases[at], "concurrent")
+            case Rewire(at):
+                edits += editor.mark_heading(plan.phases[at], marker(move))
+    for at in sorted({*dropped, *added}):
+        names = [in_note(each) for each in added.get(at, ())]
+        edits += editor.change_notes(plan.tasks[at], "after", names, dropped[at])
+    by_file: dict[str, list[TextEdit]] = {}
+    for edit in edits:
+        by_file.setdefault(edit.start.file, []).append(edit)
+    return by_file

@@ -3,15 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
+from itertools import chain
 
-from veriplan import Change, Verifier
-from veriplan.fixes import TextEdit, apply_edits
+from veriplan import Change, TextEdit, Verifier, edited_change
 from veriplan_sim._optimize import moves
-from veriplan_sim._optimize.editor import edits_for
+from veriplan_sim._optimize.moves import describe, describe_added, edits_for
 from veriplan_sim._optimize.safety import Version
-from veriplan_sim._optimize.spelling import describe, describe_added
 
 _LOOSENERS: tuple[Callable[[Version], Iterable[moves.Move]], ...] = (
     moves.needless_notes,
@@ -81,7 +80,7 @@ class Search:
         if added is None:
             return "a task that must be waited for has no id"
         edits = edits_for(old.plan, batch, added)
-        if (edited := _edited(change, edits)) == change:
+        if (edited := edited_change(change, list(chain(*edits.values())))) == change:
             return "its text cannot be edited safely"
         new = Version(self._verify(edited))
         for earlier in dict.fromkeys((old, self.first)):
@@ -94,11 +93,3 @@ class Search:
         self.proposals.append(Proposal(same_runs, steps, edits))
         self.last = new
         return None
-
-
-def _edited(change: Change, edits: Mapping[str, Sequence[TextEdit]]) -> Change:
-    first, *rest = (
-        replace(each, text=apply_edits(each.text, edits[each.path])) if each.path in edits else each
-        for each in change.task_files
-    )
-    return replace(change, tasks=first, more_tasks=tuple(rest))

@@ -1,15 +1,68 @@
-"""Making edits on a copy of a plan."""
+"""Edits to a plan's tasks and phases, and making them on a copy."""
 
 from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
-from veriplan._data.edits import AddNote, ChangeNote, Edit, MarkConcurrent, MarkParallel, Move
-from veriplan._data.names import Ref
-from veriplan._data.plan import Plan
-from veriplan._data.tasks import Note, Task
+from veriplan import Note, Phase, Plan, Ref, Task
+
+
+@dataclass(frozen=True, slots=True)
+class AddNote:
+    """Add names to a task's note with that key, or give it such a note."""
+
+    task: Task
+    key: str
+    names: tuple[str, ...]
+
+    def __str__(self) -> str:
+        return f"add ({self.key}: {', '.join(self.names)}) to {self.task.label}"
+
+
+@dataclass(frozen=True, slots=True)
+class ChangeNote:
+    """Give a note another key, or with None remove it."""
+
+    task: Task
+    note: Note
+    key: str | None
+
+    def __str__(self) -> str:
+        if self.key is None:
+            return f"remove {self.note} from {self.task.label}"
+        return f"change {self.note} to ({self.key}: {self.note.value}) on {self.task.label}"
+
+
+@dataclass(frozen=True, slots=True)
+class MarkParallel:
+    task: Task
+
+    def __str__(self) -> str:
+        return f"add [P] to {self.task.label}"
+
+
+@dataclass(frozen=True, slots=True)
+class MarkConcurrent:
+    phase: Phase
+    concurrent: bool
+
+    def __str__(self) -> str:
+        action = "add [concurrent] to" if self.concurrent else "remove [concurrent] from"
+        return f"{action} the heading of {self.phase.name}"
+
+
+@dataclass(frozen=True, slots=True)
+class Move:
+    task: Task
+    above: Task
+
+    def __str__(self) -> str:
+        return f"move {self.task.label} to just above {self.above.label}"
+
+
+Edit = AddNote | ChangeNote | MarkParallel | MarkConcurrent | Move
 
 
 def edited(plan: Plan, edits: Sequence[Edit]) -> Plan:

@@ -6,9 +6,9 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 
 from veriplan import Trial
-from veriplan.fixes import AddNote, Edit, MarkConcurrent, Move
 from veriplan.model import GaveUpError, Meter, Model
 from veriplan.state import Condition
+from veriplan_plans.fix.edits import AddNote, Edit, MarkConcurrent, Move
 from veriplan_sim._flow.flow import Flow
 from veriplan_sim._flow.hazard import Hazard
 from veriplan_sim._flow.outcomes import possible
@@ -17,10 +17,10 @@ _WORK = 5_000
 """Tasks to check again, over all trials. The first trial is made however large the plan."""
 _MOST_NAMED = 6
 _NEAREST = 3
-_UNTRIED = "No fix was tried, as there are too many to check. Mend the others first."
+_UNTRIED = "No fix was tried, as there are too many to check. Fix the others first."
 
 
-class Remedies:
+class HazardFixer:
     def __init__(self, flow: Flow, hazards: Sequence[Hazard], trial: Trial) -> None:
         self._flow, self._trial, self._work_left = flow, trial, _WORK
         self._tasks = flow.model.plan.tasks
@@ -36,10 +36,10 @@ class Remedies:
             if self._work_left <= 0:
                 return _UNTRIED
             self._work_left -= self._cost
-            if (after := self._trial(edits)) and self._mends(hazard, edits, after):
+            if (after := self._trial(edits)) and self._fixes(hazard, edits, after):
                 return ", and ".join(map(str, edits))
         self._work_left -= self._cost // 10  # Looking for edits has a cost too.
-        return "No simple edit mends this and breaks nothing. Reorder the tasks, or correct a note."
+        return "No simple edit was found that fixes this. Reorder the tasks, or correct a note."
 
     def _note(self, task: int, key: str, others: Sequence[int]) -> list[Edit]:
         names = tuple(name for each in sorted(others) if (name := self._tasks[each].id))
@@ -92,7 +92,7 @@ class Remedies:
         same_groups = directory.lineage(one)[1:] == directory.lineage(other)[1:]
         return same_groups and directory.phase(one) is directory.phase(other)
 
-    def _mends(self, hazard: Hazard, edits: Sequence[Edit], after: Model) -> bool:
+    def _fixes(self, hazard: Hazard, edits: Sequence[Edit], after: Model) -> bool:
         """Whether the hazard is gone, none is new, and the tasks concerned can still run."""
         before, budget = self._flow.model, self._flow.budget
         target, meter = _identity(before, hazard), Meter(budget)

@@ -1,0 +1,253 @@
+"""The fixes whose meaning is certain, and making them on a copy until none is left."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import chain, count
+
+from veriplan import (
+    Change,
+    ChangeReport,
+    Document,
+    Location,
+    Phase,
+    Plan,
+    Ref,
+    Requirement,
+    Task,
+    TextEdit,
+    edited_change,
+    original_bytes,
+    rewritten,
+)
+from veriplan.wording import PHASE, sort_key
+from veriplan_plans.fix.editor import Editor
+from veriplan_plans.fix.edits import AddNote
+from veriplan_plans.sentences.opaque import hide_opaque
+from veriplan_plans.sentences.words import NOT_SLIPS, SHOUTED
+
+
+@dataclass(frozen=True, slots=True)
+class SafeFix:
+    """A fix whose meaning is certain, as edits to the text."""
+
+    title: str
+    location: Location
+    """That of the finding or the claim that it fixes."""
+    edits: tuple[TextEdit, ...]
+
+
+_REAL_WORDS = NOT_SLIPS | {"could", "would", "shoulder", "aft", "within", "musts"}
+
+
+def safe_fixes(report: ChangeReport) -> list[SafeFix]:
+    """List the safe fixes. None weakens or deletes a requirement, or picks a task by likeness."""
+    return (
+        [*corrections(report), *number_tasks(report.plan), *notes(report)]
+        if readable(report)
+        else []
+    )
+
+
+def readable(report: ChangeReport) -> bool:
+    """What is hidden might hold the very id or claim that an edit would clash with."""
+    hidden = any(finding.code == "unclosed-block" for finding in report.plan.findings)
+    return not (report.plan.change.errors or hidden)
+
+
+def corrections(report: ChangeReport) -> Iterator[SafeFix]:
+    for requirement in report.plan.requirements:
+        yield from _slips(requirement)
+
+
+def _slips(requirement: Requirement) -> Iterator[SafeFix]:
+    """Correct a keyword, but never a real word: `now` may be `not`, and may be `now`."""
+    for statement in requirement.statements:
+        if not (statement.refusal and statement.refusal.slip):
+            continue
+        written, right = statement.refusal.slip
+        if right.lower() not in SHOUTED or written.lower() in _REAL_WORDS:
+            continue
+        word = re.compile(rf"(?<![A-Za-z0-9]){re.escape(written)}(?![A-Za-z0-9])")
+        spots = (
+            passage.locate(found.start())
+            for passage in requirement.body
+            for found in word.finditer(hide_opaque(passage.text))
+        )
+        if spot := next((each for each in spots if each >= statement.location), None):
+            edit = TextEdit(spot, replace(spot, column=spot.column + len(written)), right)
+            yield SafeFix(f"correct `{written}` to `{right}`", statement.location, (edit,))
+
+
+def notes(report: ChangeReport) -> Iterator[SafeFix]:
+    """Offer the fixes that only add notes. Moving a task or dropping a note is for its author."""
+    editor = Editor(report.plan)
+    for item in report.requirements:
+        for result in item.claims:
+            if result.claim.binding and (fix := result.fix) and fix.edits:
+                edits = [
+                    editor.change_notes(it.task, it.key, it.names)
+                    if isinstance(it, AddNote)
+                    else []
+                    for it in fix.edits
+                ]
+                if all(edits):
+                    yield SafeFix(fix.text, result.claim.location, tuple(chain(*edits)))
+
+
+def number_tasks(plan: Plan) -> Iterator[SafeFix]:
+    """Give each a number that nothing mentions, so that no sentence gains a meaning by accident."""
+    if all(task.id for task in plan.tasks) or not plan.change.tasks:
+        return
+    editor, numberer = Editor(plan), _Numberer(plan)
+    for phase in plan.phases:
+        previous = None
+        for task in phase.tasks:
+            if not task.id and task.source and (written := numberer.next(phase, previous, task)):
+                previous = written.removeprefix("T")
+                yield SafeFix(
+                    f"number the task {written}", task.location, (*editor.number(task, written),)
+                )
+            previous = task.id or previous
+
+
+class _Numberer:
+    def __init__(self, plan: Plan) -> None:
+        ids = [task.id for task in plan.tasks if task.id]
+        refs: list[Ref] = [
+            ref for task in plan.tasks for note in task.notes for ref in note.targets
+        ]
+        for requirement in plan.requirements:
+            refs += (ref for statement in requirement.statements for ref in statement.mentions)
+        self._ranges = {
+            (sort_key(ref.first), sort_key(ref.last))
+            for ref in refs
+            if ref.last and not ref.first.startswith(PHASE)
+        }
+        text = "\n".join(document.text for document in plan.change.documents)
+        self._taken = {*ids, *(ref.first for ref in refs), *(ref.last for ref in refs if ref.last)}
+        self._taken.update(re.findall(r"(?i)\b(?:t|task )(\d+(?:\.\d+)*)", text))
+        self._digits = len(ids[0]) if ids and all(each.isdigit() for each in ids) else 0
+        numbers = {phase.id for phase in plan.phases}
+        self._spare = (str(each) for each in count(1) if str(each) not in numbers)
+        self._prefixes: dict[str, str] = {}
+
+    def next(self, phase: Phase, previous: str | None, task: Task) -> str | None:
+        """Find the first free number after the task above; None if it would fall inside a range."""
+        prefix = "" if self._digits else f"{self._prefix(phase)}."
+        stems = {(each.id or "").rpartition(".")[0] for each in task.subtasks}
+        above = re.fullmatch(rf"{re.escape(prefix)}(\d{{1,9}})\D?.*", previous or "")
+        numbers = count(int(above[1]) + 1 if above else 1)
+        names = (f"{prefix}{number:0{self._digits or 1}}" for number in numbers)
+        wanted = [
+            stem for stem in stems if len(stems) == 1 and "." in stem and stem not in self._taken
+        ]
+        name = wanted[0] if wanted else next(each for each in names if each not in self._taken)
+        if any(first <= sort_key(name) <= last for first, last in self._ranges):
+            return None
+        self._taken.add(name)
+        return f"T{name}" if self._digits else name
+
+    def _prefix(self, phase: Phase) -> str:
+        """OpenSpec wants a task's first number to be that of the outermost numbered heading."""
+        number = (*phase.within, phase.id)[0]
+        if not number.isdigit() and number not in self._prefixes:
+            self._prefixes[number] = next(self._spare)
+        return self._prefixes.get(number, number)
+
+
+_Proposer = Callable[[ChangeReport], Iterable[SafeFix]]
+_KINDS: tuple[_Proposer, ...] = (corrections, lambda report: number_tasks(report.plan), notes)
+
+
+class FixedCopy:
+    """Fixes one change in memory. An edit is kept only if a check of the new text bears it out."""
+
+    def __init__(self, report: ChangeReport, check: Callable[[Change], ChangeReport]) -> None:
+        self._original = report.plan.change
+        self._report = report
+        self._check = check
+        self._rounds: list[list[SafeFix]] = []
+        while readable(report) and self._advance():
+            pass
+
+    @property
+    def made(self) -> list[SafeFix]:
+        return [fix for batch in self._rounds for fix in batch]
+
+    def files(self) -> Iterator[tuple[str, bytes, bytes]]:
+        """Yield the path, the old bytes and the new bytes of each file that changes."""
+        root = self._original.root
+        for document in self._original.documents:
+            rounds = [edits for each in self._rounds if (edits := _edits_in(document, each))]
+            if rounds and root:
+                before = after = original_bytes(root, document)
+                for edits in rounds:
+                    after = rewritten(after, edits)
+                yield document.path, before, after
+
+    def _advance(self) -> bool:
+        """Try all fixes of a kind together, for speed, and then one at a time."""
+        for propose in _KINDS:
+            found = list(propose(self._report))
+            together = _on_different_lines(found)
+            for batch in ([together] if len(together) > 1 else []) + [[each] for each in found]:
+                edits = [edit for fix in batch for edit in fix.edits]
+                after = self._check(edited_change(self._report.plan.change, edits))
+                if _is_better(after, self._report, batch if propose is notes else ()):
+                    self._report = after
+                    self._rounds.append(batch)
+                    return True
+        return False
+
+
+def _on_different_lines(fixes: Sequence[SafeFix]) -> list[SafeFix]:
+    chosen: list[SafeFix] = []
+    used: set[str] = set()
+    for fix in fixes:
+        lines = {str(edit.start) for edit in fix.edits}
+        if used.isdisjoint(lines):
+            chosen.append(fix)
+            used |= lines
+    return chosen
+
+
+def _edits_in(document: Document, batch: Sequence[SafeFix]) -> list[TextEdit]:
+    return [edit for fix in batch for edit in fix.edits if edit.start.file == document.path]
+
+
+def _holding(report: ChangeReport) -> Counter[tuple[str, object]]:
+    return Counter(
+        (str(result.claim.location), result.claim.form or result.claim.formula)
+        for item in report.requirements
+        for result in item.claims
+        if result.verdict == "holds"
+    )
+
+
+def _faults(report: ChangeReport) -> tuple[int, int, int]:
+    """Count what the fixes are for, in their order. Each round must lower this, so rounds end."""
+    statements = (each for item in report.plan.requirements for each in item.statements)
+    return (
+        sum(bool(each.refusal) for each in statements),
+        sum(not task.id for task in report.plan.tasks),
+        report.count("violated") + sum(each.verdict == "violated" for each in report.findings),
+    )
+
+
+def _is_better(after: ChangeReport, before: ChangeReport, fixed: Sequence[SafeFix]) -> bool:
+    def vacuous(report: ChangeReport) -> int:
+        return sum(finding.code == "vacuous-claim" for finding in report.findings)
+
+    gained = {place for place, _ in _holding(after) - _holding(before)}
+    return (
+        len(after.plan.tasks) == len(before.plan.tasks)
+        and len(after.model.doubtful) <= len(before.model.doubtful)
+        and _faults(after) < _faults(before)
+        and not _holding(before) - _holding(after)
+        and all(str(fix.location) in gained for fix in fixed)
+        and (not fixed or vacuous(after) <= vacuous(before))
+    )
