@@ -11,7 +11,7 @@ from difflib import get_close_matches
 from functools import lru_cache
 
 from veriplan import Document, Finding, Location, Plan, Rule, Unread
-from veriplan.markdown import paragraphs, visible
+from veriplan_plans.markdown.running_text import paragraphs, visible
 
 KEYS = ("verify", "manual", "exists", "covers", "protect")
 _LOOKALIKES = ("project", "annual")

@@ -13,6 +13,7 @@ from veriplan._data.command import Command, Extension
 from veriplan._data.directory import Directory, UnresolvedError
 from veriplan._data.finding import Doubt, Evidence, Finding, Severity, Unread
 from veriplan._data.fixes import Cause, Fix, Fixer, TextEdit, Trial, apply_edits, edited_change
+from veriplan._data.limits import MAX_FILE_BYTES, MAX_NESTING, MAX_TASKS
 from veriplan._data.links import Fate, Link, Resolution, StoredResults, Tracer, weigh
 from veriplan._data.names import Ref
 from veriplan._data.plan import Plan
@@ -66,6 +67,9 @@ from veriplan.hookspecs import hookimpl
 from veriplan.layout import Layout, Target, find_root, find_targets
 
 __all__ = [
+    "MAX_FILE_BYTES",
+    "MAX_NESTING",
+    "MAX_TASKS",
     "AgentFile",
     "Attempt",
     "Budget",

@@ -9,6 +9,7 @@ from lsprotocol import types
 from lsprotocol.types import CompletionItemKind as Kind
 
 from veriplan import Location
+from veriplan.wording import narrow
 from veriplan_lsp._snapshot import Snapshot
 
 _Offers = dict[Kind, dict[str, str]]
@@ -46,8 +47,6 @@ _MARKERS = {
     "after: ": "waits for these phases, or none, instead of the one above",
 }
 _STATES = dict.fromkeys("pending active succeeded failed skipped done".split(), "a task's state")
-_NARROW = str.maketrans("\uff08\uff09\uff1b\uff1a", "();:")
-"""Notes may have full-width punctuation."""
 _WORD = re.compile(r"[A-Za-z0-9_.]*(?:-no)?")
 """Matched against a reversed line, so `-no` is the start of `on-failure`."""
 _ORDER_NOTE = re.compile(r"\s*(?:after:|needs:|on-failure:|depends on)", re.IGNORECASE)
@@ -55,7 +54,7 @@ _ORDER_NOTE = re.compile(r"\s*(?:after:|needs:|on-failure:|depends on)", re.IGNO
 
 def complete(snapshot: Snapshot, place: Location) -> list[types.CompletionItem]:
     text = snapshot.text(place.file)
-    before = text.line(place.line)[: place.column - 1].translate(_NARROW)
+    before = narrow(text.line(place.line)[: place.column - 1])
     typed = word[0][::-1] if (word := _WORD.match(before[::-1])) else ""
     lead = before.removesuffix(typed)
     span = text.range(replace(place, column=len(lead) + 1), place)

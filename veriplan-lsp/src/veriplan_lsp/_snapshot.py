@@ -24,10 +24,10 @@ from veriplan import (
     apply_edits,
     edit_warnings,
 )
-from veriplan.markdown import sentences
 from veriplan_lsp._positions import Text
 from veriplan_plans.fix.mentions import Mention, mentions
 from veriplan_plans.fix.safe import SafeFix, safe_fixes
+from veriplan_plans.markdown.sentences import sentences
 
 _MOST_BYTES = 1 << 25
 """More than veriplan reads of a file. A larger one gets its error at the top."""

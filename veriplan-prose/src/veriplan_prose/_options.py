@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from veriplan import Change, Document, InputError, Location, Passage
-from veriplan.markdown import comments
+from veriplan_plans.markdown.running_text import comments
 from veriplan_prose._allowed import Allowed
 from veriplan_prose._rule import Advice, Sentence
 from veriplan_prose._rules import RULES

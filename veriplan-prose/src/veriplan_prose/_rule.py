@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from typing import Literal, NamedTuple
 
 from veriplan import Passage
-from veriplan.markdown import OPAQUE
+from veriplan_plans.sentences.opaque import OPAQUE
 
 Zone = Literal["requirement", "task", "document", "step"]
 

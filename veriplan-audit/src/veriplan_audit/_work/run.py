@@ -25,7 +25,7 @@ from veriplan import (
     write_private,
 )
 from veriplan.cli import chosen_targets
-from veriplan.parsing import read_id
+from veriplan.wording import read_id
 from veriplan_audit._change import one_change, opened, project_name
 from veriplan_audit._contract import Contract, Duty, plain_path, read_contract
 from veriplan_audit._identity import record_fields, same_task

@@ -8,8 +8,8 @@ from collections.abc import Iterator
 from fractions import Fraction
 from typing import NamedTuple
 
-from veriplan import InputError, Location, Passage
-from veriplan.parsing import MAX_NESTING
+from veriplan import MAX_NESTING, InputError, Location, Passage
+from veriplan.wording import narrow
 from veriplan_ir._constraints.tree import (
     ARITHMETIC,
     EQUALITIES,
@@ -33,8 +33,8 @@ _TOKEN = re.compile(
     | (?P<symbol><->|->|&&|\|\||[<>=!]=|.)""",
     re.VERBOSE,
 )
-_NARROW = {ord(each) + 0xFEE0: each for each in string.digits + "!#%&()*+-./:<=>|"}
-"""From the full-width signs and digits of Chinese and Japanese text."""
+_SIGNS = frozenset(string.digits + "!#%&()*+-./:<=>|")
+"""These may be full-width. Letters and quotes stay as written, for they make names and words."""
 _BEFORE_A_NUMBER = re.compile(r"//\s*[0-9]")
 _LEVELS = (("<->",), ("->",), ("||",), ("&&",), ORDERS | EQUALITIES, ("+", "-"), ("*", "/", "%"))
 _BINDING = {operator: level for level, operators in enumerate(_LEVELS) for operator in operators}
@@ -111,7 +111,8 @@ class _Parser:
         return Line(content, self._text[first.offset : end], self._place(first))
 
     def _scan(self) -> Iterator[_Token]:
-        narrowed = self._text.translate(_NARROW)
+        pairs = zip(self._text, narrow(self._text), strict=True)
+        narrowed = "".join(plain if plain in _SIGNS else written for written, plain in pairs)
         for found in _TOKEN.finditer(narrowed):
             kind = found.lastgroup or ""
             text = self._text[found.start() : found.end()] if kind == "word" else found[0]

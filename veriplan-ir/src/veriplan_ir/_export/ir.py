@@ -20,10 +20,13 @@ from veriplan import (
     Verifier,
 )
 from veriplan.logic import show
-from veriplan.markdown import sentences
-from veriplan.parsing import LOGICS, read_block, read_notes, read_sentence
 from veriplan_ir._export.layout import Layout
 from veriplan_ir._export.settings import exported_settings
+from veriplan_plans.markdown.formula_blocks import read_block
+from veriplan_plans.markdown.notes import read_notes
+from veriplan_plans.markdown.sentences import sentences
+from veriplan_plans.sentences.formulas import LOGICS
+from veriplan_plans.sentences.reader import read_sentence
 
 VERSION = 1
 

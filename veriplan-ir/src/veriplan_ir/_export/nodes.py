@@ -7,8 +7,8 @@ import re
 
 import yaml
 
-from veriplan import Document, InputError, Location
-from veriplan.parsing import MAX_TASKS, yaml_errors, yaml_events
+from veriplan import MAX_TASKS, Document, InputError, Location
+from veriplan._files.yaml import yaml_errors, yaml_events
 
 _LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 _ESCAPE = re.compile(r"\\\\|(?P<pair>\\u[dD][89abAB][\da-fA-F]{2}\\u[dD][c-fC-F][\da-fA-F]{2})")

@@ -17,11 +17,14 @@ from veriplan import (
     Scenario,
     Statement,
 )
-from veriplan.markdown import sentences
-from veriplan.parsing import LOGICS, read_block, read_sentence, with_implied
 from veriplan_ir._export.ir import meaning
 from veriplan_ir._export.layout import unique
 from veriplan_ir._export.records import Record
+from veriplan_plans.markdown.formula_blocks import read_block
+from veriplan_plans.markdown.scenarios import with_implied
+from veriplan_plans.markdown.sentences import sentences
+from veriplan_plans.sentences.formulas import LOGICS
+from veriplan_plans.sentences.reader import read_sentence
 
 
 def read_requirements(records: Sequence[Record], plan: Plan) -> Iterator[Requirement]:

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections import defaultdict
 
-from veriplan import InputError, Note, Phase, Plan, Ref, Task
-from veriplan.parsing import MAX_NESTING, read_notes
+from veriplan import MAX_NESTING, InputError, Note, Phase, Plan, Ref, Task
 from veriplan_ir._export.layout import Layout, name_in, unique
 from veriplan_ir._export.records import Record
+from veriplan_plans.markdown.notes import read_notes
 
 
 def read_phases(ir: Record) -> tuple[Phase, ...]:

@@ -6,9 +6,8 @@ from argparse import Namespace
 from collections.abc import Sequence
 from pathlib import Path
 
-from veriplan import InputError, Plan, printable
+from veriplan import MAX_FILE_BYTES, InputError, Plan, printable
 from veriplan.cli import chosen_verifiers, complain, write_output
-from veriplan.parsing import MAX_FILE_BYTES
 from veriplan.wording import project_names
 from veriplan_ir._consistency.script import smt_script
 from veriplan_ir._export.dump import dump

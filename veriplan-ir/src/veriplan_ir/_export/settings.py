@@ -5,8 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any
 
-from veriplan import Change, Document, InputError, Location, Phase, Plan, Task
-from veriplan.parsing import MAX_NESTING
+from veriplan import MAX_NESTING, Change, Document, InputError, Location, Phase, Plan, Task
 from veriplan.state import change_settings, written_as
 from veriplan_ir._export.dump import dump
 from veriplan_ir._export.parsed import verifier_for

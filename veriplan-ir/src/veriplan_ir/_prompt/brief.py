@@ -14,8 +14,7 @@ from veriplan import (
     Verifier,
 )
 from veriplan.model import Model
-from veriplan.parsing import read_id
-from veriplan.wording import label
+from veriplan.wording import label, read_id
 from veriplan_ir._constraints import LANGUAGE
 from veriplan_ir._export.ir import Data, as_ir
 

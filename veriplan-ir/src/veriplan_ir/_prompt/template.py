@@ -13,8 +13,7 @@ from jinja2 import DictLoader, StrictUndefined, TemplateNotFound, TemplateSyntax
 from jinja2.exceptions import SecurityError
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
-from veriplan import Document, InputError, Location, printable
-from veriplan.parsing import MAX_FILE_BYTES
+from veriplan import MAX_FILE_BYTES, Document, InputError, Location, printable
 
 _BUILT_IN = "brief.md.j2"
 _COMPARE = "Compare it with `veriplan prompt --show-template`."

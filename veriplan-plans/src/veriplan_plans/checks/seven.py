@@ -18,12 +18,12 @@ from veriplan._data.rule import Rule
 from veriplan._data.settings import Settings
 from veriplan._data.source import Location
 from veriplan._data.tasks import Task
+from veriplan.wording import narrow
 from veriplan_plans.checks.suggest import Suggester
 from veriplan_plans.openspec.deltas import entries
 from veriplan_plans.openspec.drafts import is_draft
 from veriplan_plans.sentences.examples import ORDER, TWO_TASKS
 from veriplan_plans.sentences.opaque import hide_code
-from veriplan_plans.sentences.tokens import narrow
 
 _WAYS_FORWARD = (
     "Run `veriplan init`, and add claims such as `T1.1 SHALL succeed BEFORE T1.2 starts.`",

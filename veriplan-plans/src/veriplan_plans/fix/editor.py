@@ -14,8 +14,7 @@ from functools import cached_property
 from itertools import pairwise
 
 from veriplan import Document, Location, Note, Phase, Plan, Ref, Task, TextEdit
-from veriplan.wording import label
-from veriplan_plans.sentences.tokens import narrow
+from veriplan.wording import label, narrow
 
 _ID = re.compile(r"[*_`]{0,3}(?:task )?t?\d[\w.]{0,40}[*_`:.)]{0,4}(?=\s)", re.IGNORECASE)
 _AFTER = re.compile(r"(?<=[\[;,]) ?after ?:(?:(?!, ?(?:conc|par))[^\];\\]){0,500}", re.IGNORECASE)

@@ -19,14 +19,14 @@ from veriplan import (
     UnresolvedError,
     edited_change,
 )
-from veriplan.wording import label
+from veriplan.wording import label, narrow, read_id
 from veriplan_plans.markdown.blocks import outline
-from veriplan_plans.markdown.parse import veriplan_parse
+from veriplan_plans.markdown.parse import parse
 from veriplan_plans.markdown.sentences import sentences
 from veriplan_plans.markdown.spec import delta_of
 from veriplan_plans.markdown.tasks import ID
 from veriplan_plans.sentences import formulas, tokens
-from veriplan_plans.sentences.tokens import DOTTED, narrow, read_id
+from veriplan_plans.sentences.tokens import DOTTED
 
 NUMBER = re.compile(rf"{DOTTED}|\d+[a-z]?", re.IGNORECASE)
 _NOTE = re.compile(r"[^;)]*")
@@ -129,7 +129,7 @@ def rename(plan: Plan, old: str, new: str) -> list[TextEdit]:
         if each.id == old
     ]
     keys = frozenset(note.key for task in plan.tasks for note in task.notes)
-    renamed = veriplan_parse(edited_change(plan.change, edits), keys)
+    renamed = parse(edited_change(plan.change, edits), keys)
     after = mentions(renamed)
     if [each.id for each in after] != [new if each.id == old else each.id for each in before]:
         message = f"{label(new)} would not be read as a task wherever {label(old)} is now"
@@ -138,7 +138,7 @@ def rename(plan: Plan, old: str, new: str) -> list[TextEdit]:
         if _covered(plan, was.ref) != _covered(renamed, now.ref):
             fix = "Write that range as a list first, or choose another id."
             raise InputError(f"this would change what the range {was.ref} covers", fix, was.start)
-    _keep_unread(veriplan_parse(plan.change, keys), renamed, old)
+    _keep_unread(parse(plan.change, keys), renamed, old)
     return edits
 
 

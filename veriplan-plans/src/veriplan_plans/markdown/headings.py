@@ -11,11 +11,11 @@ from veriplan._data.likeness import within_edits
 from veriplan._data.names import Ref
 from veriplan._data.rule import Rule
 from veriplan._data.source import Location
+from veriplan.wording import narrow
 from veriplan_plans.markdown.blocks import Block
 from veriplan_plans.markdown.notes import read_targets
 from veriplan_plans.markdown.tasks import Draft
 from veriplan_plans.sentences.opaque import hide_code
-from veriplan_plans.sentences.tokens import narrow
 
 _NUMBER = re.compile(
     r"(?:phase\s*(\d+[a-z]?)(?!\.\d)\b"

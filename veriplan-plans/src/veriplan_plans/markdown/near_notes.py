@@ -11,9 +11,9 @@ from veriplan._data.likeness import within_edits
 from veriplan._data.source import Passage
 from veriplan._data.tasks import ORDER_KEYS, Note
 from veriplan._data.units import read_span
+from veriplan.wording import narrow
 from veriplan_plans.markdown.notes import DATA_KEYS, read_targets
 from veriplan_plans.sentences.opaque import hide_code
-from veriplan_plans.sentences.tokens import narrow
 
 _ALIASES = {
     "after": "dependson depends deps dependencies blockedby waitsfor waitfor prerequisite prereq",

@@ -12,8 +12,9 @@ from veriplan._data.names import PHASE, Ref
 from veriplan._data.rule import Rule
 from veriplan._data.source import Passage
 from veriplan._data.tasks import ORDER_KEYS, Note
+from veriplan.wording import narrow
 from veriplan_plans.sentences.opaque import hide_code
-from veriplan_plans.sentences.tokens import DASHES, DOTTED, narrow
+from veriplan_plans.sentences.tokens import DASHES, DOTTED
 from veriplan_plans.sentences.words import CJK_AND, CJK_TASK
 
 ONLY_TEXT = "If it is only text, put it in a code span or a fenced block."

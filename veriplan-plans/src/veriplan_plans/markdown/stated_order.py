@@ -16,9 +16,10 @@ from veriplan._data.directory import UnresolvedError
 from veriplan._data.names import PHASE
 from veriplan._data.source import Passage
 from veriplan.model import Model
+from veriplan.wording import narrow
 from veriplan_plans.markdown.notes import read_targets
 from veriplan_plans.sentences.opaque import hide_opaque
-from veriplan_plans.sentences.tokens import DASHES, DOTTED, narrow
+from veriplan_plans.sentences.tokens import DASHES, DOTTED
 
 _ID = rf"(?:(?:phases?|tasks?) t?\d+(?:\.\d+)*[a-z]?|t?{DOTTED}|t\d+)(?![\w%]|\.\d)"
 _MORE = (

@@ -10,11 +10,12 @@ from typing import Literal, NamedTuple
 from veriplan._data.rule import Rule
 from veriplan._data.source import Location, Passage
 from veriplan._data.tasks import Task
+from veriplan.wording import narrow
 from veriplan_plans.markdown.blocks import BOX, Block
 from veriplan_plans.markdown.notes import read_notes
 from veriplan_plans.sentences.examples import TWO_TASKS
 from veriplan_plans.sentences.opaque import hide_code
-from veriplan_plans.sentences.tokens import DOTTED, narrow
+from veriplan_plans.sentences.tokens import DOTTED
 from veriplan_plans.sentences.words import CJK_TASK
 
 ID = re.compile(

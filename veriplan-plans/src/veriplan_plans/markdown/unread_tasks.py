@@ -16,6 +16,7 @@ from veriplan._data.rule import Rule
 from veriplan._data.source import Location
 from veriplan._data.tasks import ORDER_KEYS, Note, Task
 from veriplan.model import Model
+from veriplan.wording import narrow
 from veriplan_plans.markdown.blocks import BOX
 from veriplan_plans.markdown.near_notes import NearNote, near_notes
 from veriplan_plans.markdown.notes import MISSPELT_NOTE, ONLY_TEXT, blanked, read_notes
@@ -24,7 +25,7 @@ from veriplan_plans.markdown.statements import INDENTED_BLOCK, claims_outside
 from veriplan_plans.markdown.tasks import MISPLACED_TASK, Prose
 from veriplan_plans.sentences.examples import TWO_TASKS
 from veriplan_plans.sentences.opaque import hide_code
-from veriplan_plans.sentences.tokens import DOTTED, narrow
+from veriplan_plans.sentences.tokens import DOTTED
 
 _WORTH_A_LOOK = re.compile(
     r"[\d:#(\[\]){}（【]|(?i:parallel|concurrent|simultaneous|same time|order)"

@@ -32,7 +32,7 @@ from veriplan.logic import (
     all_of,
     any_of,
 )
-from veriplan_plans.sentences.tokens import narrow
+from veriplan.wording import narrow
 
 LOGICS = ("ltl", "ctl", "invariant")
 

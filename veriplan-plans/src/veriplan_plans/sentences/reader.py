@@ -11,12 +11,13 @@ from veriplan._data.names import PHASE, Ref
 from veriplan._data.plan import Plan
 from veriplan._data.requirements import Refusal, Requirement, Statement
 from veriplan._data.source import Passage
+from veriplan.wording import narrow
 from veriplan_plans.sentences.doubts import orders_phases, relates_tasks
 from veriplan_plans.sentences.forms import Reading, read_forms
 from veriplan_plans.sentences.opaque import hide_opaque
 from veriplan_plans.sentences.refusals import nearest_form, refuse
 from veriplan_plans.sentences.slips import find_mangled_id, find_slip, find_torn_keyword
-from veriplan_plans.sentences.tokens import REF, Token, narrow, tokenize
+from veriplan_plans.sentences.tokens import REF, Token, tokenize
 from veriplan_plans.sentences.words import KEYWORDS, LABELS, LOGIC, MODALS, NEGATED_MODALS
 
 _MODAL = re.compile(

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from veriplan._data.names import PHASE, Ref
+from veriplan.wording import narrow
 from veriplan_plans.sentences.opaque import OPAQUE, code_spans, hide_opaque
 from veriplan_plans.sentences.words import CJK_TASK, CJK_WORDS
 
@@ -15,9 +16,6 @@ DASHES = "\\-\u2010-\u2015\u2212~\u301c"
 REF = "<ref>"
 """The word of a token that names a task or a phase."""
 
-_NARROW = {code + 0xFEE0: code for code in range(0x21, 0x7F)} | {
-    ord(wide): ord(plain) for wide, plain in zip("、。【】’\u2011", ",.[]'-", strict=True)
-}
 _ID = rf"(?:{DOTTED}|\d+[a-z]?)"
 _ID_IN_CODE = re.compile(rf"(?:t|task ){_ID}(?:[{DASHES}]t?{_ID})?|{DOTTED}", re.IGNORECASE)
 _MARKUP = re.compile(
@@ -35,7 +33,6 @@ _TOKEN = re.compile(
     rf"|(?:(?!{_CJK_NOUN})[^\x00-\x7f{DASHES}{OPAQUE}\s])+|\.\.+|--|\S",
     re.IGNORECASE,
 )
-_LEAD = re.compile(r"^(?:task\s+)?t?(?=\d)")
 _RANGE = re.compile(rf"[{DASHES}]|--|\.\.+|…|through|thru")
 _NOUNS = {"task": "", "tasks": "", "phase": PHASE, "phases": PHASE}
 
@@ -45,16 +42,6 @@ class Token(NamedTuple):
     """In lower case, or `REF`."""
     written: str
     ref: Ref | None = None
-
-
-def narrow(text: str) -> str:
-    """Turn full-width letters and punctuation into ASCII, keeping every offset."""
-    return text if text.isascii() else text.translate(_NARROW)
-
-
-def read_id(written: str) -> str:
-    """Turn a task's id as people type it, such as `T1.2`, `task 1.2` or `１．２`, into `1.2`."""
-    return _LEAD.sub("", narrow(written).strip().lower())
 
 
 def tokenize(sentence: str) -> list[Token]:

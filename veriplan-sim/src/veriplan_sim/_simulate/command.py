@@ -13,7 +13,7 @@ from unicodedata import normalize
 
 from veriplan import Directory, InputError, Ref, UnresolvedError, find_targets
 from veriplan.cli import chosen_targets, chosen_verifiers, name_one, write_output
-from veriplan.parsing import read_id
+from veriplan.wording import read_id
 from veriplan_sim._simulate.data import as_data
 from veriplan_sim._simulate.gantt import gantt
 from veriplan_sim._simulate.goal import DEFAULT_GOAL, read_goal

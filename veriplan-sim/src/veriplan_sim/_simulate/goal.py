@@ -7,7 +7,6 @@ from functools import reduce
 import numpy as np
 
 from veriplan import InputError
-from veriplan.formulas import read_formula
 from veriplan.logic import (
     MEANING,
     And,
@@ -22,6 +21,7 @@ from veriplan.logic import (
     contains,
     tasks_in,
 )
+from veriplan_plans.sentences.conditions import read_formula
 from veriplan_sim._simulate.batch import Batch, Flags
 from veriplan_sim._simulate.inputs import Inputs
 

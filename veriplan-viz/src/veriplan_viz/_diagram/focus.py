@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from veriplan import InputError
-from veriplan.parsing import read_id
+from veriplan.wording import read_id
 from veriplan_viz._diagram.picture import short
 from veriplan_viz._diagram.subject import Marked, Subject
 

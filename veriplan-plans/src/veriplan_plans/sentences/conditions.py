@@ -8,8 +8,6 @@ from veriplan.model import Model, expand
 from veriplan.model._compare import ComparisonError
 from veriplan_plans.sentences.formulas import FormulaError, read_state
 
-__all__ = ["read_formula"]
-
 
 def read_formula(text: str, model: Model) -> Formula:
     """Read and expand a line as in an `invariant` block, or raise `InputError`.
