@@ -3,7 +3,7 @@
 - &hook
   id: veriplan
   name: veriplan
-  description: Check the OpenSpec changes that a commit touches.
+  description: Check the plans that a commit touches.
   entry: veriplan check --pre-commit
   language: python
   files: (^|/)openspec/
@@ -15,5 +15,5 @@
   minimum_pre_commit_version: "3.2.0"
 - <<: *hook
   id: veriplan-system
-  description: Check the OpenSpec changes that a commit touches, with the installed veriplan.
+  description: Check the plans that a commit touches, with the installed veriplan.
   language: system

@@ -11,8 +11,8 @@ import pytest
 
 from support import ROOT, spec_of, write_project
 from veriplan import Outcome, Report, hookimpl
-from veriplan._cli.hook import hook_code
 from veriplan.model import GaveUpError, Meter
+from veriplan_plans.commit.report import hook_code
 
 pytestmark = pytest.mark.skipif(not shutil.which("git"), reason="needs git")
 

@@ -78,7 +78,11 @@ def test_processes_give_the_bytes_of_a_serial_run(project, cli, monkeypatch):
 @pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "broken"),
-    [("ProcessPoolExecutor", Mock(side_effect=OSError)), ("_start", sys.exit), ("_check", divmod)],
+    [
+        ("loky.ProcessPoolExecutor", Mock(side_effect=OSError)),
+        (f"{parallel.__name__}._start", sys.exit),
+        (f"{parallel.__name__}._check", divmod),
+    ],
     ids=["no pool", "a worker dies", "a check raises"],
 )
 def test_what_workers_cannot_do_is_done_here(project, cli, monkeypatch, name, broken):
@@ -87,7 +91,7 @@ def test_what_workers_cannot_do_is_done_here(project, cli, monkeypatch, name, br
     serial = cli("check", "--all", "--format", "json")
     monkeypatch.setattr(parallel, "_CHANGES_PER_PROCESS", 1)
     monkeypatch.setattr(parallel, "_cores", lambda: 2)
-    monkeypatch.setattr(parallel, name, broken)
+    monkeypatch.setattr(name, broken)
     assert cli("check", "--all", "--format", "json") == serial
 
 

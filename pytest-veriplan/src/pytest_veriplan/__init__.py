@@ -30,7 +30,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     for name, metavar, text in (
         ("profile", "NAME", "strict, moderate or lax"),
         ("checker", "NAME", "the model checker to use"),
-        ("root", "DIR", "the folder that holds openspec/"),
+        ("root", "DIR", "the project's folder"),
     ):
         group.addoption(f"--veriplan-{name}", metavar=metavar, help=text)
         parser.addini(f"veriplan_{name}", text)

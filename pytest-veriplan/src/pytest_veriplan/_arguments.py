@@ -12,6 +12,7 @@ from typing import NamedTuple
 import pytest
 
 from pytest_veriplan._items import Item
+from veriplan.layout import layouts_of, target_of
 
 
 class Argument(NamedTuple):
@@ -26,15 +27,16 @@ class Argument(NamedTuple):
 
 
 def spec_arguments(config: pytest.Config, root: Path) -> list[Argument]:
-    """Pick the command's arguments that are folders or Markdown files in `openspec/`."""
+    """Pick the command's arguments that are plans, or folders or Markdown files among them."""
     if config.args_source is not pytest.Config.ArgsSource.ARGS:
         return []
-    found = []
+    found, homes = [], [root / each.home for each in layouts_of(root)]
     for text in config.args:
         file, _, name = text.partition("::")
         path = Path(os.path.abspath(config.invocation_params.dir / file))
-        if path.is_relative_to(root / "openspec") and (
-            os.path.isdir(path) or (path.suffix.lower() == ".md" and os.path.isfile(path))
+        is_plan = path.suffix.lower() == ".md" or ((it := target_of(path)) and it.folder == path)
+        if any(map(path.is_relative_to, homes)) and (
+            os.path.isdir(path) or (is_plan and os.path.isfile(path))
         ):
             found.append(Argument(text, path, name))
     return found

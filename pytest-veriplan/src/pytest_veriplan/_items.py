@@ -67,7 +67,7 @@ class Subject:
 
 
 class Spec(pytest.Collector):
-    """A `spec.md`; or a change's folder, for its plan."""
+    """A file of requirements; or a change's folder, for its plan."""
 
     def __init__(self, **node: Any) -> None:
         super().__init__(**node)

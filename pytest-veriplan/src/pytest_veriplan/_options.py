@@ -10,6 +10,7 @@ from typing import Any
 import pytest
 
 import veriplan
+from veriplan.layout import layouts, layouts_of, no_project
 
 
 @contextmanager
@@ -54,14 +55,16 @@ def _choice(config: pytest.Config, name: str) -> Any:
 
 def _root(config: pytest.Config) -> Path:
     here = config.invocation_params.dir
+    if not layouts():
+        raise no_project(here)
     if given := _choice(config, "root"):
         ini = None if config.getoption("veriplan_root") else config.inipath
         root: Path = (ini.parent if ini else here) / given
-        if (root / "openspec").is_dir():
+        if layouts_of(root):
             return veriplan.find_root(root) or root
-        problem = f"{root} has no openspec/ folder"
+        problem = f"{root} has no " + " or ".join(f"{each.home}/ folder" for each in layouts())
     elif found := veriplan.find_root(here) or veriplan.find_root(config.rootpath):
         return found
     else:
-        problem = f"there is no OpenSpec project (no openspec/ folder) at or above {here}"
-    raise veriplan.InputError(problem, "Set veriplan_root to the folder that holds openspec/.")
+        problem = no_project(here).message
+    raise veriplan.InputError(problem, "Set veriplan_root to the project's folder.")

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from veriplan import InputError, Plugins, Project, Target, Verifier, find_root
 from veriplan.cli import chosen_targets, name_one
+from veriplan.layout import default_layout
 from veriplan.wording import listing, project_names
 from veriplan_audit._code import require_code
 
@@ -20,7 +21,8 @@ def one_change(args: Namespace, *, needs_code: bool = True) -> tuple[Target, Ver
     """
     targets = chosen_targets(args)
     if len(targets) != 1:
-        fix = name_one(targets) if targets else "Make one with `openspec new change NAME`."
+        make = f"Make one with `{new}`." if (new := default_layout().new) else "Write one."
+        fix = name_one(targets) if targets else make
         message = f"this needs one change, and there are {len(targets)}"
         if projects := project_names(target.root for target in targets):
             message += f", in the projects {listing(list(projects.values()))}"

@@ -6,7 +6,7 @@ import os
 from dataclasses import replace
 from pathlib import Path
 
-from veriplan import InputError, Target
+from veriplan import Target
 
 
 def at_code(target: Target) -> Target:
@@ -21,15 +21,5 @@ def named_from(root: Path, path: Path) -> str:
 
 def require_code(target: Target) -> None:
     """Refuse to take a store for the code: a check such as `! grep TODO src` would pass there."""
-    root = target.root
-    if target.code_root != root or not (root / ".openspec-store").is_dir():
-        return
-    holds_code = any(
-        not (name == "openspec" or name.startswith(".") or name.endswith(".md"))
-        for name in os.listdir(root)
-    )
-    if not (holds_code and Path.cwd().is_relative_to(root.resolve())):
-        raise InputError(
-            "this change is in an OpenSpec store, which does not say where its code is",
-            "Run this in the project whose `openspec/config.yaml` points to the store.",
-        )
+    if target.code_root == target.root:
+        target.layout.require_code(target.root)

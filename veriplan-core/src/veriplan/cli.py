@@ -1,6 +1,7 @@
 """For plugins that add commands: the options and the manners that all commands share."""
 
 from veriplan._cli.advice import as_argument, name_one
+from veriplan._cli.checking import whole_projects
 from veriplan._cli.main import main
 from veriplan._cli.options import (
     add_cache_option,
@@ -15,7 +16,7 @@ from veriplan._cli.options import (
 )
 from veriplan._cli.patch import patch
 from veriplan._cli.progress import progress
-from veriplan._cli.streams import complain, stdout_style, write_output
+from veriplan._cli.streams import complain, in_pre_commit, is_set, stdout_style, write_output
 
 __all__ = [
     "add_cache_option",
@@ -29,10 +30,13 @@ __all__ = [
     "chosen_targets",
     "chosen_verifiers",
     "complain",
+    "in_pre_commit",
+    "is_set",
     "main",
     "name_one",
     "patch",
     "progress",
     "stdout_style",
+    "whole_projects",
     "write_output",
 ]

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 from functools import cache
 from itertools import islice
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import TYPE_CHECKING
 
 from veriplan._data.finding import Finding, input_finding
@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from veriplan._data.settings import Profile, Settings
 
 __all__ = [
+    "Copier",
     "Layout",
     "Neighbours",
     "Target",
@@ -52,6 +53,8 @@ __all__ = [
 ]
 
 Neighbours = Callable[[Change, str], Sequence[Change]]
+Copier = Callable[[Path, Sequence[str], Path, Callable[[PurePath], bool]], bool]
+"""Copies from a folder the wanted files at or below some names, to another. False if none."""
 
 _MAX_DEPTH = 3
 _MAX_FOLDERS = 5000
@@ -122,11 +125,17 @@ class Layout:
     """The folder of finished plans, if the format has one."""
     standing = ""
     """The folder of the requirements that outlive their plans, if the format has one."""
+    tasks = ""
+    """The name of the task file, where a plan is a folder."""
+    files: tuple[str, ...] = ()
+    """The names of all the usual files in such a folder."""
     default = False
     """This format reads the plans that no other claims. A project that holds it is checked in no
     other format, unless its settings list that under `layouts`."""
     start = ""
     """The command that makes a new project."""
+    new = ""
+    """The command that makes a new plan."""
 
     def __init__(self, name: str, plans: str, profile: Profile = "strict") -> None:
         self.name = name
@@ -143,6 +152,9 @@ class Layout:
     def follow(self, root: Path) -> Path:
         """Give the project that keeps this one's plans."""
         return root
+
+    def require_code(self, root: Path) -> None:
+        """Raise `InputError` if this project holds plans alone, and no code to run checks on."""
 
     def active(self, root: Path) -> list[Target]:
         """List a project's plans. Raise `InputError` if a folder cannot be read."""
@@ -194,6 +206,10 @@ class Layout:
         errors: list[InputError] = []
         others = tuple(map(tree.read, tree.files_below(path, errors)))
         return Change(path.name, *whose[1:], others=others, errors=tuple(errors))
+
+    def copy(self, target: Target, to: Target, copy: Copier) -> bool:
+        """Copy what reading a plan needs, as `diff` does from a commit. False if it is absent."""
+        return copy(target.folder.parent, [target.folder.name], to.folder.parent, lambda _: True)
 
     def settings_file(self, root: Path) -> str | None:
         """Find the settings. Raise `InputError` at any other file that was meant as that."""

@@ -11,7 +11,7 @@ from pygls.lsp.server import LanguageServer
 
 from veriplan import Location, Target
 from veriplan_lsp._diagnostics import diagnostics
-from veriplan_lsp._workspace import Workspace, is_archived, path_of
+from veriplan_lsp._workspace import Workspace, path_of
 
 _ByUri = dict[str, list[types.Diagnostic]]
 
@@ -68,7 +68,7 @@ class Publisher:
         """Answer for every open file of a change, so that silence never has to mean sound."""
         buffers = self._workspace.open_in(target)
         found: _ByUri = {buffer.uri: [] for buffer in buffers.values()}
-        if not buffers or is_archived(target):
+        if not buffers or target.archived:
             return found
         home = max(buffers)
         try:

@@ -5,28 +5,62 @@ from __future__ import annotations
 import gc
 import os
 import sys
+from typing import Any
 
 from lsprotocol import types
 from pygls.exceptions import JsonRpcException
 from pygls.lsp.server import LanguageServer
+from pygls.protocol import LanguageServerProtocol
 
 from veriplan import InputError, Location, __version__
+from veriplan.layout import layouts, target_of
 from veriplan_lsp._actions import actions
 from veriplan_lsp._completion import complete
 from veriplan_lsp._hover import hover
 from veriplan_lsp._publisher import Publisher, encoding_of
 from veriplan_lsp._snapshot import Buffer, Snapshot
-from veriplan_lsp._symbols import symbols
-from veriplan_lsp._workspace import Workspace, path_of, target_of
+from veriplan_lsp._symbols import flattened, symbols
+from veriplan_lsp._workspace import Workspace, path_of
 from veriplan_plans.fix.mentions import Mention, rename
 
 _TOP = types.Position(0, 0)
 
 
+class _Protocol(LanguageServerProtocol):
+    """Keeps the protocol's life cycle. pygls would serve too early, and be silent too late."""
+
+    _initialized = False
+
+    @property
+    def exit_code(self) -> int:
+        return 0 if self._shutdown else 1
+
+    def handle_message(self, message: Any) -> None:
+        method = getattr(message, "method", None)
+        if method and method != types.EXIT and (refusal := self._refusal(method)):
+            if hasattr(message, "id"):  # A notification is dropped.
+                self._send_response(message.id, None, refusal)
+            return
+        super().handle_message(message)
+        self._initialized = self._workspace is not None
+
+    def _refusal(self, method: str) -> types.ResponseError | None:
+        codes = types.ErrorCodes
+        if self._shutdown:
+            return types.ResponseError(codes.InvalidRequest, "The server has shut down.")
+        if method == types.INITIALIZE and self._initialized:
+            return types.ResponseError(codes.InvalidRequest, "Send `initialize` only once.")
+        if method != types.INITIALIZE and not self._initialized:
+            return types.ResponseError(codes.ServerNotInitialized, "Send `initialize` first.")
+        return None
+
+
 class Server(LanguageServer):
     def __init__(self) -> None:
         # Whole texts: pygls would apply a partial edit by lines that are not the editor's.
-        super().__init__("veriplan", __version__, types.TextDocumentSyncKind.Full)
+        super().__init__(
+            "veriplan", __version__, types.TextDocumentSyncKind.Full, protocol_cls=_Protocol
+        )
         self.files = Workspace()
         self.publisher = Publisher(self, self.files)
 
@@ -77,16 +111,18 @@ def serve() -> int:
     gc.freeze()
     gc.set_threshold(50_000, 10, 10)
     server.start_io(sys.stdin.buffer, protocol)
-    return 0
+    assert isinstance(server.protocol, _Protocol)
+    return server.protocol.exit_code
 
 
 @server.feature(types.INITIALIZED)
 def _watch(ls: Server, _: types.InitializedParams) -> None:
     workspace = ls.client_capabilities.workspace
     if workspace and (able := workspace.did_change_watched_files) and able.dynamic_registration:
-        options = types.DidChangeWatchedFilesRegistrationOptions(
-            [types.FileSystemWatcher("**/openspec/**")]
-        )
+        globs = [f"**/{each.home}/**" for each in layouts()]
+        globs += {f"**/{it.settings}" for it in layouts() if not it.settings.startswith(it.home)}
+        watchers = list(map(types.FileSystemWatcher, globs))
+        options = types.DidChangeWatchedFilesRegistrationOptions(watchers)
         watch = types.Registration("files", types.WORKSPACE_DID_CHANGE_WATCHED_FILES, options)
         ls.client_register_capability(types.RegistrationParams([watch]))
 
@@ -180,9 +216,15 @@ def _rename(ls: Server, params: types.RenameParams) -> types.WorkspaceEdit | Non
 
 
 @server.feature(types.TEXT_DOCUMENT_DOCUMENT_SYMBOL)
-def _symbols(ls: Server, params: types.DocumentSymbolParams) -> list[types.DocumentSymbol]:
+def _symbols(
+    ls: Server, params: types.DocumentSymbolParams
+) -> list[types.DocumentSymbol] | list[types.SymbolInformation]:
     found = ls.at(params.text_document.uri, _TOP)
-    return symbols(found[0], found[1].file) if found else []
+    tree = symbols(found[0], found[1].file) if found else []
+    able = ls.client_capabilities.text_document
+    if able and able.document_symbol and able.document_symbol.hierarchical_document_symbol_support:
+        return tree
+    return list(flattened(tree, params.text_document.uri))
 
 
 @server.feature(

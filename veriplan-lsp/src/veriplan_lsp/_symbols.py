@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from lsprotocol import types
 from lsprotocol.types import SymbolKind as Kind
@@ -44,3 +44,13 @@ def symbols(snapshot: Snapshot, file: str) -> list[types.DocumentSymbol]:
             )
             found.append(symbol(item.title, Kind.Class, item.location, scenarios, item.body))
     return found
+
+
+def flattened(
+    tree: Iterable[types.DocumentSymbol], uri: str, parent: str | None = None
+) -> Iterator[types.SymbolInformation]:
+    """List the outline for an editor that takes no tree."""
+    for each in tree:
+        place = types.Location(uri, each.range)
+        yield types.SymbolInformation(place, each.name, each.kind, container_name=parent)
+        yield from flattened(each.children or (), uri, each.name)

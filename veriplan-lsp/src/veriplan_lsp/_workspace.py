@@ -9,6 +9,7 @@ from pathlib import Path
 from pygls.uris import to_fs_path
 
 from veriplan import Change, InputError, Plugins, Project, Settings, Target, Verifier
+from veriplan.layout import target_of
 from veriplan_lsp._snapshot import Buffer, Snapshot
 
 _SECONDS_A_CLAIM = 0.25
@@ -17,24 +18,6 @@ _SECONDS_A_CLAIM = 0.25
 def path_of(uri: str) -> Path | None:
     path = to_fs_path(uri) if uri.startswith("file:") else None
     return Path(os.path.abspath(path)) if path else None
-
-
-def target_of(path: Path | None) -> Target | None:
-    """Find the change, or the standing specs, that hold a file. Neither need be on disk."""
-    for folder in path.parents if path else ():
-        match folder.parts:
-            case (*_, "openspec", "specs"):
-                return Target(folder.parents[1], folder)
-            case (*_, "openspec", "changes", "archive", _):
-                return Target(folder.parents[3], folder)
-            case (*_, "openspec", "changes", name):
-                is_change = name != "archive" and not name.startswith(".")
-                return Target(folder.parents[2], folder) if is_change else None
-    return None
-
-
-def is_archived(target: Target) -> bool:
-    return target.folder.parent.name == "archive"
 
 
 class Workspace:
@@ -49,7 +32,9 @@ class Workspace:
         return set(filter(None, map(target_of, self.buffers)))
 
     def open_in(self, target: Target) -> dict[Path, Buffer]:
-        return {path: each for path, each in self.buffers.items() if target.folder in path.parents}
+        return {
+            path: each for path, each in self.buffers.items() if path.is_relative_to(target.folder)
+        }
 
     def forget(self) -> None:
         """Drop the last snapshot. Its warnings also rest on files outside its change."""
@@ -61,11 +46,12 @@ class Workspace:
         change = target.read({each: buffer.text for each, buffer in buffers.items()})
         if target.standing:
             change = _narrowed(change, {target.shown(each) for each in (path, *buffers)})
-        choices = {"checker": "bfs", "profile": "lax" if target.standing else None}
         try:
-            settings = Project(target.root, choices, self._plugins).settings
+            settings = Project(target.root, {"checker": "bfs"}, self._plugins).settings_of(target)
         except InputError as error:
-            settings = Settings(checker="bfs", profile="lax" if target.standing else "strict")
+            settings = Settings(
+                checker="bfs", profile="lax" if target.standing else target.layout.profile
+            )
             change = replace(change, errors=(*change.errors, error))
         key = change, settings, buffers
         if not self._latest or self._latest[0] != key:

@@ -47,7 +47,7 @@ class _Clock(Meter):
         if self.seconds_left <= 0:
             raise GaveUpError(
                 f"SPIN passed its limit of {self.budget.seconds:g} s; "
-                "raise `timeout` in openspec/veriplan.yaml, or name fewer tasks"
+                "raise `timeout` in veriplan.yaml, or name fewer tasks"
             )
         if states > self.budget.max_states:
             raise GaveUpError("the claim is too large to reduce for SPIN; name fewer tasks")

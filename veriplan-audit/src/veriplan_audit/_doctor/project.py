@@ -33,7 +33,7 @@ _NEW_KEY = f"Set {KEY} to a long random secret, or {KEY_FILE} to a file outside 
 
 def config(project: Project) -> Iterator[Diagnosis]:
     """The settings can be read by now. Try them on a plan of our own, which has no fault."""
-    change = Change("trial", "", tasks=Document("tasks.md", "## 1. Work\n- [ ] 1.1 Build\n"))
+    change = Change("trial", "", tasks=Document("trial", "## 1. Work\n- [ ] 1.1 Build\n"))
     try:
         findings = Verifier(change, project.settings, project.plugins).report().findings
     except InputError as error:

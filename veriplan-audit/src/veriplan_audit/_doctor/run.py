@@ -10,6 +10,7 @@ from pathlib import Path
 
 from veriplan import InputError, Project, Target, find_root, find_targets, printable
 from veriplan.cli import chosen_targets, write_output
+from veriplan.layout import default_layout
 from veriplan.wording import project_names
 from veriplan_audit._change import given_roots
 from veriplan_audit._doctor.diagnosis import Diagnosis, fault
@@ -54,7 +55,7 @@ def _way_to_a_project() -> str:
         find_targets([], Path.cwd())
     except InputError as error:  # It names the projects below a monorepo's top.
         return error.fix
-    return "Run `openspec init`."
+    return f"Run `{start}`." if (start := default_layout().start) else "Write a plan."
 
 
 def _project(args: Namespace, root: Path, changes: Sequence[Target]) -> Iterator[Diagnosis]:

@@ -39,7 +39,7 @@ def coverage(verifier: Verifier, contract: Contract) -> dict[str, list[int]]:
 def gaps(plan: Plan, contract: Contract, covered: dict[str, list[int]]) -> Iterator[InputError]:
     """Yield each reason why a contract is not fit to seal."""
     if not plan.tasks:
-        yield InputError("this change has no tasks", "Write them in tasks.md.")
+        yield InputError("this change has no tasks", "Write them first.")
     files: dict[int, str] = {}  # Evidence names a task without an id by its line alone.
     for place in (task.location for task in plan.tasks if not task.id):
         if files.setdefault(place.line, place.file) != place.file:

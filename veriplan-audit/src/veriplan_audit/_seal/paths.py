@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import hashlib
 import os
+import re
 from collections.abc import Iterator
-from fnmatch import fnmatchcase
 from itertools import takewhile
 from pathlib import Path, PurePosixPath
 
@@ -15,7 +15,7 @@ from veriplan_audit._seal import SEAL_FILE
 from veriplan_audit._workspace import SCRATCH_FOLDERS, file_hash
 
 CHANGE = "<change>"
-"""Stands for the change's folder, which `openspec archive` moves."""
+"""Stands for the change's folder, which archiving moves."""
 
 _BOOKKEEPING = (SEAL_FILE, f".{SEAL_FILE}.new", LOG_FILE, HEAD_FILE, ".DS_Store")
 _LARGEST_TEXT = 1 << 24
@@ -44,16 +44,21 @@ def is_pattern(text: str) -> bool:
 
 def matches(pattern: str, name: str) -> bool:
     """Whether a glob names this path or a folder above it. Only `**` crosses a `/`."""
-    parts, reached = name.split("/"), {0}
-    for piece in PurePosixPath(pattern.lstrip("/")).parts:
-        if piece == "**":
-            reached = set(range(min(reached), len(parts) + 1))
-        else:
-            left = (at for at in reached if at < len(parts))
-            reached = {at + 1 for at in left if piece == parts[at] or fnmatchcase(parts[at], piece)}
-        if not reached:
-            return False
-    return True
+    from wcmatch import glob  # noqa: PLC0415
+
+    # A name such as `[id].tsx` stands for itself as well.
+    pieces = PurePosixPath(pattern.lstrip("/")).parts
+    either = (
+        it if it == "**" else f"@({glob.escape(it, unix=True)}|{_plain(it)})" for it in pieces
+    )
+    wanted = "/".join(either) or "**"
+    flags = glob.GLOBSTAR | glob.DOTGLOB | glob.EXTGLOB | glob.FORCEUNIX
+    return glob.globmatch(name, [wanted, f"{wanted}/**"], flags=flags)
+
+
+def _plain(piece: str) -> str:
+    """Keep `*`, `?` and `[]` as the only wildcards."""
+    return re.sub(r"[\\()|]", r"\\\g<0>", piece)
 
 
 def expand(root: Path, pattern: str) -> Iterator[Path]:

@@ -7,7 +7,6 @@ from collections.abc import Callable
 from pathlib import Path
 
 from veriplan._cli.checking import checked, whole_projects
-from veriplan._cli.hook import hook_code, short_text
 from veriplan._cli.options import (
     add_cache_option,
     add_junit_option,
@@ -15,7 +14,7 @@ from veriplan._cli.options import (
     add_profile_options,
     add_target_options,
 )
-from veriplan._cli.streams import complain, in_pre_commit, is_set, stdout_style, write_output
+from veriplan._cli.streams import complain, stdout_style, write_output
 from veriplan._data.command import Command, Extension
 from veriplan._data.names import counted, listing
 from veriplan._data.report import Report, Style
@@ -47,43 +46,35 @@ def _arguments(parser: ArgumentParser) -> None:
         help="ask every installed checker; exit 2 unless they agree",
     )
     add("--require-tests", action="store_true", default=None, help="exit 1 on `needs-test`")
-    add("--pre-commit", action="store_true", help="check what is staged, as a commit hook")
+    # An extension may choose the changes, and give the text and the exit code for a report.
+    parser.set_defaults(touched=None, text_of=None, code_of=None)
 
 
 def _with_targets(args: Namespace, proceed: Callable[[Namespace], int]) -> int:
-    """Choose the changes. An outer extension that edits them sets `args.on_disk`."""
-    hook = in_pre_commit(args.pre_commit)
-    if hook and is_set("VERIPLAN_SKIP"):
-        complain("skipped, as VERIPLAN_SKIP is set; nothing was checked")
-        return 0
+    """Choose the changes, unless an outer extension has put its choice in `args.touched`."""
     _format(args)  # Refuse an unknown one before any file is edited.
-    args.touched = None
-    if hook:
-        from veriplan._cli.staged import hook_options  # noqa: PLC0415
-
-        with hook_options(args, on_disk="on_disk" in args) as options:
-            return proceed(options)
-    if args.all:
+    if args.all and args.touched is None:
         args.touched = [each for root in whole_projects(args) for each in everything_in(root)]
     return proceed(args)
 
 
 def _run(args: Namespace) -> int:
-    hook, chosen = in_pre_commit(args.pre_commit), _format(args)
+    chosen = _format(args)
     report, note = _against_baseline(args)
     style = Style(args.verbose) if args.output else stdout_style(verbose=args.verbose)
-    if hook and chosen == "text" and not args.verbose and (report.changes or args.touched == []):
-        text = short_text(report, style, args.plugins)
-    else:
+    text = args.text_of(report, style, args) if args.text_of and chosen == "text" else None
+    if text is None:
         text = render(report, chosen, style, args.plugins)
     if note and chosen == "text":
         text += f"\n{note}\n"
     elif note:
         complain(note)
     write_output(text, args.output)
-    if not (hook or report.changes or args.targets) and (below := projects_below(Path.cwd())):
+    if args.code_of:
+        return int(args.code_of(report))
+    if not (report.changes or args.targets) and (below := projects_below(Path.cwd())):
         complain(f"the projects below this folder were not checked: {below}", "Give their folders.")
-    return hook_code(report) if hook else report.exit_code
+    return report.exit_code
 
 
 def _against_baseline(args: Namespace) -> tuple[Report, str]:

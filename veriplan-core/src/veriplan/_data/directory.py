@@ -139,8 +139,8 @@ class Directory:
             if (_rank(near)[0], sort_key(near)[:-1]) == stem:
                 task = self.task(near)
                 described = f'{label(near)} "{task.text}"' if task else label(near)
-                return f"Correct it, or add it to tasks.md. The nearest is {described}."
-        return "Correct it, or add it to tasks.md."
+                return f"Correct it, or add it to the tasks. The nearest is {described}."
+        return "Correct it, or add it to the tasks."
 
 
 def _rank(name: str) -> tuple[bool, tuple[tuple[int, str], ...]]:

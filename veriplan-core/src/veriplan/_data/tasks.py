@@ -1,4 +1,4 @@
-"""What `tasks.md` says."""
+"""A plan's tasks and phases."""
 
 from __future__ import annotations
 

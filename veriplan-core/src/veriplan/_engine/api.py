@@ -35,7 +35,7 @@ def check(
 
     A target is a change's name, a change's folder, a project's folder or a file in a change. With
     none, all active changes of the project around the working directory are checked. A setting
-    left at None comes from the environment or `openspec/veriplan.yaml`. `plugins` are modules or
+    left at None comes from the environment or `veriplan.yaml`. `plugins` are modules or
     objects with hooks, used beside the installed ones. `junit` are JUnit XML files, whose linked
     tests count as evidence.
 

@@ -90,7 +90,7 @@ class Checkers:
         state = "is not installed"
         fix = f"Install the plugin that has it, or choose {listing(self.names, 'or') or 'none'}."
         if among(info.name for info in self._plugins.infos if info.disabled):
-            state, fix = "is turned off", "Take it out of `disable` in openspec/veriplan.yaml."
+            state, fix = "is turned off", "Take it out of `disable` in veriplan.yaml."
         self.findings.append(
             Finding(
                 code="checker-missing",

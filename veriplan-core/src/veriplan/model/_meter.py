@@ -47,5 +47,5 @@ class Meter:
         if monotonic() > self._deadline:
             raise GaveUpError(
                 f"the search passed its limit of {self.budget.seconds:g} s; "
-                "raise `timeout` in openspec/veriplan.yaml, or name fewer tasks"
+                "raise `timeout` in veriplan.yaml, or name fewer tasks"
             )

@@ -1,4 +1,4 @@
-"""The model of a plan: all that `tasks.md` says about how it can run, and nothing else."""
+"""The model of a plan: all that its tasks say about how it can run, and nothing else."""
 
 from __future__ import annotations
 

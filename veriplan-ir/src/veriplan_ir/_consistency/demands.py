@@ -49,12 +49,12 @@ def obstacle(plan: Plan, claim: Claim) -> str | None:
     for name in claim.tasks:
         members = directory.members(name)
         if len(members) != 1 or plan.tasks[members[0]].id != name:
-            return "it names a group or a phase, whose members are up to tasks.md"
+            return "it names a group or a phase, whose members are up to the plan"
     if form.seconds is not None and any(
         (takes := duration(plan.tasks[at])) and takes[0] > form.seconds * 1000
         for at in (() if form.right else directory.all_members(form.left))
     ):
-        return "its task alone takes longer, which is a matter for tasks.md and `veriplan check`"
+        return "its task alone takes longer, which is a matter for the plan and `veriplan check`"
     partners = len(form.left) // 2 if form.kind in ("one-of", "together") else len(form.right)
     if len(form.left) * partners > _MOST_PAIRS:
         return f"it relates more than {_MOST_PAIRS:,} pairs of tasks"

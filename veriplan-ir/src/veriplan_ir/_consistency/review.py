@@ -11,7 +11,7 @@ from veriplan_ir._consistency.solve import solve, z3_installed
 
 CONTRADICTION = Rule(
     "contradiction",
-    "No plan in which the named tasks can run meets them all, so editing tasks.md is wasted work.",
+    "No plan in which the named tasks can run meets them all, so editing the tasks is wasted work.",
     "T1.1 SHALL complete BEFORE T1.2. T1.2 SHALL complete BEFORE T1.1.",
     "T1.1 SHALL complete BEFORE T1.2.",
     tasks="## 1. Build\n- [ ] 1.1 Migrate\n- [ ] 1.2 Seed",
@@ -25,7 +25,7 @@ _MOST_QUOTED = 8
 def contradictions(
     plan: Plan, results: Sequence[RequirementResult], seconds: float, cache: Cache
 ) -> Iterator[Finding]:
-    """Deadlines are left out, since a shorter `takes` is a change to tasks.md that can help."""
+    """Deadlines are left out, since a shorter `takes` is a change to the tasks that can help."""
     claims = [
         (result.id, each.claim)
         for result in results
@@ -42,7 +42,7 @@ def contradictions(
         yield Finding(
             CONTRADICTION.code,
             "warning",
-            f"no change to tasks.md can help, as these cannot all be met: {'; '.join(quoted)}",
+            f"no change to the tasks can help, as these cannot all be met: {'; '.join(quoted)}",
             sentences[0].location,
             "Reword or drop one of them. `veriplan consistency` lists them in full.",
         )

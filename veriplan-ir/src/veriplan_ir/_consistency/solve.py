@@ -11,7 +11,7 @@ from veriplan import Cache, InputError
 from veriplan_ir._consistency.problem import Assertion, Section, render
 
 INSTALL_Z3 = "Install the `smt` extra: in a checkout of veriplan, run `pip install '.[smt]'`."
-MORE_TIME = "Try a higher `timeout` in openspec/veriplan.yaml."
+MORE_TIME = "Try a higher `timeout` in veriplan.yaml."
 
 
 @dataclass(slots=True)

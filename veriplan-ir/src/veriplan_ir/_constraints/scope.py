@@ -5,12 +5,13 @@ from __future__ import annotations
 from dataclasses import replace
 
 from veriplan import Plan, Plugins, Project, Requirement
+from veriplan.layout import standing_specs
 
 
 def standing_plan(plan: Plan, plugins: Plugins | None) -> Plan | None:
     """Read the standing specs beside a change, if it has any."""
     root = plan.change.root
-    if root is None or plan.change.standing or not (root / "openspec" / "specs").is_dir():
+    if root is None or plan.change.standing or not standing_specs(root).folder.is_dir():
         return None
     return Project(root, plugins=plugins).standing.plan
 

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from veriplan import MAX_FILE_BYTES, InputError, Plan, printable
 from veriplan.cli import chosen_verifiers, complain, write_output
+from veriplan.layout import default_layout
 from veriplan.wording import project_names
 from veriplan_ir._consistency.script import smt_script
 from veriplan_ir._export.dump import dump
@@ -19,7 +20,10 @@ def run(args: Namespace) -> int:
     """Write nothing unless every change can be exported."""
     verifiers = list(chosen_verifiers(args))
     if not verifiers:
-        raise InputError("there is no active change to export", "Name one, or openspec/specs.")
+        specs = default_layout().standing
+        raise InputError(
+            "there is no active change to export", f"Name one{specs and ', or '}{specs}."
+        )
     plans = [each.plan for each in verifiers]
     projects = project_names(each.change.root for each in plans)
     texts: dict[Path, str] = {}

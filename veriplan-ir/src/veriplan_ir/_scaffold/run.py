@@ -12,6 +12,7 @@ from tokenize import detect_encoding
 
 from veriplan import InputError, Link, Plan, Project, Verifier, edit_files, find_root, printable
 from veriplan.cli import chosen_targets, complain
+from veriplan.layout import default_layout, layouts_of
 from veriplan.wording import counted
 from veriplan_ir._constraints.properties import Properties
 from veriplan_ir._options import require_folder
@@ -64,9 +65,9 @@ def _chosen(args: Namespace) -> tuple[Project, list[Verifier]]:
         raise InputError("the targets are not in one project", "Scaffold one project at a time.")
     project = Project(root, {"profile": "lax"}, args.plugins)
     verifiers = list(map(project.verifier, targets))
-    tops = (project.code_root, root, root / "openspec")
+    tops = (project.code_root, root, *(root / each.home for each in layouts_of(root)))
     whole = not places or places & {each.resolve() for each in tops}
-    if whole and not args.change and (root / "openspec").is_dir():
+    if whole and not args.change and layouts_of(root):
         verifiers.append(project.standing)
     return project, verifiers
 
@@ -83,8 +84,8 @@ def _owed(project: Project, verifier: Verifier, faults: list[InputError]) -> Ite
 
 
 def _unread(plan: Plan, root: Path) -> Iterator[InputError]:
-    """Yield what could not be read. Tests can be written before there is any tasks.md."""
-    tasks = f"{plan.change.folder}/tasks.md"
+    """Yield what could not be read. Tests can be written before there are any tasks."""
+    tasks = f"{plan.change.folder}/{default_layout(plan.change.layout).tasks}"
     for error in plan.change.errors:
         if not (error.location and error.location.file == tasks) or os.path.lexists(root / tasks):
             yield error

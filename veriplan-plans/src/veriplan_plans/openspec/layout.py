@@ -3,18 +3,27 @@
 from __future__ import annotations
 
 import os
+import shutil
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from fnmatch import fnmatch
 from functools import cache, partial
 from itertools import product
-from pathlib import Path
+from pathlib import Path, PurePath
 
 from veriplan import Change, Document, Finding, InputError, Plan, Settings
 from veriplan._files.text import read_document
 from veriplan._files.yaml import load_yaml
-from veriplan.layout import Layout, Neighbours, Target, Tree, looks_like_settings, stray_settings
+from veriplan.layout import (
+    Copier,
+    Layout,
+    Neighbours,
+    Target,
+    Tree,
+    looks_like_settings,
+    stray_settings,
+)
 from veriplan_plans.openspec.across import archive_findings
 from veriplan_plans.openspec.config import follow_store, ignored_config
 from veriplan_plans.openspec.drafts import input_findings
@@ -22,6 +31,7 @@ from veriplan_plans.openspec.reader import CHANGE_FILES, Reader
 
 _OF_A_CHANGE = (*CHANGE_FILES, "specs/**/spec.md")
 _OF_THE_PROJECT = ("config.y*ml", "veriplan.y*ml", "project.md", "schemas/**/*", "specs/**/spec.md")
+_MODELLED = ("tasks.md", "veriplan.yaml", "veriplan.yml", ".openspec.yaml")
 _SCENARIO = "#### Scenario: Usual\n\n- **WHEN** the plan is followed\n- **THEN** it SHALL be so\n"
 
 
@@ -29,14 +39,30 @@ class OpenSpec(Layout):
     settings = "openspec/veriplan.yaml"
     archive = "openspec/changes/archive"
     standing = "openspec/specs"
+    tasks = "tasks.md"
+    files = (*CHANGE_FILES, "spec.md")
     default = True
     start = "openspec init"
+    new = "openspec new change NAME"
 
     def holds(self, root: Path) -> bool:
         return os.path.isdir(root / self.home)
 
     def follow(self, root: Path) -> Path:
         return follow_store(root)
+
+    def require_code(self, root: Path) -> None:
+        if not (root / ".openspec-store").is_dir():
+            return
+        holds_code = any(
+            not (name == self.home or name.startswith(".") or name.endswith(".md"))
+            for name in os.listdir(root)
+        )
+        if not (holds_code and Path.cwd().is_relative_to(root.resolve())):
+            raise InputError(
+                "this change is in an OpenSpec store, which does not say where its code is",
+                "Run this in the project whose `openspec/config.yaml` points to the store.",
+            )
 
     def active(self, root: Path) -> list[Target]:
         return _changes(super().active(root))
@@ -101,6 +127,26 @@ class OpenSpec(Layout):
         reader = Reader(tree, target.folder)
         return reader.standing() if target.standing else reader.change()
 
+    def copy(self, target: Target, to: Target, copy: Copier) -> bool:
+        if _is_plan_file(target.folder):
+            return super().copy(target, to, copy)
+        # A schema in the user's folder shows only in the task files that it names.
+        usual = target.shown(target.folder / self.tasks)
+        custom = any(each.path != usual for each in target.read().task_files)
+        home, twin = target.root / self.home, to.root / self.home
+        if home.is_dir():
+            try:
+                copy(home, ["schemas"], twin, lambda path: path.name == "schema.yaml")
+            except InputError:  # The schemas are another repository's, so today's must do.
+                for path in home.glob("schemas/*/schema.yaml"):
+                    (twin / path.parent.relative_to(home)).mkdir(parents=True, exist_ok=True)
+                    shutil.copyfile(path, twin / path.relative_to(home))
+            if custom := custom or (twin / "schemas").exists():
+                copy(home, ["config.yaml", "config.yml"], twin, lambda _: True)
+        if custom:  # Any file of the change may hold tasks.
+            return copy(target.folder, ["."], to.folder, lambda _: True)
+        return copy(target.folder, [*_MODELLED, "specs"], to.folder, _is_modelled)
+
     def settings_file(self, root: Path) -> str | None:
         for folder in (root, root / "openspec/changes", root / self.standing):
             for path in sorted(folder.glob("*.*")):
@@ -150,6 +196,10 @@ class OpenSpec(Layout):
 
 def _changes(found: list[Target]) -> list[Target]:
     return [it for it in found if it.folder.name != "archive" and not os.path.isfile(it.folder)]
+
+
+def _is_modelled(path: PurePath) -> bool:
+    return path.name.lower() == "spec.md" or str(path) in _MODELLED
 
 
 def _is_plan_file(path: Path) -> bool:

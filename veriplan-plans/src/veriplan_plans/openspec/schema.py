@@ -4,17 +4,17 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Callable, Iterable, Iterator
-from fnmatch import fnmatchcase
-from pathlib import Path
+from collections.abc import Iterator
+from pathlib import Path, PurePosixPath
 
 from veriplan._data.source import Document, InputError
 from veriplan._files.text import unreadable
 from veriplan._files.yaml import YamlFile, load_yaml
+from veriplan.layout import Tree
 from veriplan_plans.openspec.config import DEFAULT_SCHEMA, named_schema, project_config, user_folder
 
 _MAX_PATTERNS = 256
-_BRACES = re.compile(r"\{([^{},]*,[^{}]*)\}")
+_MAX_STARS = 4
 _UNSUPPORTED = re.compile(r"^!|[!*+?@]\(|\{\w+\.\.")
 
 
@@ -55,47 +55,44 @@ def _patterns(generates: object, schema: YamlFile) -> list[str]:
         raise refusal("is not a path")
     if _UNSUPPORTED.search(generates):
         raise refusal("is a kind of glob that veriplan does not read")
-    done: list[str] = []
-    pending = [generates.replace("\\", "/")]
-    while pending:
-        pattern = pending.pop()
-        if found := _BRACES.search(pattern):
-            before, after = pattern[: found.start()], pattern[found.end() :]
-            pending += [before + choice + after for choice in found[1].split(",")]
-        elif pattern.startswith("/") or pattern[1:2] == ":" or ".." in pattern.split("/"):
-            raise refusal("leads out of the change's folder")
-        else:
-            done.append(pattern)
-        if len(done) + len(pending) > _MAX_PATTERNS:
-            raise refusal(f"passes the limit of {_MAX_PATTERNS} alternatives")
-    return done
+    import bracex  # noqa: PLC0415
+
+    try:
+        patterns = bracex.expand(generates.replace("\\", "/"), limit=_MAX_PATTERNS)
+    except bracex.ExpansionLimitException:
+        raise refusal(f"passes the limit of {_MAX_PATTERNS} alternatives") from None
+    if any(it.startswith("/") or it[1:2] == ":" or ".." in it.split("/") for it in patterns):
+        raise refusal("leads out of the change's folder")
+    # The matcher backtracks, so its time grows as a power of the number of stars.
+    if any(len(re.findall(r"\*+", part)) > _MAX_STARS for it in patterns for part in it.split("/")):
+        raise refusal(f"has more than {_MAX_STARS} stars in one name")
+    return patterns
 
 
-def matches(
-    root: Path, top: Path, pattern: str, names_in: Callable[[Path], Iterable[str]]
-) -> Iterator[Path]:
+def matches(tree: Tree, top: Path, patterns: list[str]) -> Iterator[Path]:
     """Find the files below `top` that fit a glob. As in OpenSpec, wildcards skip hidden names."""
-    parts = [part.replace("[^", "[!") for part in pattern.split("/") if part not in ("", ".")]
-    if parts[-1:] == ["**"]:
-        parts.append("*")
-    pending = [(top, 0)] if parts else []
-    seen = set()
+    if not patterns:
+        return
+    from wcmatch import glob  # noqa: PLC0415
+
+    flags = glob.GLOBSTAR | glob.FORCEUNIX
+    split = [PurePosixPath(each).parts for each in patterns]
+    files = glob.compile(["/".join(parts) for parts in split], flags=flags)
+    # Only the folders that may lead to a match are opened, so no other can fail the check.
+    above = ["/".join(it[:end]) for it in split for end in range(1, len(it) + (it[-1:] == ("**",)))]
+    folders = glob.compile(above, flags=flags, limit=0)
+    pending = [(top, frozenset[str]())]
     while pending:
-        folder, at = pending.pop()
-        if (visit := (os.path.realpath(folder), at)) in seen:
+        folder, visited = pending.pop()
+        if (real := os.path.realpath(folder)) in visited:
             continue
-        seen.add(visit)
         try:
-            names = sorted(names_in(folder), reverse=True)
+            paths = [folder / name for name in tree.names(folder)]
         except OSError as error:
-            raise unreadable(error, folder.relative_to(root).as_posix()) from error
-        part = parts[at]
-        if part == "**":
-            pending.append((folder, at + 1))
-        for name in names:
-            if fnmatchcase(name, part) and (part.startswith(".") or not name.startswith(".")):
-                last = at == len(parts) - 1
-                if os.path.isdir(folder / name):
-                    pending += [] if last else [(folder / name, at + (part != "**"))]
-                elif last:
-                    yield folder / name
+            raise unreadable(error, tree.shown(folder)) from error
+        for path in paths:
+            name = path.relative_to(top).as_posix()
+            if not os.path.isdir(path):
+                yield from [path] if files.match(name) else ()
+            elif folders.match(f"{name}/"):
+                pending.append((path, visited | {real}))

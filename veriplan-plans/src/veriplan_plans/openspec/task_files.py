@@ -30,9 +30,8 @@ def task_files(tree: Tree, folder: Path, metadata: Document | None) -> list[Path
 
 
 def _tracked(tree: Tree, folder: Path, patterns: list[str]) -> list[Path]:
-    found = (path for each in patterns for path in matches(tree.root, folder, each, tree.names))
     once: dict[str, Path] = {}
-    for path in sorted(found, key=Path.as_posix):
+    for path in sorted(matches(tree, folder, patterns), key=Path.as_posix):
         once.setdefault(os.path.realpath(path), path)
     return list(once.values())
 

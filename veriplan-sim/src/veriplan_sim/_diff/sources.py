@@ -6,17 +6,15 @@ limits and custom schemas are the same everywhere.
 
 from __future__ import annotations
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path, PurePath
 from tempfile import TemporaryDirectory
 
 from veriplan import Change, InputError, Plugins, Project, Target, Verifier, find_root, find_targets
 from veriplan.cli import name_one
-from veriplan_sim._diff.git import FAR_TOO_LARGE, NotHeldError, OldFolder
-
-_TASKS = "tasks.md"
-_MODELLED = (_TASKS, "veriplan.yaml", "veriplan.yml", ".openspec.yaml")
-_OF_A_CHANGE = (*_MODELLED, "proposal.md", "design.md", "spec.md")
+from veriplan.layout import default_layout, target_of
+from veriplan_sim._diff.git import FAR_TOO_LARGE, OldFolder
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,13 +27,15 @@ class Source:
     def find(cls, given: str | None) -> Source:
         if given and (path := Path(given)).is_file():
             folder = path.resolve().parent
-            root = find_root(folder)
-            changes = root and root / "openspec/changes"
-            if path.name == _TASKS and folder.parent != changes:
-                return cls(Target(root or folder, folder))
-            in_a_change = changes in folder.parents or (folder / _TASKS).exists()
-            if not (in_a_change and path.name in _OF_A_CHANGE):
-                return cls(Target(root or folder, folder), path)
+            owner, layout = target_of(folder / path.name), default_layout()
+            if owner and owner.layout is not layout:
+                return cls(owner)
+            loose = Target(find_root(folder) or folder, folder)
+            if path.name == layout.tasks and not (owner and owner.folder == folder):
+                return cls(loose)
+            in_a_change = (owner and not owner.standing) or (folder / layout.tasks).exists()
+            if not (in_a_change and path.name in layout.files):
+                return cls(loose, path)
         return cls(_only_change(given))
 
     def verifier(self, plugins: Plugins, ref: str | None = None) -> Verifier:
@@ -61,49 +61,26 @@ def _only_change(given: str | None) -> Target:
 
 
 def _read_old(target: Target, ref: str) -> Change:
-    old = OldFolder(target.folder, ref)
+    def copy(
+        folder: Path, paths: Sequence[str], to: Path, wanted: Callable[[PurePath], bool]
+    ) -> bool:
+        return bool(OldFolder(folder, ref).copy(paths, to, wanted))
+
     with TemporaryDirectory() as scratch:
         root = Path(scratch, target.root.name)
-        copy = Target(root, root / target.folder.relative_to(target.root))
-        # A schema in the user's folder shows only in the task files that it names.
-        custom = any(
-            each.path != target.shown(target.folder / _TASKS) for each in target.read().task_files
-        )
-        _copy_schemas(target.root / "openspec", ref, root / "openspec", with_config=custom)
-        if custom or (root / "openspec/schemas").exists():  # Any file of the change may hold tasks.
-            copied = old.copy(["."], copy.folder)
-        else:
-            copied = old.copy([*_MODELLED, "specs"], copy.folder, _is_modelled)
-        if not copied:
+        old = Target(root, root / target.folder.relative_to(target.root))
+        if not target.layout.copy(target, old, copy):
             raise _absent(f"the change `{target.folder.name}`", ref)
-        return replace(copy.read(), root=None)
-
-
-def _is_modelled(path: PurePath) -> bool:
-    return path.name.lower() == "spec.md" or str(path) in _MODELLED
-
-
-def _copy_schemas(openspec: Path, ref: str, to: Path, *, with_config: bool) -> None:
-    """Copy the files that say which files of a change hold its tasks."""
-    if not openspec.is_dir():
-        return
-    old = OldFolder(openspec, ref)
-    try:
-        old.copy(["schemas"], to, lambda path: path.name == "schema.yaml")
-    except NotHeldError:  # The schemas are another repository's, so today's must do.
-        for path in openspec.glob("schemas/*/schema.yaml"):
-            _copy_file(path, to / path.relative_to(openspec))
-    if with_config or (to / "schemas").exists():
-        old.copy(["config.yaml", "config.yml"], to)
+        return replace(old.read(), root=None)
 
 
 def _read_alone(path: Path, ref: str | None) -> Change:
     with TemporaryDirectory() as scratch:
         folder, real = Path(scratch), path.resolve()
         if ref is None:
-            _copy_file(path, folder / _TASKS)
+            _copy_file(path, folder / default_layout().tasks)
         elif OldFolder(real.parent, ref).copy([real.name], folder):
-            (folder / real.name).rename(folder / _TASKS)
+            (folder / real.name).rename(folder / default_layout().tasks)
         else:
             raise _absent(str(path), ref)
         change = Target(folder, folder).read()

@@ -1,21 +1,23 @@
-"""Pre-commit mode: its short report, and whether the commit may go ahead."""
+"""The hook's short report, and whether the commit may go ahead."""
 
 from __future__ import annotations
 
+from argparse import Namespace
 from dataclasses import replace
 
 from veriplan._cli.streams import complain
 from veriplan._data.finding import Finding
 from veriplan._data.report import ChangeReport, ClaimResult, Report, Style
 from veriplan._engine.api import render
-from veriplan._engine.plugins import Plugins
 from veriplan._report.scope import by_project, headline
 from veriplan._report.terminal import TONES, Page
 from veriplan._report.text import write_project_name
 
 
-def short_text(report: Report, style: Style, plugins: Plugins) -> str:
+def hook_text(report: Report, style: Style, args: Namespace) -> str | None:
     """Give a line for each change that is in order, and the usual report for the others."""
+    if args.verbose or not (report.changes or args.touched == []):
+        return None
     parts = []
     for name, changes in by_project(report).items():
         page = Page(style)
@@ -27,7 +29,7 @@ def short_text(report: Report, style: Style, plugins: Plugins) -> str:
         if name or len(faulty) < len(changes):
             parts.append(str(page))
         if faulty:
-            parts.append(render(Report(faulty), "text", style, plugins))
+            parts.append(render(Report(faulty), "text", style, args.plugins))
     return "".join(parts)
 
 

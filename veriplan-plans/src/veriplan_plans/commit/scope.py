@@ -1,4 +1,4 @@
-"""Pre-commit mode: what to check."""
+"""Which changes a commit bears on."""
 
 from __future__ import annotations
 
@@ -15,7 +15,6 @@ from veriplan._cli.checking import whole_projects
 from veriplan._cli.options import chosen_targets
 from veriplan._cli.streams import complain
 from veriplan._data.source import InputError
-from veriplan._files.commit import Commit, find_commit
 from veriplan._files.guard import protect
 from veriplan.layout import (
     Target,
@@ -27,6 +26,7 @@ from veriplan.layout import (
     layouts_of,
     standing_specs,
 )
+from veriplan_plans.commit.files import Commit, find_commit
 
 
 class _Scope(NamedTuple):

@@ -1,0 +1,43 @@
+"""The commit hook: `veriplan check --pre-commit`."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from veriplan import Extension, hookimpl
+
+if TYPE_CHECKING:
+    from argparse import ArgumentParser, Namespace
+    from collections.abc import Callable
+
+
+@hookimpl
+def veriplan_extensions() -> Extension:
+    return Extension("check", _around_check, _arguments)
+
+
+@hookimpl
+def veriplan_settings() -> None:
+    """This plugin has no settings, so a section of its name is refused."""
+
+
+def _arguments(parser: ArgumentParser) -> None:
+    advice = "check what is staged, as a commit hook"
+    parser.add_argument("--pre-commit", action="store_true", help=advice)
+
+
+def _around_check(args: Namespace, proceed: Callable[[Namespace], int]) -> int:
+    from veriplan.cli import complain, in_pre_commit, is_set  # noqa: PLC0415
+
+    if not in_pre_commit(args.pre_commit):
+        return proceed(args)
+    if is_set("VERIPLAN_SKIP"):
+        complain("skipped, as VERIPLAN_SKIP is set; nothing was checked")
+        return 0
+    from veriplan_plans.commit.report import hook_code, hook_text  # noqa: PLC0415
+    from veriplan_plans.commit.scope import hook_options  # noqa: PLC0415
+
+    # An outer extension that edits the plans sets `on_disk`.
+    with hook_options(args, on_disk="on_disk" in args) as options:
+        options.text_of, options.code_of = hook_text, hook_code
+        return proceed(options)
