@@ -15,7 +15,8 @@ from veriplan.logic import (
     Until,
     evaluate,
 )
-from veriplan.model import Meter, branching, normal
+from veriplan.model import Meter, normal
+from veriplan_bfs._branching import branching
 from veriplan_bfs._space import space_of
 
 _P, _Q = Is(0, frozenset({"pending"})), Is(1, frozenset({"active"}))

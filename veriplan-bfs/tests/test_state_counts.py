@@ -6,7 +6,9 @@ import reference
 from support import verifier
 from veriplan import Budget
 from veriplan.logic import Always, Atom, Eventually, Every, Next, Or, Some
-from veriplan.model import Meter, branching, obligations
+from veriplan.model import Meter
+from veriplan.model.reductions import obligations
+from veriplan_bfs._branching import branching
 from veriplan_bfs._space import space_of
 
 FREE, AFTER = reference.Task((), (), ()), reference.Task({0}, (), ())

@@ -15,14 +15,6 @@ from veriplan_plans.fix.editor import Editor
 MAX_FAILURES = 3
 
 
-def guard_passes(model: Model, statuses: Sequence[Status], task: int) -> bool:
-    """Whether a task's `needs` and `on-failure` let it run."""
-    return all(
-        any(statuses[each] in test.statuses for each in test.tasks) == test.wanted
-        for test in model.guards[task]
-    )
-
-
 class Progress:
     """The status of every task, from a log's records or, given None, from the ticks."""
 
@@ -38,28 +30,18 @@ class Progress:
         """A group's entry is that of its own checks."""
         for at, status in self.history.statuses.items():
             self.statuses[at] = status
-        self._settled: set[int] = set()
-        for node in model.in_order(range(len(model.waits))):
-            self._settle(node)
-
-    def _settle(self, node: int) -> None:
-        if not self._model.is_leaf(node):
-            settled = self._waits_are_over(node)
-        else:
-            if self.statuses[node] == "pending" and self._waits_are_over(node):
-                if not guard_passes(self._model, self.statuses, node):
-                    self.statuses[node] = "skipped"
-                elif self._from_ticks and self._in_ticked_group(node):
-                    self.statuses[node] = "succeeded"
-            settled = self.statuses[node] in SETTLED
-        if settled:
-            self._settled.add(node)
+        self._due: set[int] = set()
+        """The tasks whose waits are over."""
+        moves = model.step_rule(self.statuses.__getitem__)
+        for task in model.turns(self.statuses.__getitem__):
+            self._due.add(task)
+            if "skipped" in moves(task):
+                self.statuses[task] = "skipped"
+            elif self._from_ticks and self._in_ticked_group(task):
+                self.statuses[task] = "succeeded"
 
     def _in_ticked_group(self, task: int) -> bool:
         return any(self._tasks[at].checked for at in self._model.plan.directory.lineage(task))
-
-    def _waits_are_over(self, node: int) -> bool:
-        return self._settled.issuperset(self._model.waits[node])
 
     def _below(self, group: int) -> range:
         return range(group + 1, group + sum(1 for _ in self._tasks[group].walk()))
@@ -100,22 +82,18 @@ class Progress:
 
     def has_turn(self, task: int) -> bool:
         if self._model.is_leaf(task):
-            return self._waits_are_over(task) and guard_passes(self._model, self.statuses, task)
+            # A task that has run may be tried again, so ask as if it were still pending.
+            moves = self._model.step_rule(lambda at: "pending" if at == task else self.statuses[at])
+            return task in self._due and "active" in moves(task)
         return not self._unfinished(task) and not self.is_skipped(task)
 
     def awaited(self, task: int) -> list[int]:
         """List the nearest tasks that keep its turn from coming."""
         if not self._model.is_leaf(task):
             return self._unfinished(task)
-        found, seen, stack = [], set(self._settled), list(self._model.waits[task])
-        while stack:
-            if (node := stack.pop()) not in seen:
-                seen.add(node)
-                if self._model.is_leaf(node):
-                    found.append(node)
-                else:
-                    stack += self._model.waits[node]
-        return sorted(found)
+        is_leaf = self._model.is_leaf
+        nearest = filter(is_leaf, self._model.upstream(self._model.waits[task], stop=is_leaf))
+        return sorted(at for at in nearest if self.statuses[at] not in SETTLED)
 
     def overtakers(self, task: int) -> list[int]:
         """List the tasks that wait for this one, and have started though it has not passed."""

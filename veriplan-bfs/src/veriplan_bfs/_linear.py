@@ -13,7 +13,8 @@ from itertools import product
 
 from veriplan import Step
 from veriplan.logic import Always, And, Eventually, Formula, Is, Next, Or, Release, Until
-from veriplan.model import Meter, Shape
+from veriplan.model import Meter
+from veriplan.model.reductions import Shape
 from veriplan_bfs._space import Space, members, space_of
 from veriplan_bfs._subformulas import tabulate
 

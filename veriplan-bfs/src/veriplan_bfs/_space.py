@@ -12,7 +12,7 @@ from collections.abc import Iterable, Iterator
 
 from veriplan import Step
 from veriplan.logic import SETTLED, STATUSES, Holds, Status, contains
-from veriplan.model import Shape
+from veriplan.model.reductions import Shape
 from veriplan_bfs._registers import Registers
 
 _PLANE = {status: plane for plane, status in enumerate(STATUSES)}

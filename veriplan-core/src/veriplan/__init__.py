@@ -55,9 +55,11 @@ from veriplan._files.cache import Cache
 from veriplan._files.guard import not_inputs
 from veriplan._files.lock import locked
 from veriplan._files.rewrite import original_bytes, rewritten
+from veriplan._files.sections import written_as
 from veriplan._files.store import write_private
 from veriplan._files.text import as_written
 from veriplan._files.writer import ChangedError, append_file, edit_files, write_atomically
+from veriplan._files.yaml import YamlFile
 from veriplan._report.brevity import merged_findings, unusual_findings
 from veriplan._report.claims import explain, explain_findings
 from veriplan._report.scope import assumptions, headline, unverified
@@ -132,6 +134,7 @@ __all__ = [
     "UnresolvedError",
     "Verdict",
     "Verifier",
+    "YamlFile",
     "__version__",
     "append_file",
     "apply_edits",
@@ -165,4 +168,5 @@ __all__ = [
     "with_tests",
     "write_atomically",
     "write_private",
+    "written_as",
 ]

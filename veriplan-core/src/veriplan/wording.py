@@ -9,7 +9,6 @@ from functools import cache, cached_property
 from veriplan._data.likeness import within_edits
 from veriplan._data.names import PHASE, counted, label, labels, listing, project_names, sort_key
 from veriplan._data.source import Change
-from veriplan._data.values import show_value
 from veriplan._report.terminal import aligned
 
 __all__ = [
@@ -23,7 +22,6 @@ __all__ = [
     "narrow",
     "project_names",
     "read_id",
-    "show_value",
     "sort_key",
     "within_edits",
 ]

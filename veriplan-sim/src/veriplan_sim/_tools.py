@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Iterator
 
-from veriplan import Change, InputError
-from veriplan.state import YamlFile, change_settings, written_as
+from veriplan import Change, InputError, YamlFile, written_as
+from veriplan.model import change_settings
 
 _ODDS = re.compile(r"(\d{1,9}(?:\.\d{1,9})?|\.\d{1,9}) ?(%?)")
 

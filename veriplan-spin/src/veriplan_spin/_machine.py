@@ -8,7 +8,8 @@ from dataclasses import dataclass, replace
 
 from veriplan import Step
 from veriplan.logic import SETTLED, Formula, Is, Not, Register, Status, all_of, any_of, registers_in
-from veriplan.model import Meter, Shape, Test
+from veriplan.model import Guard, Meter
+from veriplan.model.reductions import Shape
 from veriplan_spin._syntax import Namer, condition, joined
 
 _Ending = tuple[Status, ...]
@@ -94,17 +95,17 @@ def task_moves(
             yield Move(Step(task, status), joined("&&", terms), (effect,))
 
 
-def guarded(tests: Sequence[Test]) -> dict[Status, Formula]:
-    """Say when a task may take each status, if it runs just when it passes these tests."""
+def guarded(guards: Sequence[Guard]) -> dict[Status, Formula]:
+    """Say when a task may take each status, if it runs just when it passes these guards."""
     always = all_of(())
-    runs = all_of(map(_passes, tests))
+    runs = all_of(map(_passes, guards))
     allowed: dict[Status, Formula] = {"active": runs, "succeeded": always, "failed": always}
-    return {**allowed, "skipped": Not(runs)} if tests else allowed
+    return {**allowed, "skipped": Not(runs)} if guards else allowed
 
 
-def _passes(test: Test) -> Formula:
-    some = any_of(Is(task, test.statuses) for task in test.tasks)
-    return some if test.wanted else Not(some)
+def _passes(guard: Guard) -> Formula:
+    some = any_of(Is(task, guard.statuses) for task in guard.tasks)
+    return some if guard.wanted else Not(some)
 
 
 def _listed(endings: Sequence[_Ending], task: int) -> dict[Status, Formula]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from veriplan import Form, Verifier
 from veriplan.logic import MEANING
-from veriplan.model import GaveUpError, Meter, Test, endings
+from veriplan.model import GaveUpError, Guard, Meter, endings
 from veriplan_audit._monitor.engine import Standing
 
 
@@ -22,7 +22,7 @@ def is_idle(verifier: Verifier, standing: Standing) -> bool:
 def _never_timed(verifier: Verifier, form: Form[str]) -> bool:
     model, meter = verifier.model, Meter(verifier.settings.budget)
     sides = map(model.plan.directory.all_members, filter(None, (form.left, form.right)))
-    both_run = tuple(Test(tasks, MEANING["done"], True) for tasks in sides)
+    both_run = tuple(Guard(tasks, MEANING["done"], True) for tasks in sides)
     try:
         return not endings(model, (), both_run, meter)
     except GaveUpError:

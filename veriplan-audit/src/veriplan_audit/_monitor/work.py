@@ -9,7 +9,6 @@ from veriplan import InputError, Step
 from veriplan.logic import SETTLED, Status
 from veriplan.model import Model
 from veriplan_audit._monitor.progression import MOVES
-from veriplan_audit._progress import guard_passes
 
 ONE_CLOCK = "Give every event the time at which it happened, in one unit and with its zone."
 _CLOCK_SKEW = 1.0
@@ -22,6 +21,7 @@ class Work:
         self.times: dict[int, float | None] = {}
         """When each task last moved."""
         self._model = model
+        self._moves = model.step_rule(self.statuses.__getitem__)
         self._last_ends: dict[int, tuple[float, int]] = {}
         """For a node, the latest end among the tasks that it waits for, and whose that is."""
         self._waiting = [set(waits) for waits in model.waits]
@@ -49,7 +49,7 @@ class Work:
         moves = f"{name} {'starts' if status == 'active' else 'is skipped'}"
         if self._waiting[task]:
             return f"{moves} before {self._label(self._awaited(task))} is settled"
-        if self._runs(task) != (status == "active"):
+        if status not in self._moves(task):
             return f"{moves}, but the plan {'skips' if status == 'active' else 'runs'} it"
         return None
 
@@ -74,7 +74,7 @@ class Work:
         """Yield, once each, the tasks whose turn has come and which the plan skips."""
         while self._ready:
             task = self._ready.popleft()
-            if self.statuses[task] == "pending" and not self._runs(task):
+            if "skipped" in self._moves(task):
                 yield task
 
     def _release(self, nodes: list[int]) -> None:
@@ -103,9 +103,6 @@ class Work:
         while not self._unsettled(node):
             node = min(self._waiting[node])
         return node
-
-    def _runs(self, task: int) -> bool:
-        return guard_passes(self._model, self.statuses, task)
 
     def _label(self, task: int) -> str:
         return self._model.plan.tasks[task].label

@@ -6,10 +6,10 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from veriplan import Plan, Requirement, Target, Verifier
-from veriplan.model import Test
+from veriplan.model import Guard
 from veriplan_audit._contract import Contract, Duty
 from veriplan_audit._seal.pins import take_pins
-from veriplan_audit._seal.terms import CheckTerms, Guard, RequirementTerms, TaskTerms, Terms
+from veriplan_audit._seal.terms import CheckTerms, GuardTerms, RequirementTerms, TaskTerms, Terms
 
 
 def take_terms(
@@ -49,16 +49,16 @@ def _task_names(plan: Plan) -> Iterator[str]:
         yield name if seen[name] == 1 else f"{name} #{seen[name]}"
 
 
-def _guards(tests: Sequence[Test], names: Sequence[str]) -> Iterator[Guard]:
-    for test in tests:
-        kind = f"{'some' if test.wanted else 'none'} {' or '.join(sorted(test.statuses))}"
-        tasks = sorted(names[at] for at in test.tasks)
-        # `needs: A, B` is one test or two, as it is written.
-        for part in [[task] for task in tasks] if "skipped" in test.statuses else [tasks]:
-            yield Guard(kind=kind, tasks=part)
+def _guards(guards: Sequence[Guard], names: Sequence[str]) -> Iterator[GuardTerms]:
+    for guard in guards:
+        kind = f"{'some' if guard.wanted else 'none'} {' or '.join(sorted(guard.statuses))}"
+        tasks = sorted(names[at] for at in guard.tasks)
+        # `needs: A, B` is one guard or two, as it is written.
+        for part in [[task] for task in tasks] if "skipped" in guard.statuses else [tasks]:
+            yield GuardTerms(kind=kind, tasks=part)
 
 
-def _task(duty: Duty, guards: list[Guard]) -> TaskTerms:
+def _task(duty: Duty, guards: list[GuardTerms]) -> TaskTerms:
     return TaskTerms(
         text=_plain(duty.task.text),
         group=bool(duty.task.subtasks),

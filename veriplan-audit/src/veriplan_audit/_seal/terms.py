@@ -12,7 +12,7 @@ class CheckTerms(TypedDict):
     seconds: float
 
 
-class Guard(TypedDict):
+class GuardTerms(TypedDict):
     kind: str
     tasks: list[str]
 
@@ -20,7 +20,7 @@ class Guard(TypedDict):
 class TaskTerms(TypedDict):
     text: str
     group: bool
-    guards: list[Guard]
+    guards: list[GuardTerms]
     notes: list[str]
     """Those that are not about order."""
     checks: list[CheckTerms]

@@ -1,29 +1,26 @@
-"""The runs of a plan, and the small models that a checker searches in its place."""
+"""The runs of a plan. The small models that a checker searches are in `reductions`."""
 
-from veriplan.model._expand import expand, normal, variable_tasks
-from veriplan.model._graph import Test
+from veriplan.model._expand import ComparisonError, expand, normal, sides, variable_tasks
+from veriplan.model._graph import Guard, postorder
 from veriplan.model._meter import GaveUpError, Meter
-from veriplan.model._model import Model
+from veriplan.model._model import IllegalStepError, Model, Run
 from veriplan.model._outcomes import endings
-from veriplan.model._reduce import Obligation, branching, decide, obligations
-from veriplan.model._run import IllegalStepError, Run
-from veriplan.model._shape import Question, Shape
+from veriplan.model._variables import Variables, change_settings
 
 __all__ = [
+    "ComparisonError",
     "GaveUpError",
+    "Guard",
     "IllegalStepError",
     "Meter",
     "Model",
-    "Obligation",
-    "Question",
     "Run",
-    "Shape",
-    "Test",
-    "branching",
-    "decide",
+    "Variables",
+    "change_settings",
     "endings",
     "expand",
     "normal",
-    "obligations",
+    "postorder",
+    "sides",
     "variable_tasks",
 ]

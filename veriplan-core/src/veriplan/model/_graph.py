@@ -1,4 +1,4 @@
-"""From phases and notes to a graph of waits.
+"""From phases and notes to a graph of waits, and which of its nodes come before which.
 
 The first nodes are the plan's tasks. The rest are joins, which take no steps and are settled as
 soon as all that they wait for is. A group's own node is the join of its subtasks. A phase
@@ -7,6 +7,7 @@ boundary is one join, so the graph grows in step with the plan.
 
 from __future__ import annotations
 
+from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import count
@@ -22,17 +23,15 @@ UNSUCCESSFUL: frozenset[Status] = frozenset({"failed", "skipped"})
 
 
 @dataclass(frozen=True, slots=True)
-class Test:
+class Guard:
     """Whether some of `tasks` ends in one of `statuses`. It passes if the answer is `wanted`."""
-
-    __test__ = False
 
     tasks: tuple[int, ...]
     statuses: frozenset[Status]
     wanted: bool
 
     def __hash__(self) -> int:
-        # A test may cover a whole phase, and is looked up once for each of its tasks.
+        # A guard may cover a whole phase, and is looked up once for each of its tasks.
         return hash((self.tasks[:2], self.tasks[-2:], len(self.tasks), self.statuses, self.wanted))
 
 
@@ -53,25 +52,25 @@ class _Gate:
     names: tuple[str, ...] = ()
 
 
-def guard_tester(status_of: Callable[[int], Status]) -> Callable[[Iterable[Test]], bool]:
-    """Make a function that says whether a guard passes. Ask it only once the inputs are settled.
+def guard_checker(status_of: Callable[[int], Status]) -> Callable[[Iterable[Guard]], bool]:
+    """Make a function that says whether guards pass. Ask it only once their tasks are settled.
 
-    A whole phase may need another, so each test is worked out once.
+    A whole phase may need another, so each guard is worked out once.
     """
-    known: dict[Test, bool] = {}
+    known: dict[Guard, bool] = {}
 
-    def passes(test: Test) -> bool:
-        if (answer := known.get(test)) is None:
-            some = any(status_of(task) in test.statuses for task in test.tasks)
-            answer = known[test] = some == test.wanted
+    def passes(guard: Guard) -> bool:
+        if (answer := known.get(guard)) is None:
+            some = any(status_of(task) in guard.statuses for task in guard.tasks)
+            answer = known[guard] = some == guard.wanted
         return answer
 
-    return lambda guard: all(map(passes, guard))
+    return lambda guards: all(map(passes, guards))
 
 
-def success_tests(members: tuple[int, ...]) -> tuple[Test, ...]:
+def success_guards(members: tuple[int, ...]) -> tuple[Guard, ...]:
     """A group succeeds if none of it fails and some of it runs."""
-    return Test(members, MEANING["failed"], False), Test(members, MEANING["done"], True)
+    return Guard(members, MEANING["failed"], False), Guard(members, MEANING["done"], True)
 
 
 class Graph:
@@ -81,7 +80,7 @@ class Graph:
         self._directory = plan.directory
         size = len(plan.tasks)
         self.waits: list[tuple[int, ...]] = [()] * size
-        self.guards: list[tuple[Test, ...]] = [()] * size
+        self.guards: list[tuple[Guard, ...]] = [()] * size
         self.names: list[tuple[str, ...]] = [()] * size
         self.broken: list[BrokenLink] = []
         self._joins: dict[str, int] = {}
@@ -117,7 +116,7 @@ class Graph:
         return _Gate((start,), names)
 
     def _lay(
-        self, tasks: Sequence[Task], gate: _Gate, guard: tuple[Test, ...], *, concurrent: bool
+        self, tasks: Sequence[Task], gate: _Gate, guards: tuple[Guard, ...], *, concurrent: bool
     ) -> list[int]:
         """Place sibling tasks behind a gate, and return their positions."""
         placed: list[int] = []
@@ -128,7 +127,7 @@ class Graph:
                 gate = _Gate(tuple(rank), tuple(map(self._name, rank)))
                 rank = []
             was_parallel = task.parallel
-            position = self._place(task, gate, guard, concurrent=concurrent)
+            position = self._place(task, gate, guards, concurrent=concurrent)
             rank.append(position)
             placed.append(position)
         return placed
@@ -137,7 +136,9 @@ class Graph:
         task = self._directory.tasks[position]
         return task.id or f"line {task.location.line}"
 
-    def _place(self, task: Task, gate: _Gate, guard: tuple[Test, ...], *, concurrent: bool) -> int:
+    def _place(
+        self, task: Task, gate: _Gate, guards: tuple[Guard, ...], *, concurrent: bool
+    ) -> int:
         position = next(self._positions)
         start = self._join(()) if task.subtasks else position
         if task.notes:
@@ -150,22 +151,110 @@ class Graph:
                 tuple(dict.fromkeys((*gate.nodes, *map(self._node, noted)))),
                 tuple(dict.fromkeys((*gate.names, *noted))),
             )
-            guard = (*guard, *self._tests(targets["needs"], targets["on-failure"]))
+            guards = (*guards, *self._guards(targets["needs"], targets["on-failure"]))
         self.waits[start], self.names[position] = gate.nodes, gate.names
         if task.subtasks:
             inner = _Gate((start,), gate.names)
-            subtasks = self._lay(task.subtasks, inner, guard, concurrent=concurrent)
+            subtasks = self._lay(task.subtasks, inner, guards, concurrent=concurrent)
             self.waits[position] = tuple(subtasks)
         else:
-            self.guards[position] = guard
+            self.guards[position] = guards
         return position
 
-    def _tests(self, needs: Sequence[str], triggers: Sequence[str]) -> Iterator[Test]:
+    def _guards(self, needs: Sequence[str], triggers: Sequence[str]) -> Iterator[Guard]:
         needed = [self._directory.members(name) for name in needs]
         if singles := tuple(members[0] for members in needed if len(members) == 1):
-            yield Test(singles, UNSUCCESSFUL, False)
+            yield Guard(singles, UNSUCCESSFUL, False)
         for members in needed:
             if len(members) > 1:
-                yield from success_tests(members)
+                yield from success_guards(members)
         if triggers:
-            yield Test(self._directory.all_members(triggers), MEANING["failed"], True)
+            yield Guard(self._directory.all_members(triggers), MEANING["failed"], True)
+
+
+_Runs = tuple[int, ...]
+"""Sorted bounds: start, end, start, end, each end being one past its run."""
+
+
+def postorder(
+    roots: Iterable[int], before: Callable[[int], Iterable[int]], seen: set[int]
+) -> Iterator[int]:
+    """Yield each unseen root after the unseen nodes before it, adding them to `seen`."""
+    for root in roots:
+        if root in seen:
+            continue
+        seen.add(root)
+        stack = [(root, iter(before(root)))]
+        while stack:
+            for node in stack[-1][1]:
+                if node not in seen:
+                    seen.add(node)
+                    stack.append((node, iter(before(node))))
+                    break
+            else:
+                yield stack.pop()[0]
+
+
+class Order:
+    """The transitive closure of a graph without cycles.
+
+    Nodes are ranked as a depth-first walk leaves them, so all that comes before a node forms a few
+    runs of ranks, and most often one. Storing those runs takes space in step with the plan, where a
+    bit set for each node would take its square.
+    """
+
+    def __init__(self, before: Sequence[Sequence[int]]) -> None:
+        self._rank = [0] * len(before)
+        self._runs: list[_Runs] = [()] * len(before)
+        nodes = postorder(reversed(range(len(before))), before.__getitem__, set())
+        for rank, node in enumerate(nodes):
+            self._rank[node] = rank
+            self._runs[node] = _merge(
+                [run for each in before[node] for run in (self._runs[each], self._own(each))]
+            )
+
+    def _own(self, node: int) -> _Runs:
+        return self._rank[node], self._rank[node] + 1
+
+    def precedes(self, first: int, second: int) -> bool:
+        return bisect_right(self._runs[second], self._rank[first]) % 2 == 1
+
+    def after_all(self, nodes: Iterable[int]) -> Callable[[int], bool]:
+        """Make a quick test of whether all of `nodes` precede a node."""
+        wanted = _merge([self._own(node) for node in nodes])
+
+        def test(node: int) -> bool:
+            runs = self._runs[node]
+            return all(
+                (at := bisect_right(runs, start)) % 2 == 1 and end <= runs[at]
+                for start, end in _pairs(wanted)
+            )
+
+        return test
+
+    def after_any(self, nodes: Iterable[int]) -> Callable[[int], bool]:
+        """Make a quick test of whether some of `nodes` precedes a node."""
+        ranks = sorted(self._rank[node] for node in nodes)
+        return lambda node: any(
+            bisect_left(ranks, start) < bisect_left(ranks, end)
+            for start, end in _pairs(self._runs[node])
+        )
+
+    def before_any(self, nodes: Iterable[int]) -> Callable[[int], bool]:
+        """Make a quick test of whether a node precedes some of `nodes`."""
+        runs = _merge([self._runs[node] for node in nodes])
+        return lambda node: bisect_right(runs, self._rank[node]) % 2 == 1
+
+
+def _pairs(runs: _Runs) -> Iterator[tuple[int, int]]:
+    return zip(runs[::2], runs[1::2], strict=True)
+
+
+def _merge(many: Sequence[_Runs]) -> _Runs:
+    bounds: list[int] = []
+    for start, end in sorted(run for runs in many for run in _pairs(runs)):
+        if bounds and start <= bounds[-1]:
+            bounds[-1] = max(end, bounds[-1])
+        else:
+            bounds += start, end
+    return tuple(bounds)

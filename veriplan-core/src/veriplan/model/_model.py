@@ -1,8 +1,8 @@
-"""The model of a plan: all that its tasks say about how it can run, and nothing else."""
+"""The model of a plan: all that its tasks say about how it can run, and playing one run."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import TypeVar
 
@@ -11,8 +11,15 @@ from veriplan._data.finding import Finding
 from veriplan._data.plan import Plan
 from veriplan._data.source import Location
 from veriplan.logic import SETTLED, Status
-from veriplan.model._graph import UNSUCCESSFUL, BrokenLink, Graph, Test, guard_tester
-from veriplan.model._order import Order, postorder
+from veriplan.model._graph import (
+    UNSUCCESSFUL,
+    BrokenLink,
+    Graph,
+    Guard,
+    Order,
+    guard_checker,
+    postorder,
+)
 from veriplan.model._variables import Variables
 
 T = TypeVar("T")
@@ -22,7 +29,7 @@ class Model:
     """The runs of a plan. Tasks are known by their positions in `plan.tasks`.
 
     A pending task can move once all that it waits for is settled: to `active` if it passes its
-    guard, and else to `skipped`. An active task can succeed or fail. One step moves one task.
+    guards, and else to `skipped`. An active task can succeed or fail. One step moves one task.
     """
 
     def __init__(self, plan: Plan) -> None:
@@ -32,8 +39,8 @@ class Model:
         """The tasks that take steps: all but the groups."""
         self.waits: Sequence[tuple[int, ...]] = graph.waits
         """What each node waits for. Groups, and nodes past the tasks, only join their waits."""
-        self.guards: Sequence[tuple[Test, ...]] = graph.guards
-        """The tests that each task must pass to run, from `needs` and `on-failure`."""
+        self.guards: Sequence[tuple[Guard, ...]] = graph.guards
+        """The guards that each task must pass to run, from `needs` and `on-failure`."""
         self.waits_for: Sequence[tuple[str, ...]] = graph.names
         """Each task's direct waits, by name."""
         self.broken: Sequence[BrokenLink] = graph.broken
@@ -103,6 +110,12 @@ class Model:
         """Whether `second` cannot move until `first` is settled."""
         return self.order.precedes(first, second)
 
+    def upstream(
+        self, nodes: Iterable[int], stop: Callable[[int], bool] = lambda _: False
+    ) -> list[int]:
+        """List nodes and all that they wait for, going no further back than a `stop` node."""
+        return list(postorder(nodes, lambda node: () if stop(node) else self.waits[node], set()))
+
     def in_order(self, tasks: Iterable[int]) -> list[int]:
         """Sort tasks so that none comes after one that waits for it, and else as in the file."""
         return sorted(tasks, key=self._places.__getitem__)
@@ -113,8 +126,8 @@ class Model:
 
     def inputs(self, task: int) -> Iterator[int]:
         """Yield the tasks whose outcomes decide whether this one runs."""
-        for test in self.guards[task]:
-            yield from test.tasks
+        for guard in self.guards[task]:
+            yield from guard.tasks
 
     def cone(self, tasks: Iterable[int]) -> list[int]:
         """List these tasks and all that they reach through guards, inputs first."""
@@ -125,16 +138,16 @@ class Model:
         return self._cone(tasks, self.chained)
 
     def _cone(self, tasks: Iterable[int], ends: frozenset[int]) -> list[int]:
-        """A whole phase may need another, so the tasks of a wide test are walked only once."""
-        walked: set[Test] = set()
+        """A whole phase may need another, so the tasks of a wide guard are walked only once."""
+        walked: set[Guard] = set()
 
         def inputs(task: int) -> Iterator[int]:
-            for test in () if task in ends else self.guards[task]:
-                if len(test.tasks) == 1:
-                    yield from test.tasks
-                elif test not in walked:
-                    walked.add(test)
-                    yield from test.tasks
+            for guard in () if task in ends else self.guards[task]:
+                if len(guard.tasks) == 1:
+                    yield from guard.tasks
+                elif guard not in walked:
+                    walked.add(guard)
+                    yield from guard.tasks
 
         return list(postorder(tasks, inputs, set()))
 
@@ -142,7 +155,7 @@ class Model:
         """Work out how `tasks` end if just `failures` fail when they run."""
         found: dict[int, Status] = {}
         doomed = self.needs.after_any(failures)
-        passes = guard_tester(found.__getitem__)
+        passes = guard_checker(found.__getitem__)
         for task in self.near_cone(tasks):
             runs = not doomed(task) if task in self.chained else passes(self.guards[task])
             found[task] = "skipped" if not runs else "failed" if task in failures else "succeeded"
@@ -154,8 +167,8 @@ class Model:
         found: set[int] = set()
         for task in self.cone(self.leaves):
             if all(
-                test.statuses == UNSUCCESSFUL and found.issuperset(test.tasks)
-                for test in self.guards[task]
+                guard.statuses == UNSUCCESSFUL and found.issuperset(guard.tasks)
+                for guard in self.guards[task]
             ):
                 found.add(task)
         return frozenset(found)
@@ -170,18 +183,109 @@ class Model:
         """Give every task the status `pending`. A group's own entry never changes."""
         return tuple("pending" for _ in self.guards)
 
+    def step_rule(self, status_of: Callable[[int], Status]) -> Callable[[int], tuple[Status, ...]]:
+        """Make the function that lists what a task may become next, once its turn has come.
+
+        This and `turns` define a step for all that plays a run. It remembers how each guard came
+        out, so a settled status must not change while it is in use.
+        """
+        passes = guard_checker(status_of)
+
+        def moves(task: int) -> tuple[Status, ...]:
+            if (status := status_of(task)) == "pending":
+                return ("active",) if passes(self.guards[task]) else ("skipped",)
+            return ("succeeded", "failed") if status == "active" else ()
+
+        return moves
+
+    def turns(self, status_of: Callable[[int], Status]) -> Iterator[int]:
+        """Yield each task whose waits are settled. Settle it at once, and its waiters follow."""
+        settled: set[int] = set()
+        for node in self._sequence:
+            ready, leaf = settled.issuperset(self.waits[node]), self.is_leaf(node)
+            if ready and leaf:
+                yield node
+            if status_of(node) in SETTLED if leaf else ready:
+                settled.add(node)
+
     def steps(self, state: Sequence[Status]) -> Iterator[Step]:
         """Yield every step that the whole plan can take from a state. None means the run ended."""
-        settled: set[int] = set()
-        passes = guard_tester(state.__getitem__)
-        for node in self._sequence:
-            ready = settled.issuperset(self.waits[node])
-            if not self.is_leaf(node):
-                settled.update((node,) if ready else ())
-            elif state[node] in SETTLED:
-                settled.add(node)
-            elif state[node] == "active":
-                yield from (Step(node, "succeeded"), Step(node, "failed"))
-            elif ready:
-                runs = passes(self.guards[node])
-                yield Step(node, "active" if runs else "skipped")
+        moves = self.step_rule(state.__getitem__)
+        return (Step(task, to) for task in self.turns(state.__getitem__) for to in moves(task))
+
+
+class IllegalStepError(Exception):
+    """The plan does not allow a step."""
+
+
+class Run:
+    """A run that takes only the steps that the plan allows.
+
+    Asked for a step whose turn has not come, it first settles all that stands in the way: those
+    tasks fail if they are among `failures`, and else succeed. With `only`, it plays just those
+    tasks, under the order and the outcomes that the whole plan forces on them.
+    """
+
+    def __init__(
+        self,
+        model: Model,
+        failures: frozenset[int] = frozenset(),
+        only: Collection[int] | None = None,
+    ) -> None:
+        self.steps: list[Step] = []
+        self._model = model
+        self._failures = failures
+        self._only = only
+        self._outcomes = model.outcomes(only, failures) if only is not None else None
+        self._statuses: dict[int, Status] = {}
+        self._settled: set[int] = set()
+        self._moves = model.step_rule(self.status)
+
+    def status(self, task: int) -> Status:
+        return self._statuses.get(task, "pending")
+
+    def take(self, step: Step) -> None:
+        """Take a step, after any that must come first. An outcome implies its start."""
+        task, status = step
+        if not (isinstance(task, int) and task >= 0 and self._model.is_leaf(task)):
+            raise IllegalStepError(f"{task!r} is not the position of a task that takes steps")
+        before = self.status(task)
+        if before == "pending":
+            self._settle(self._waits(task))
+            before = self._begin(task)
+            if before == status:
+                return
+        if status not in self._moves(task):
+            label = self._model.plan.tasks[task].label
+            raise IllegalStepError(f"{label} is {before}, so it cannot become {status}")
+        self._record(task, status)
+
+    def finish(self) -> None:
+        """Settle every task that is left."""
+        self._settle(self._model.leaves if self._only is None else self._only)
+
+    def _waits(self, node: int) -> Iterable[int]:
+        if self._only is None:
+            return self._model.waits[node]
+        return [each for each in self._only if self._model.precedes(each, node)]
+
+    def _settle(self, nodes: Iterable[int]) -> None:
+        for node in postorder(nodes, self._waits, self._settled):
+            if self._model.is_leaf(node):
+                status = self.status(node)
+                if (self._begin(node) if status == "pending" else status) == "active":
+                    self._record(node, "failed" if node in self._failures else "succeeded")
+
+    def _begin(self, task: int) -> Status:
+        if self._outcomes is None:
+            return self._record(task, self._moves(task)[0])
+        return self._record(task, "skipped" if self._outcomes[task] == "skipped" else "active")
+
+    def _record(self, task: int, status: Status) -> Status:
+        if self._outcomes is not None and status not in ("active", self._outcomes[task]):
+            raise IllegalStepError(f"the failures given do not make task {task} end as {status}")
+        self._statuses[task] = status
+        self.steps.append(Step(task, status))
+        if status in SETTLED:
+            self._settled.add(task)
+        return status

@@ -2,7 +2,7 @@
 
 Whether a task runs depends only on the outcomes in its cone, never on timing. So the cone is
 swept once, inputs first, keeping of the past only what the future asks about: one bit for each
-test that has begun and is still needed. A chain or a fan of any length keeps a few states.
+guard that has begun and is still needed. A chain or a fan of any length keeps a few states.
 """
 
 from __future__ import annotations
@@ -13,7 +13,7 @@ from functools import cache
 from itertools import count, product
 
 from veriplan.logic import MEANING, Status
-from veriplan.model._graph import Test
+from veriplan.model._graph import Guard
 from veriplan.model._meter import Meter
 from veriplan.model._model import Model
 
@@ -26,13 +26,13 @@ _Trail = tuple[int, int, "_Trail"] | None
 """Failures as a linked list: how many, the last, and those before it."""
 
 
-def endings(model: Model, tasks: Sequence[int], given: Sequence[Test], meter: Meter) -> Endings:
-    """Find how `tasks` can end together, on the runs that pass the `given` tests."""
+def endings(model: Model, tasks: Sequence[int], given: Sequence[Guard], meter: Meter) -> Endings:
+    """Find how `tasks` can end together, on the runs that pass the `given` guards."""
     if not given and len(tasks) <= _MOST_SEEDS and model.chained.issuperset(tasks):
         return dict(_chained_endings(model, tasks))
-    if any(_skips_the_unguarded(model, test) for test in given):
+    if any(_skips_the_unguarded(model, guard) for guard in given):
         return {}
-    roots = [*tasks, *(task for test in given for task in test.tasks)]
+    roots = [*tasks, *(task for guard in given for task in guard.tasks)]
     cone = model.near_cone(roots)
     seeds = [task for task in cone if task in model.chained]
     if len(seeds) > _MOST_SEEDS:
@@ -42,9 +42,9 @@ def endings(model: Model, tasks: Sequence[int], given: Sequence[Test], meter: Me
     return _Sweep(model, tasks, given, rest).run(seeds, meter)
 
 
-def _skips_the_unguarded(model: Model, test: Test) -> bool:
-    asks_for_skips = not test.wanted and MEANING["done"] <= test.statuses
-    return asks_for_skips and not all(model.guards[task] for task in test.tasks)
+def _skips_the_unguarded(model: Model, guard: Guard) -> bool:
+    asks_for_skips = not guard.wanted and MEANING["done"] <= guard.statuses
+    return asks_for_skips and not all(model.guards[task] for task in guard.tasks)
 
 
 @cache
@@ -90,21 +90,21 @@ def _culprit(model: Model, task: int, ends: dict[int, Status]) -> int | None:
 
 class _Sweep:
     def __init__(
-        self, model: Model, tasks: Sequence[int], given: Sequence[Test], rest: Sequence[int]
+        self, model: Model, tasks: Sequence[int], given: Sequence[Guard], rest: Sequence[int]
     ) -> None:
         self._model, self._given, self._rest = model, given, rest
         self._probes = [
-            (Test((task,), MEANING["done"], True), Test((task,), MEANING["failed"], True))
+            (Guard((task,), MEANING["done"], True), Guard((task,), MEANING["failed"], True))
             for task in tasks
         ]
         kept = [*given, *(probe for pair in self._probes for probe in pair)]
-        self._uses = Counter([*kept, *(test for task in rest for test in model.guards[task])])
-        self._watchers: defaultdict[int, list[Test]] = defaultdict(list)
-        for test in self._uses:
-            for task in set(test.tasks):
-                self._watchers[task].append(test)
-        self._forbidden = {test for test in given if not test.wanted}
-        self._bits: dict[Test, int] = {}
+        self._uses = Counter([*kept, *(guard for task in rest for guard in model.guards[task])])
+        self._watchers: defaultdict[int, list[Guard]] = defaultdict(list)
+        for guard in self._uses:
+            for task in set(guard.tasks):
+                self._watchers[task].append(guard)
+        self._forbidden = {guard for guard in given if not guard.wanted}
+        self._bits: dict[Guard, int] = {}
         self._spare: list[int] = []
         self._fresh = count()
 
@@ -130,28 +130,30 @@ class _Sweep:
                 found.setdefault(tuple(self._read(state, *pair) for pair in self._probes), trail)
         return {ending: frozenset(_unwind(trail)) for ending, trail in found.items()}
 
-    def _bit(self, test: Test) -> int:
-        if test not in self._bits:
-            self._bits[test] = self._spare.pop() if self._spare else 1 << next(self._fresh)
-        return self._bits[test]
+    def _bit(self, guard: Guard) -> int:
+        if guard not in self._bits:
+            self._bits[guard] = self._spare.pop() if self._spare else 1 << next(self._fresh)
+        return self._bits[guard]
 
     def _mark(self, task: int, end: Status) -> int | None:
-        """Find the bits that this outcome sets; None if the given tests rule it out."""
-        hits = [test for test in self._watchers[task] if end in test.statuses]
+        """Find the bits that this outcome sets; None if the given guards rule it out."""
+        hits = [guard for guard in self._watchers[task] if end in guard.statuses]
         return sum(map(self._bit, hits)) if self._forbidden.isdisjoint(hits) else None
 
-    def _pattern(self, tests: Sequence[Test]) -> tuple[int, int]:
-        unique = set(tests)
-        return sum(map(self._bit, unique)), sum(self._bit(test) for test in unique if test.wanted)
+    def _pattern(self, guards: Sequence[Guard]) -> tuple[int, int]:
+        unique = set(guards)
+        return sum(map(self._bit, unique)), sum(
+            self._bit(guard) for guard in unique if guard.wanted
+        )
 
     def _advance(self, states: dict[int, _Trail], task: int) -> dict[int, _Trail]:
-        guard = self._model.guards[task]
-        mask, wanted = self._pattern(guard)
+        guards = self._model.guards[task]
+        mask, wanted = self._pattern(guards)
         spent = 0
-        for test in guard:
-            self._uses[test] -= 1
-            if not self._uses[test]:
-                self._spare.append(self._bits.pop(test))
+        for guard in guards:
+            self._uses[guard] -= 1
+            if not self._uses[guard]:
+                self._spare.append(self._bits.pop(guard))
                 spent |= self._spare[-1]
         running = [(end, self._mark(task, end)) for end in _RUNS]
         skipping = [("skipped", self._mark(task, "skipped"))]
@@ -163,7 +165,7 @@ class _Sweep:
                     _keep(after, state & ~spent | mark, longer)
         return after
 
-    def _read(self, state: int, ran: Test, failed: Test) -> Status:
+    def _read(self, state: int, ran: Guard, failed: Guard) -> Status:
         if not state & self._bit(ran):
             return "skipped"
         return "failed" if state & self._bit(failed) else "succeeded"

@@ -5,8 +5,18 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any
 
-from veriplan import MAX_NESTING, Change, Document, InputError, Location, Phase, Plan, Task
-from veriplan.state import change_settings, written_as
+from veriplan import (
+    MAX_NESTING,
+    Change,
+    Document,
+    InputError,
+    Location,
+    Phase,
+    Plan,
+    Task,
+    written_as,
+)
+from veriplan.model import change_settings
 from veriplan_ir._export.dump import dump
 from veriplan_ir._export.parsed import verifier_for
 from veriplan_ir._export.records import Record, load_any

@@ -116,13 +116,8 @@ class _View:
         """List the tasks outside the focus that those in it wait for directly."""
         if self._focus is None:
             return []
-        found: set[int] = set()
-        pending = [node for position in chosen for node in self._model.waits[position]]
-        while pending:
-            if (node := pending.pop()) not in found:
-                found.add(node)
-                if not self._model.is_leaf(node):
-                    pending += self._model.waits[node]
+        waits = (node for position in chosen for node in self._model.waits[position])
+        found = set(self._model.upstream(waits, stop=self._model.is_leaf))
         outside = filter(self._model.is_leaf, found - self._focus)
         return [
             self._summary(position) | {"text": self._tasks[position]["text"]}

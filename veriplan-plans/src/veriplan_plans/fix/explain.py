@@ -9,7 +9,8 @@ from functools import cached_property
 from veriplan import Cause, Claim, Note, Phase, Step
 from veriplan.logic import SETTLED, Some, Status
 from veriplan.model import Model, variable_tasks
-from veriplan.wording import labels, show_value
+from veriplan.state import show_value
+from veriplan.wording import labels
 
 _VERBS = {"active": "starts", "succeeded": "succeeds", "failed": "fails", "skipped": "is skipped"}
 _MOST_STEPS = 6

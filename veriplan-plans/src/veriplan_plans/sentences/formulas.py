@@ -9,7 +9,6 @@ from typing import NoReturn
 from veriplan._data.likeness import did_you_mean
 from veriplan._data.limits import MAX_NESTING
 from veriplan._data.names import PHASE
-from veriplan._data.values import NAME, OPERATORS, Value, read_value
 from veriplan.logic import (
     FALSE,
     MEANING,
@@ -32,6 +31,7 @@ from veriplan.logic import (
     all_of,
     any_of,
 )
+from veriplan.state import NAME, OPERATORS, Value, read_value
 from veriplan.wording import narrow
 
 LOGICS = ("ltl", "ctl", "invariant")

@@ -14,8 +14,7 @@ from veriplan._data.requirements import Form, Refusal, Statement
 from veriplan._data.rule import Rule
 from veriplan._data.settings import Settings
 from veriplan.logic import Compare, contains, names_in, show, walk
-from veriplan.model import Model
-from veriplan.model._compare import ComparisonError, sides
+from veriplan.model import ComparisonError, Model, sides
 from veriplan_plans.sentences.examples import ORDER, TWO_TASKS
 
 _LOST = Unread("claim")

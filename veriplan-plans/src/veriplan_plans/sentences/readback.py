@@ -6,7 +6,7 @@ from veriplan._data.names import counted, labels
 from veriplan._data.requirements import Form
 from veriplan._data.settings import Budget
 from veriplan.logic import MEANING, State
-from veriplan.model import GaveUpError, Meter, Model, Test, endings
+from veriplan.model import GaveUpError, Guard, Meter, Model, endings
 
 EVEN_IF = ", even if "
 VERB_OF: dict[State, str] = {"done": "complete", "succeeded": "succeed", "failed": "fail"}
@@ -74,7 +74,7 @@ def _runs_despite_failure(form: Form[str], model: Model) -> bool:
     first, second = map(model.plan.directory.all_members, (form.left, form.right))
     if not any(model.guards[task] for task in first + second):
         return True
-    tests = Test(first, MEANING["failed"], True), Test(second, MEANING["done"], True)
+    tests = Guard(first, MEANING["failed"], True), Guard(second, MEANING["done"], True)
     try:
         return bool(endings(model, (), tests, Meter(Budget(max_states=10_000))))
     except GaveUpError:

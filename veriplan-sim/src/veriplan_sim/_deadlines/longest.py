@@ -13,7 +13,7 @@ from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from veriplan.logic import MEANING
-from veriplan.model import Meter, Model, Test, endings
+from veriplan.model import Guard, Meter, Model, endings
 from veriplan_sim._notes import notes_of
 
 
@@ -61,19 +61,14 @@ class Race:
         self.finish = finish
         self._model, self._origin, self._meter = model, origin, meter
         self._notes = notes_of(model).tasks
-        self._given = [Test(tasks, MEANING["done"], True) for tasks in (finish, origin) if tasks]
+        self._given = [Guard(tasks, MEANING["done"], True) for tasks in (finish, origin) if tasks]
         self._behind = self._leading_to(origin)
         self._ahead = [node for node in self._leading_to(finish) if node not in self._behind]
         self._knot = _knots(model)
         self._possible: dict[frozenset[int], frozenset[int] | None] = {}
 
     def _leading_to(self, tasks: Iterable[int]) -> dict[int, None]:
-        found, stack = set(tasks), list(tasks)
-        while stack:
-            fresh = [each for each in self._model.waits[stack.pop()] if each not in found]
-            found.update(fresh)
-            stack += fresh
-        return dict.fromkeys(self._model.in_order(found))
+        return dict.fromkeys(self._model.in_order(self._model.upstream(tasks)))
 
     def _takes(self, node: int) -> tuple[float, float] | None:
         return self._notes[node].takes if self._model.is_leaf(node) else (0, 0)
@@ -89,8 +84,8 @@ class Race:
         if not self._knot:
             return frozenset()
         if running not in self._possible:
-            tests = [*self._given, Test(tuple(sorted(running)), MEANING["skipped"], False)]
-            self._possible[running] = endings(self._model, (), tests, self._meter).get(())
+            guards = [*self._given, Guard(tuple(sorted(running)), MEANING["skipped"], False)]
+            self._possible[running] = endings(self._model, (), guards, self._meter).get(())
         return self._possible[running]
 
     def untimed(self) -> list[int]:

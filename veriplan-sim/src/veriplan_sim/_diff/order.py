@@ -48,13 +48,6 @@ def _waits(version: Version, node: int) -> tuple[int, ...]:
 
 def _nearest(version: Version, waits: tuple[int, ...], among: Container[int]) -> list[int]:
     """Find the last tasks of `among` that are at or before these nodes."""
-    seen, stack, found = set(waits), list(waits), []
-    while stack:
-        if (node := stack.pop()) in among:
-            found.append(node)
-        else:
-            fresh = set(version.model.waits[node]) - seen
-            seen |= fresh
-            stack += fresh
+    found = [at for at in version.model.upstream(waits, stop=among.__contains__) if at in among]
     implied = version.model.order.before_any(found)
     return sorted(at for at in found if not implied(at))

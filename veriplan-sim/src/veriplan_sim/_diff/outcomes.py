@@ -10,16 +10,16 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from veriplan.logic import Status
-from veriplan.model import Meter, Model, Test, endings
+from veriplan.model import Guard, Meter, Model, endings
 from veriplan_sim._diff.version import Version
 
 _UNSUCCESSFUL: frozenset[Status] = frozenset({"failed", "skipped"})
 
 
-def failures_for(model: Model, tests: Iterable[Test], meter: Meter) -> frozenset[int] | None:
-    """Find failures that make all the tests pass, if any do."""
+def failures_for(model: Model, guards: Iterable[Guard], meter: Meter) -> frozenset[int] | None:
+    """Find failures that make all the guards pass, if any do."""
     meter.check()
-    given = [test for test in dict.fromkeys(tests) if test.tasks or test.wanted]
+    given = [guard for guard in dict.fromkeys(guards) if guard.tasks or guard.wanted]
     return next(iter(endings(model, (), given, meter).values()), None)
 
 
@@ -27,7 +27,7 @@ def telling_failures(one: Version, other: Version, meter: Meter) -> frozenset[in
     """Find failures in `one` after which some task runs in just one of the versions."""
     model, needs = one.model, _Needs(one.model)
     moved = {at: one.at[key] for at, key in other.keys.items()}
-    agreed: set[tuple[tuple[Test, ...], tuple[Test, ...]]] = set()
+    agreed: set[tuple[tuple[Guard, ...], tuple[Guard, ...]]] = set()
     for task in model.in_order(model.leaves):
         guards = model.guards[task], other.model.guards[other.at[one.keys[task]]]
         if guards in agreed:
@@ -35,30 +35,32 @@ def telling_failures(one: Version, other: Version, meter: Meter) -> frozenset[in
         meter.check()
         ours = dict.fromkeys(_parts(guards[0]))
         theirs = dict.fromkeys(
-            _parts(replace(test, tasks=tuple(moved[at] for at in test.tasks)) for test in guards[1])
+            _parts(
+                replace(guard, tasks=tuple(moved[at] for at in guard.tasks)) for guard in guards[1]
+            )
         )
         for given, asked in ((ours, theirs), (theirs, ours)):
-            needed = frozenset(test.tasks[0] for test in given if _is_need(test))
-            for test in asked:
-                if test in given or (_is_need(test) and needs.imply(needed, test.tasks[0])):
+            needed = frozenset(guard.tasks[0] for guard in given if _is_need(guard))
+            for guard in asked:
+                if guard in given or (_is_need(guard) and needs.imply(needed, guard.tasks[0])):
                     continue
-                broken = replace(test, wanted=not test.wanted)
+                broken = replace(guard, wanted=not guard.wanted)
                 if (failures := failures_for(model, [*given, broken], meter)) is not None:
                     return failures
         agreed.add(guards)
     return None
 
 
-def _is_need(test: Test) -> bool:
-    return test.statuses == _UNSUCCESSFUL and not test.wanted
+def _is_need(guard: Guard) -> bool:
+    return guard.statuses == _UNSUCCESSFUL and not guard.wanted
 
 
-def _parts(guard: Iterable[Test]) -> Iterator[Test]:
-    """Write a guard in one way, with a test for each task that it needs."""
-    for test in guard:
-        tasks = tuple(sorted(set(test.tasks)))
-        for part in [(at,) for at in tasks] if _is_need(test) else [tasks]:
-            yield Test(part, test.statuses, test.wanted)
+def _parts(guards: Iterable[Guard]) -> Iterator[Guard]:
+    """Write a task's guards in one way, with one for each task that it needs."""
+    for guard in guards:
+        tasks = tuple(sorted(set(guard.tasks)))
+        for part in [(at,) for at in tasks] if _is_need(guard) else [tasks]:
+            yield Guard(part, guard.statuses, guard.wanted)
 
 
 class _Needs:
@@ -76,7 +78,7 @@ class _Needs:
                 found = model.needs.precedes(target, task)
             else:
                 direct = frozenset(
-                    at for test in model.guards[task] if _is_need(test) for at in test.tasks
+                    at for guard in model.guards[task] if _is_need(guard) for at in guard.tasks
                 )
                 found = target in direct or (direct, target) in self._proved
                 stack += [at for at in direct - seen if model.precedes(target, at)]

@@ -7,7 +7,7 @@ from itertools import chain, pairwise
 from typing import NamedTuple
 
 from veriplan.logic import MEANING
-from veriplan.model import Meter, Test, endings
+from veriplan.model import Guard, Meter, endings
 from veriplan_sim._diff.order import orders_only_in
 from veriplan_sim._diff.outcomes import failures_for
 from veriplan_sim._diff.version import Key, Typed, Version
@@ -36,11 +36,11 @@ def telling_assignment(one: Version, other: Version, meter: Meter) -> Script | N
                 continue
             cases = [_Setup()] if theirs else _ways_to_differ(one, name, key)
             for early, last, idle in cases:
-                tests = [
-                    *(Test((one.at[each],), MEANING["succeeded"], True) for each in (*last, key)),
-                    Test(tuple(one.at[each] for each in idle), MEANING["succeeded"], False),
+                guards = [
+                    *(Guard((one.at[each],), MEANING["succeeded"], True) for each in (*last, key)),
+                    Guard(tuple(one.at[each] for each in idle), MEANING["succeeded"], False),
                 ]
-                if (failures := failures_for(one.model, tests, meter)) is not None:
+                if (failures := failures_for(one.model, guards, meter)) is not None:
                     first = one.model.in_order(one.at[each] for each in early)
                     return Script(failures, (*first, *(one.at[each] for each in (*last, key))))
     return None

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from veriplan.logic import MEANING
-from veriplan.model import Meter, Model, Test, endings
+from veriplan.model import Guard, Meter, Model, endings
 
 
 def possible(
@@ -25,10 +25,10 @@ def possible(
         return frozenset()
     if any(model.needs.precedes(other, task) for task in run for other in (*miss, *skip)):
         return None
-    tests = [
-        Test(tuple(run), MEANING["skipped"], False),
-        Test(tuple(succeed), MEANING["skipped"] | MEANING["failed"], False),
-        Test(tuple(miss), MEANING["succeeded"], False),
-        Test(tuple(skip), MEANING["done"], False),
+    guards = [
+        Guard(tuple(run), MEANING["skipped"], False),
+        Guard(tuple(succeed), MEANING["skipped"] | MEANING["failed"], False),
+        Guard(tuple(miss), MEANING["succeeded"], False),
+        Guard(tuple(skip), MEANING["done"], False),
     ]
-    return endings(model, (), [test for test in tests if test.tasks], meter).get(())
+    return endings(model, (), [guard for guard in guards if guard.tasks], meter).get(())

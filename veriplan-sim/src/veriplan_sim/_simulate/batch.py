@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from veriplan.logic import Status
-from veriplan.model import Model, Test
+from veriplan.model import Guard, Model
 from veriplan.state import Value
 from veriplan_sim._simulate.inputs import Inputs
 
@@ -33,18 +33,18 @@ class Outcomes:
         self.always: Flags = np.ones(size, np.bool_)
         self.ran: dict[int, Flags] = {}
         self.succeeded: dict[int, Flags] = {}
-        self._passed: dict[Test, Flags] = {}
+        self._passed: dict[Guard, Flags] = {}
         for task in tasks:
             ran = reduce(np.logical_and, map(self._passes, model.guards[task]), self.always)
             self.ran[task], self.succeeded[task] = ran, ran & lucky(task)
 
-    def _passes(self, test: Test) -> Flags:
-        if test not in self._passed:
+    def _passes(self, guard: Guard) -> Flags:
+        if guard not in self._passed:
             some = reduce(
-                np.logical_or, (self.ended(at, test.statuses) for at in test.tasks), ~self.always
+                np.logical_or, (self.ended(at, guard.statuses) for at in guard.tasks), ~self.always
             )
-            self._passed[test] = some if test.wanted else ~some
-        return self._passed[test]
+            self._passed[guard] = some if guard.wanted else ~some
+        return self._passed[guard]
 
     def ended(self, task: int, statuses: frozenset[Status]) -> Flags:
         ran, succeeded = self.ran[task], self.succeeded[task]

@@ -12,7 +12,7 @@ from collections.abc import Iterable, Iterator
 from itertools import accumulate
 
 from veriplan.logic import Status
-from veriplan.model import Model, Test
+from veriplan.model import Guard, Model
 
 _Cases = list[tuple[int, int]]
 """Sorted ranges that do not touch, each end being one past its range."""
@@ -39,16 +39,16 @@ class _Sweep:
         self.case = {task: number for number, task in enumerate(tasks, 1)}
         self.size = len(tasks) + 1
         self.skipped: dict[int, _Cases] = {}
-        self._refusals: dict[Test, _Cases] = {}
+        self._refusals: dict[Guard, _Cases] = {}
         for task in tasks:
             self.skipped[task] = _union(map(self._refusing, model.guards[task]))
 
-    def _refusing(self, test: Test) -> _Cases:
-        """Find the cases in which a test does not pass."""
-        if test not in self._refusals:
-            some = _union(each for at in test.tasks for each in self._ending(at, test.statuses))
-            self._refusals[test] = self._others(some) if test.wanted else some
-        return self._refusals[test]
+    def _refusing(self, guard: Guard) -> _Cases:
+        """Find the cases in which a guard does not pass."""
+        if guard not in self._refusals:
+            some = _union(each for at in guard.tasks for each in self._ending(at, guard.statuses))
+            self._refusals[guard] = self._others(some) if guard.wanted else some
+        return self._refusals[guard]
 
     def _ending(self, task: int, statuses: frozenset[Status]) -> Iterator[_Cases]:
         """Yield, for each of these statuses, the cases in which the task ends in it."""

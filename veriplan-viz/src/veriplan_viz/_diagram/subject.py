@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from veriplan import Claim, Phase, Requirement, UnresolvedError, Verifier, stored_results
+from veriplan.model import postorder
 from veriplan_viz._diagram.picture import Mark, short
 
 _RESULT_NOTES = {
@@ -98,12 +99,9 @@ class Subject:
         return found
 
     def _nearest(self, node: int, neighbours: Callable[[int], Iterable[int]]) -> list[int]:
-        size, seen, stack = len(self.plan.tasks), set[int](), [node]
-        while stack:
-            fresh = set(neighbours(stack.pop())) - seen
-            seen |= fresh
-            stack += (each for each in fresh if each >= size)
-        return sorted(each for each in seen if each < size)
+        size = len(self.plan.tasks)
+        found = postorder(neighbours(node), lambda at: () if at < size else neighbours(at), set())
+        return sorted(each for each in found if each < size)
 
 
 def phase_title(phase: Phase) -> str:
