@@ -163,6 +163,10 @@ class Layout:
     def archived(self, root: Path) -> list[Target]:
         return self._matching(root, f"{self.archive}/*") if self.archive else []
 
+    def before_archiving(self, folder: str) -> str:
+        """Give the folder that a plan had while it was active, so that a baseline still fits."""
+        return folder
+
     def target_of(self, path: Path) -> Target | None:
         """Find the plan that a path is or lies in, by the path alone: a file may be gone."""
         for pattern in filter(

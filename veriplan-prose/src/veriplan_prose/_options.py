@@ -1,4 +1,4 @@
-"""What authors turn off and allow, in `openspec/veriplan.yaml` and in comments."""
+"""What authors turn off and allow, in the settings and in comments."""
 
 from __future__ import annotations
 
@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from veriplan import Change, Document, InputError, Location, Passage
+from veriplan.layout import default_layout, layouts_of
 from veriplan_plans.markdown.running_text import comments
 from veriplan_prose._allowed import Allowed
 from veriplan_prose._rule import Advice, Sentence
@@ -18,7 +19,6 @@ from veriplan_prose._rules import RULES
 
 _MARK = "veriplan-prose"
 _COMMA = re.compile("[,，、]")
-_SETTINGS_FILES = ("openspec/veriplan.yaml", "openspec/veriplan.yml")
 
 
 class Options:
@@ -97,11 +97,11 @@ class Options:
 
 def _settings_file(root: Path | None) -> Document:
     """Read the project's settings again, only to find the lines of their keys."""
-    for name in _SETTINGS_FILES:
-        with suppress(OSError):
-            if root:
-                return Document(name, (root / name).read_text("utf-8", "replace"))
-    return Document(_SETTINGS_FILES[0], "")
+    layout = next(iter(layouts_of(root) if root else ()), default_layout())
+    with suppress(OSError, InputError):
+        if root and (name := layout.settings_file(root)):
+            return Document(name, (root / name).read_text("utf-8", "replace"))
+    return Document(layout.settings, "")
 
 
 def _place(root: Path | None, key: str) -> Location:

@@ -11,9 +11,9 @@ from veriplan._data.finding import Finding, input_finding
 from veriplan._data.report import ChangeReport, Report
 from veriplan._data.source import UnplannedError
 from veriplan._files.baseline import Entry
+from veriplan.layout import default_layout
 
 _LINE = re.compile(r"(\bline |\.(?:md|ya?ml):)\d+", re.IGNORECASE)
-_ARCHIVED = re.compile(r"(?<=openspec/changes/)archive/(?:\d{4}-\d\d-\d\d-)?")
 
 
 def known_findings(report: Report) -> Counter[Entry]:
@@ -58,7 +58,7 @@ def _entry(change: ChangeReport, finding: Finding) -> Entry:
     folder = change.plan.change.folder
     file = finding.location.file.removeprefix(f"{folder}/") if finding.location else ""
     return Entry(
-        change=_ARCHIVED.sub("", folder),
+        change=default_layout(change.plan.change.layout).before_archiving(folder),
         file=file,
         requirement=finding.requirement or "",
         code=finding.code,

@@ -15,9 +15,9 @@ from veriplan.logic import show
 
 _PLACES = {
     "requirement": ", in a requirement",
-    "spec": ", in spec.md",
-    "tasks": ", in tasks.md",
-    "settings": ", in openspec/veriplan.yaml",
+    "spec": ", in a spec",
+    "tasks": ", in the tasks",
+    "settings": ", in veriplan.yaml",
 }
 
 

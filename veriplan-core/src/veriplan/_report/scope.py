@@ -36,7 +36,7 @@ def assumptions(change: ChangeReport) -> list[str]:
     if not change.constraints:
         return []
     return [
-        "The work follows tasks.md: no task starts before those that it waits for have settled.",
+        "The work follows the plan: no task starts before those that it waits for have settled.",
         "Any task can fail, and every task that starts ends. A failure stops only what needs it.",
         "Ticks record progress, and change no verdict.",
     ]

@@ -126,7 +126,7 @@ def cycles(model: Model) -> Iterator[Finding]:
 TICK_ORDER = Rule(
     code="tick-order",
     severity="warning",
-    cause="The ticks in `tasks.md` contradict a claim.",
+    cause="The tasks' ticks contradict a claim.",
     reason="Either a tick is missing, or the work went out of the promised order.",
     fix="Tick the earlier task if it is done.",
     tasks="- [ ] 1.1 Build\n- [x] 1.2 Ship",

@@ -9,8 +9,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from veriplan._data.source import InputError
-from veriplan._files.git import GitError, ask_git
+from veriplan import InputError
+from veriplan.git import GitError, ask_git
 
 # Without --no-renames, a file that was moved out of a change would not be listed.
 _DIFF = ("diff", "--name-only", "--no-renames", "--no-ext-diff", "--ignore-submodules=dirty", "-z")

@@ -5,13 +5,11 @@ from __future__ import annotations
 from argparse import Namespace
 from dataclasses import replace
 
-from veriplan._cli.streams import complain
-from veriplan._data.finding import Finding
-from veriplan._data.report import ChangeReport, ClaimResult, Report, Style
-from veriplan._engine.api import render
-from veriplan._report.scope import by_project, headline
+from veriplan import ChangeReport, ClaimResult, Finding, Report, Style, headline, render
+from veriplan._report.scope import by_project
 from veriplan._report.terminal import TONES, Page
 from veriplan._report.text import write_project_name
+from veriplan.cli import complain
 
 
 def hook_text(report: Report, style: Style, args: Namespace) -> str | None:

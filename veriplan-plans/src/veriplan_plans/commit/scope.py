@@ -11,11 +11,9 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from veriplan._cli.checking import whole_projects
-from veriplan._cli.options import chosen_targets
-from veriplan._cli.streams import complain
-from veriplan._data.source import InputError
+from veriplan import InputError
 from veriplan._files.guard import protect
+from veriplan.cli import chosen_targets, complain, whole_projects
 from veriplan.layout import (
     Target,
     absolute,

@@ -26,7 +26,7 @@ def alone(sentence: str) -> Change:
     """Put a sentence in a plan made up of the tasks and phases that it names."""
 
     def against(tasks: str) -> Change:
-        return with_sentence(Change(SOURCE, "", tasks=Document("tasks.md", tasks)), sentence)
+        return with_sentence(Change(SOURCE, "", tasks=Document("tasks", tasks)), sentence)
 
     # `T1` is an id only in a plan that has such a task, so each likely one is offered first.
     likely = re.findall(r"\b(?:t|task )(\d+(?:\.\d+)*[a-z]?)\b", sentence, re.IGNORECASE)
@@ -46,7 +46,7 @@ def _names(ref: Ref) -> Iterator[str]:
 
 
 def _tasks(names: set[str]) -> str:
-    """Write a tasks.md in which each name exists, with T2.1 in phase 2."""
+    """Write a task list in which each name exists, with T2.1 in phase 2."""
     phases: dict[str, list[str]] = {}
     for name in sorted(names, key=sort_key):
         if name.startswith(PHASE):

@@ -1,4 +1,4 @@
-"""One heading of `tasks.md`: its number, its title and its markers."""
+"""One heading of a task list: its number, its title and its markers."""
 
 from __future__ import annotations
 

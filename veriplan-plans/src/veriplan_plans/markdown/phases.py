@@ -1,4 +1,4 @@
-"""From the headings of `tasks.md` to phases."""
+"""From the headings of a task list to phases."""
 
 from __future__ import annotations
 

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from veriplan.hookspecs import hookimpl
+from veriplan import hookimpl
 
 if TYPE_CHECKING:
-    from veriplan import Command, Layout
+    from veriplan import Command, Layout, Rule
 
 
 @hookimpl
@@ -18,12 +18,21 @@ def veriplan_layouts() -> Layout:
 
 
 @hookimpl
+def veriplan_rules() -> list[Rule]:
+    from veriplan_plans.openspec import across, config, drafts  # noqa: PLC0415
+
+    return [
+        across.CHANGE_OVERLAP,
+        across.DANGLING_DELTA,
+        across.SCENARIO_DROPPED,
+        across.BAD_RENAME,
+        drafts.DRAFT,
+        config.IGNORED_CONFIG,
+    ]
+
+
+@hookimpl
 def veriplan_commands() -> Command:
     from veriplan_plans.openspec.init.command import INIT  # noqa: PLC0415
 
     return INIT
-
-
-@hookimpl
-def veriplan_settings() -> None:
-    """This plugin has no settings, so a section of its name is refused."""

@@ -5,25 +5,73 @@ from __future__ import annotations
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from pathlib import PurePosixPath
 
-from veriplan._data.finding import Finding
+from veriplan import Change, Finding, Location, Plan, Rule, Unread
 from veriplan._data.likeness import folded, nearest
-from veriplan._data.names import listing
-from veriplan._data.plan import Plan
-from veriplan._data.source import Change, Location
+from veriplan.wording import listing
+from veriplan_plans.markdown.spec import HIDDEN_REQUIREMENT
 from veriplan_plans.openspec.deltas import DELTAS, STANDING, Entry, contents, entries
-from veriplan_plans.openspec.hidden import hidden_requirements, misplaced
 
-CODES = (
-    "change-overlap",
-    "dangling-delta",
-    "scenario-dropped",
-    "hidden-requirement",
-    "bad-rename",
-    "ignored-config",
+_TWO_TASKS = "- [ ] 1.1 Build\n- [ ] 1.2 Ship"
+_ORDER = "T1.1 SHALL complete BEFORE T1.2."
+
+CHANGE_OVERLAP = Rule(
+    code="change-overlap",
+    severity="warning",
+    cause="Two active changes add, modify, rename or remove the same requirement.",
+    reason="Archiving one would undo the other, or stop it from being archived.",
+    fix="Keep it in one change, or archive one and rewrite the other to match.",
+    place="other",
+    bad="One change: MODIFIED Login\nAnother: REMOVED Login",
+    good="One change: MODIFIED Login\nAnother: REMOVED Logout",
+    baseline=True,
+    advice=True,
 )
+DANGLING_DELTA = Rule(
+    code="dangling-delta",
+    severity="warning",
+    cause="A delta's title matches nothing, or an ADDED one already stands with other words.",
+    reason="OpenSpec refuses to archive the change, or removes nothing.",
+    fix="Use the exact title of the standing spec, or another delta heading.",
+    place="spec",
+    tasks=_TWO_TASKS,
+    bad=f"## MODIFIED Requirements\n### Requirement: Order\n{_ORDER}",
+    good=f"## ADDED Requirements\n### Requirement: Order\n{_ORDER}",
+    baseline=True,
+    advice=True,
+)
+SCENARIO_DROPPED = Rule(
+    code="scenario-dropped",
+    severity="warning",
+    cause="A MODIFIED requirement leaves out a scenario that the standing one has.",
+    reason="It replaces the whole requirement, so OpenSpec refuses to archive it.",
+    fix="Copy the scenario from the standing spec, under the same name.",
+    place="other",
+    bad="Standing: scenarios Accepted, Refused\nMODIFIED: scenario Accepted",
+    good="Standing: scenarios Accepted, Refused\nMODIFIED: scenarios Accepted, Refused",
+    baseline=True,
+    advice=True,
+)
+BAD_RENAME = Rule(
+    code="bad-rename",
+    severity="warning",
+    cause="A rename lacks its FROM or TO line, or one of its titles is taken or used twice.",
+    reason="OpenSpec refuses to archive the change.",
+    fix="Write each rename once, as a FROM line with its TO line right after it.",
+    place="spec",
+    tasks=_TWO_TASKS,
+    bad="## RENAMED Requirements\n- FROM: `### Requirement: Order`",
+    good="## RENAMED Requirements\n- FROM: `### Requirement: Order`\n"
+    "- TO: `### Requirement: Sequence`",
+    baseline=True,
+    advice=True,
+)
+
 _MOST_HINTS = 20
 """Each search for a like title reads all titles, so only so many are made for one spec."""
+_STANDING_HOME = "`## Requirements`"
+_DELTA_HOME = "`## ADDED Requirements` or another delta heading"
 
 
 def archive_findings(
@@ -106,7 +154,7 @@ def overlaps(
             if clashes:
                 message = f'"{title}" is {entry.section} here, and {listing(clashes)}'
                 fix = "Keep it in one change, or archive one and rewrite the other to match."
-                yield Finding("change-overlap", "warning", message, entry.location, fix)
+                yield CHANGE_OVERLAP.finding(message, entry.location, fix)
 
 
 def dangling_deltas(
@@ -138,7 +186,7 @@ def dangling_deltas(
         elif (hints := hints - 1) >= 0:
             fix = _offer(title, sorted(known), fix)
         message = f'{entry.section} "{title}" {problem}'
-        yield Finding("dangling-delta", "warning", message, entry.location, fix)
+        yield DANGLING_DELTA.finding(message, entry.location, fix)
 
 
 def bad_renames(own: Sequence[Entry], unpaired: Sequence[Entry]) -> Iterator[Finding]:
@@ -147,7 +195,7 @@ def bad_renames(own: Sequence[Entry], unpaired: Sequence[Entry]) -> Iterator[Fin
         side, other = ("FROM", "TO") if entry.title else ("TO", "FROM")
         message = f'RENAMED {side} "{entry.title or entry.successor}" has no {other} line'
         fix = "Write each rename as a FROM line, with its TO line right after it."
-        yield Finding("bad-rename", "warning", message, entry.location, fix)
+        yield BAD_RENAME.finding(message, entry.location, fix)
     old = {folded(each.title): "REMOVED" for each in own if each.section == "REMOVED"}
     new = {each.title: "ADDED" for each in own if each.section == "ADDED"}
     for entry in (each for each in own if each.successor):
@@ -157,7 +205,7 @@ def bad_renames(own: Sequence[Entry], unpaired: Sequence[Entry]) -> Iterator[Fin
         ):
             if clash:
                 message = f'"{title}" is in this rename, and is also {clash} by this change'
-                yield Finding("bad-rename", "warning", message, entry.location, "Keep one of them.")
+                yield BAD_RENAME.finding(message, entry.location, "Keep one of them.")
         old[folded(entry.title)] = new[entry.successor] = "RENAMED"
 
 
@@ -170,7 +218,7 @@ def taken_titles(own: Sequence[Entry], standing: Mapping[str, Entry]) -> Iterato
             if folded(entry.successor) in taken or entry.successor == entry.title:
                 message = f'RENAMED TO "{entry.successor}" is the title of a requirement already'
                 fix = "Give it a title of its own."
-                yield Finding("bad-rename", "warning", message, entry.location, fix)
+                yield BAD_RENAME.finding(message, entry.location, fix)
             taken[folded(entry.successor)] = entry.successor
 
 
@@ -191,7 +239,7 @@ def added_again(own: Sequence[Entry], standing: Mapping[str, Entry]) -> Iterator
         if (old := taken.get(folded(entry.title))) and old.text != entry.text:
             message = f'ADDED "{entry.title}" already stands with other words at {old.location}'
             fix = "Put it under MODIFIED, or give it a title of its own."
-            yield Finding("dangling-delta", "warning", message, entry.location, fix)
+            yield DANGLING_DELTA.finding(message, entry.location, fix)
 
 
 def dropped_scenarios(own: Sequence[Entry], standing: Mapping[str, Entry]) -> Iterator[Finding]:
@@ -203,4 +251,64 @@ def dropped_scenarios(own: Sequence[Entry], standing: Mapping[str, Entry]) -> It
                 noun = "scenarios" if names[1:] else "scenario"
                 message = f'MODIFIED "{entry.title}" leaves out the {noun} {listing(names)}'
                 fix = f"Copy the {noun} from {old.location}."
-                yield Finding("scenario-dropped", "warning", message, entry.location, fix)
+                yield SCENARIO_DROPPED.finding(message, entry.location, fix)
+
+
+def hidden_requirements(plan: Plan) -> Iterator[Finding]:
+    """OpenSpec reads only exact headings, in the files and sections where it expects them."""
+    yield from _unseen_files(plan.change)
+    yield from misplaced(plan.change)
+    yield from _inexact_headings(plan)
+
+
+def _hidden(message: str, location: Location, fix: str) -> Finding:
+    return HIDDEN_REQUIREMENT.finding(message, location, fix, severity="warning")
+
+
+def _unseen_files(change: Change) -> Iterator[Finding]:
+    specs = PurePosixPath(change.folder, "" if change.standing else "specs")
+    for document in change.unseen:
+        if not (found := contents(document).entries):
+            continue
+        path = PurePosixPath(document.path).relative_to(specs)
+        if path.name != "spec.md":
+            capability = path.parent if path.parent.name else path.stem
+            reason, fix = "is not named spec.md", f"Move them to specs/{capability}/spec.md."
+        elif not path.parent.name:
+            reason, fix = "is in no capability's folder", "Move it to specs/<capability>/spec.md."
+        else:
+            reason, fix = "is in a linked folder", "Put a real folder in place of the link."
+        message = f"OpenSpec does not see the requirements in this file, which {reason}"
+        finding = _hidden(message, found[0].location, fix)
+        kept = any(each.section not in ("REMOVED", "RENAMED") for each in found)
+        unread = kept and all(document != spec for _, spec in change.specs)
+        yield replace(finding, unread=Unread("claim")) if unread else finding
+
+
+def misplaced(change: Change) -> Iterator[Finding]:
+    """Find what stands under the wrong heading. In a standing spec, that stops any archiving."""
+    home = _STANDING_HOME if change.standing else _DELTA_HOME
+    for _, document in change.specs if change.standing else ():
+        for section, location in contents(document).delta_headings:
+            message = f"OpenSpec sees nothing under `## {section} Requirements` in a standing spec"
+            fix = f"Remove the heading, and keep the requirements under {home}."
+            yield _hidden(message, location, fix)
+    for entry in entries(change):
+        if entry.section not in DELTAS and not (change.standing and entry.section == STANDING):
+            message = f'OpenSpec does not see "{entry.title}" in this part of the file'
+            yield _hidden(message, entry.location, f"Put it under {home}.")
+
+
+def _inexact_headings(plan: Plan) -> Iterator[Finding]:
+    files = {document.path: document.text.split("\n") for _, document in plan.change.specs}
+    exact = {entry.location for entry in entries(plan.change)}
+    for requirement in plan.requirements:
+        place = requirement.location
+        if place.file in files and Location(place.file, place.line) not in exact:
+            if (
+                plan.change.standing
+                and "requirement" not in files[place.file][place.line - 1].lower()
+            ):
+                continue  # OpenSpec counts any `###` heading of `## Requirements`.
+            message = f'OpenSpec does not take this heading for "{requirement.title}"'
+            yield _hidden(message, place, "Start the line with exactly `### Requirement: `.")

@@ -7,12 +7,24 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from veriplan._data.finding import Finding
+from veriplan import Finding, InputError, Rule, YamlFile
 from veriplan._data.likeness import did_you_mean, nearest
-from veriplan._data.source import InputError
-from veriplan._files.sections import looks_like_settings, stray_settings
 from veriplan._files.text import read_document
-from veriplan._files.yaml import YamlFile, load_yaml
+from veriplan._files.yaml import load_yaml
+from veriplan.layout import looks_like_settings, stray_settings
+
+IGNORED_CONFIG = Rule(
+    code="ignored-config",
+    severity="warning",
+    cause="OpenSpec ignores openspec/config.yaml, or a part of it.",
+    reason="The schema, context or rules that it gives never reach an agent.",
+    fix="Correct the line that is shown.",
+    place="other",
+    bad="rules:\n  specs:\n    - Format: WHEN and THEN",
+    good='rules:\n  specs:\n    - "Format: WHEN and THEN"',
+    baseline=True,
+    advice=True,
+)
 
 DEFAULT_SCHEMA = "spec-driven"
 _STORE_ID = ".openspec-store/store.yaml"
@@ -108,12 +120,12 @@ def ignored_config(root: Path) -> Iterator[Finding]:
         config = project_config(root)
     except InputError as error:
         message = f"OpenSpec ignores this file: {error.message}"
-        yield Finding("ignored-config", "warning", message, error.location, error.fix)
+        yield IGNORED_CONFIG.finding(message, error.location, error.fix)
         return
     if config:
         for keys, problem, fix in _ignored(root, config):
             message = f"OpenSpec ignores `{'.'.join(keys)}`, {problem}"
-            yield Finding("ignored-config", "warning", message, config.locate(*keys), fix)
+            yield IGNORED_CONFIG.finding(message, config.locate(*keys), fix)
 
 
 def _ignored(root: Path, config: YamlFile) -> Iterator[tuple[tuple[str, ...], str, str]]:

@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import lru_cache
 
-from veriplan._data.source import Change, Document, Location
+from veriplan import Change, Document, Location
 
 DELTAS = ("ADDED", "MODIFIED", "REMOVED", "RENAMED")
 STANDING = "STANDING"

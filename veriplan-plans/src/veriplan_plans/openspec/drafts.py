@@ -4,9 +4,21 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from veriplan._data.finding import Finding, input_finding
-from veriplan._data.settings import Settings
-from veriplan._data.source import Change, Location, UnplannedError
+from veriplan import Change, Finding, Location, Rule, Settings
+from veriplan._data.finding import input_finding
+from veriplan._data.source import UnplannedError
+
+DRAFT = Rule(
+    code="draft",
+    severity="warning",
+    cause="A change has no tasks or no specs yet, under the moderate or the lax profile.",
+    reason="What is not written yet is not verified. The strict profile refuses a draft.",
+    fix="Write the rest. To refuse drafts under any profile, make this code a blocker.",
+    place="other",
+    bad="openspec/changes/add-login/proposal.md",
+    good="openspec/changes/add-login/{proposal.md,tasks.md,specs/login/spec.md}",
+    baseline=True,
+)
 
 
 def is_draft(change: Change, settings: Settings) -> bool:
@@ -26,4 +38,4 @@ def input_findings(change: Change, settings: Settings) -> Iterator[Finding]:
         return
     message = f"this change is a draft: it has no {' and no '.join(change.unwritten)} yet"
     location = Location(change.documents[0].path if change.documents else change.folder)
-    yield Finding("draft", "warning", message, location, "Write the rest, and check it again.")
+    yield DRAFT.finding(message, location, "Write the rest, and check it again.")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import shutil
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -69,6 +70,9 @@ class OpenSpec(Layout):
 
     def archived(self, root: Path) -> list[Target]:
         return _changes(super().archived(root))
+
+    def before_archiving(self, folder: str) -> str:
+        return re.sub(r"(?<=openspec/changes/)archive/(?:\d{4}-\d\d-\d\d-)?", "", folder)
 
     def target_of(self, path: Path) -> Target | None:
         target = super().target_of(path)

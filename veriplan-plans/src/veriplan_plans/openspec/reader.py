@@ -7,11 +7,11 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
-from veriplan._data.source import Change, Document, InputError
-from veriplan._files.sections import NAMES, looks_like_settings, settings_name, stray_settings
+from veriplan import Change, Document, InputError
+from veriplan._files.sections import NAMES
 from veriplan._files.text import unreadable
-from veriplan._files.walk import Tree
 from veriplan._files.yaml import load_yaml
+from veriplan.layout import Tree, looks_like_settings, settings_name, stray_settings
 from veriplan_plans.openspec.task_files import MARKERS, METADATA, task_files
 
 CHANGE_FILES = (*MARKERS, *NAMES)

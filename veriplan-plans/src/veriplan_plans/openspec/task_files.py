@@ -3,20 +3,27 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Iterator
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
+from veriplan import Document, InputError, Location, YamlFile
 from veriplan._data.likeness import nearest
-from veriplan._data.names import listing
-from veriplan._data.source import Document, InputError, Location, UnplannedError
-from veriplan._files.walk import Tree
-from veriplan_plans.openspec.schema import matches, tracked_patterns
+from veriplan._data.source import UnplannedError
+from veriplan._files.text import unreadable
+from veriplan._files.yaml import load_yaml
+from veriplan.layout import Tree
+from veriplan.wording import listing
+from veriplan_plans.openspec.config import DEFAULT_SCHEMA, named_schema, project_config, user_folder
 
 METADATA = ".openspec.yaml"
 MARKERS = ("tasks.md", "proposal.md", "design.md", METADATA)
 """Any of these makes a folder a change."""
 _NESTING = 3
 """How far down OpenSpec looks for changes in a folder that wraps them."""
+_MAX_PATTERNS = 256
+_MAX_STARS = 4
+_UNSUPPORTED = re.compile(r"^!|[!*+?@]\(|\{\w+\.\.")
 
 
 def task_files(tree: Tree, folder: Path, metadata: Document | None) -> list[Path]:
@@ -81,3 +88,83 @@ def _visible(folder: Path) -> list[Path]:
         return [folder / name for name in os.listdir(folder) if not name.startswith(".")]
     except OSError:
         return []
+
+
+def tracked_patterns(root: Path, metadata: Document | None) -> list[str]:
+    """List the globs for a change's task files; none if no custom schema names any."""
+    schema = _schema(root, metadata)
+    if schema is None:
+        return []
+    apply, artifacts = schema.values.get("apply"), schema.values.get("artifacts")
+    if not (isinstance(artifacts, list) and all(isinstance(each, dict) for each in artifacts)):
+        fix = "List them under `artifacts`, each with `id` and `generates`."
+        raise InputError("this schema has no list of artifacts", fix, schema.locate("artifacts"))
+    tracks = apply.get("tracks") if isinstance(apply, dict) else None
+    key, wanted = ("id", "tasks") if tracks is None else ("generates", tracks)
+    tracked = next((each for each in artifacts if each.get(key) == wanted), None)
+    return _patterns(tracked.get("generates"), schema) if tracked else []
+
+
+def _schema(root: Path, metadata: Document | None) -> YamlFile | None:
+    if not any(os.path.isdir(each / "schemas") for each in (root / "openspec", user_folder())):
+        return None
+    name = load_yaml(metadata).values.get("schema") if metadata else None
+    if not name:
+        config = project_config(root)
+        name = (config and config.values.get("schema")) or DEFAULT_SCHEMA
+    return named_schema(root, name)
+
+
+def _patterns(generates: object, schema: YamlFile) -> list[str]:
+    def refusal(problem: str) -> InputError:
+        fix = "Give a path inside the change, which may use *, **, ?, [a-z] and {a,b}."
+        place = schema.locate(
+            *(("apply", "tracks") if "apply" in schema.values else ("artifacts",))
+        )
+        return InputError(f"the tracked artifact's `generates` {problem}", fix, place)
+
+    if not isinstance(generates, str) or not 0 < len(generates) <= 1000:
+        raise refusal("is not a path")
+    if _UNSUPPORTED.search(generates):
+        raise refusal("is a kind of glob that veriplan does not read")
+    import bracex  # noqa: PLC0415
+
+    try:
+        patterns = bracex.expand(generates.replace("\\", "/"), limit=_MAX_PATTERNS)
+    except bracex.ExpansionLimitException:
+        raise refusal(f"passes the limit of {_MAX_PATTERNS} alternatives") from None
+    if any(it.startswith("/") or it[1:2] == ":" or ".." in it.split("/") for it in patterns):
+        raise refusal("leads out of the change's folder")
+    # The matcher backtracks, so its time grows as a power of the number of stars.
+    if any(len(re.findall(r"\*+", part)) > _MAX_STARS for it in patterns for part in it.split("/")):
+        raise refusal(f"has more than {_MAX_STARS} stars in one name")
+    return patterns
+
+
+def matches(tree: Tree, top: Path, patterns: list[str]) -> Iterator[Path]:
+    """Find the files below `top` that fit a glob. As in OpenSpec, wildcards skip hidden names."""
+    if not patterns:
+        return
+    from wcmatch import glob  # noqa: PLC0415
+
+    flags = glob.GLOBSTAR | glob.FORCEUNIX
+    split = [PurePosixPath(each).parts for each in patterns]
+    files = glob.compile(["/".join(parts) for parts in split], flags=flags)
+    # Only the folders that may lead to a match are opened, so no other can fail the check.
+    above = ["/".join(it[:end]) for it in split for end in range(1, len(it) + (it[-1:] == ("**",)))]
+    folders = glob.compile(above, flags=flags, limit=0)
+    pending = [(top, frozenset[str]())]
+    while pending:
+        folder, visited = pending.pop()
+        if (real := os.path.realpath(folder)) in visited:
+            continue
+        try:
+            paths = [folder / name for name in tree.names(folder)]
+        except OSError as error:
+            raise unreadable(error, tree.shown(folder)) from error
+        for path in paths:
+            name = path.relative_to(top).as_posix()
+            if not os.path.isdir(path):
+                yield from [path] if files.match(name) else ()
+            elif folders.match(f"{name}/"):
+                pending.append((path, visited | {real}))

@@ -7,8 +7,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
-from veriplan._data.agent import AgentFile
-from veriplan._data.source import InputError
+from veriplan import AgentFile, InputError
 from veriplan_plans.openspec.init.update import Update, as_it_is
 
 

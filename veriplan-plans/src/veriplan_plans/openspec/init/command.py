@@ -6,19 +6,13 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from veriplan._cli.patch import patch
-from veriplan._cli.streams import complain, write_output
-from veriplan._data.agent import AgentFile
-from veriplan._data.command import Command
-from veriplan._data.source import InputError
-from veriplan._files.writer import edit_files
-from veriplan._report.terminal import printable
+from veriplan import AgentFile, Command, InputError, edit_files, printable
+from veriplan.cli import complain, patch, write_output
 from veriplan.layout import find_root, projects_below
 from veriplan_plans.openspec.config import follow_store
 
 if TYPE_CHECKING:
-    from veriplan._data.finding import Finding
-    from veriplan._engine.plugins import Plugins
+    from veriplan import Finding, Plugins
     from veriplan_plans.openspec.init.update import Update
 
 

@@ -9,7 +9,7 @@ from typing import Any
 
 import yaml
 
-from veriplan._data.source import Document, InputError
+from veriplan import Document, InputError
 from veriplan._files.yaml import SCALARS, yaml_events
 
 _NULL = re.compile(SCALARS["null"])
