@@ -306,10 +306,9 @@ def test_a_lucky_run_does_not_excuse_a_violated_plan(work, audit):
     assert audit() == (1, {"violated-claim"})
 
 
-@pytest.mark.parametrize("flag", ["--write-junit", "--junit"])
-def test_junit_keeps_text_as_text_and_links_requirements(work, cli, flag):
+def test_junit_keeps_text_as_text_and_links_requirements(work, cli):
     root = work("1.1", tasks=TASKS.replace("Greet", "Greet `<b>&]]>\x1b`"))
-    assert cli("audit", flag, "audit.xml").code == 1
+    assert cli("audit", "--write-junit", "audit.xml").code == 1
     whole, first, second = ET.parse(root / "audit.xml").iter("testcase")
     assert "<b>&]]>\\x1b" in first.findtext("system-out")
     assert [case.find("failure") is None for case in (whole, first, second)] == [False, True, False]
@@ -381,17 +380,6 @@ def test_a_seal_that_holds_two_paths_as_one_is_not_weakened(work, audit, monkeyp
         root = work(tasks=TASKS + "  - protect: `check.sh`、`hello.txt`\n")
     assert "check.sh`" in (root / SEAL).read_text()
     assert audit() == (1, {"unfinished"})
-
-
-def test_the_older_junit_flag_spares_other_results(work, cli):
-    root, theirs = work(), '<testsuites><testsuite name="pytest"/></testsuites>'
-    (root / "junit.xml").write_text(theirs)
-    ran = cli("audit", "--junit", "junit.xml")
-    assert (ran.code, (root / "junit.xml").read_text()) == (2, theirs)
-    assert "--write-junit" in ran.err
-    assert not (root / "ran").exists()
-    assert cli("audit", "--write-junit", "junit.xml").code == 1
-    assert cli("audit", "--junit", "junit.xml").code == 1
 
 
 def test_typed_ids(work, cli):

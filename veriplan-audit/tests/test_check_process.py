@@ -2,9 +2,11 @@
 
 import os
 import select
+import signal
 import subprocess
 import sys
 import time
+from functools import partial
 
 import pytest
 
@@ -52,7 +54,9 @@ def test_a_check_that_ends_leaves_nothing_running(tmp_path, all_ended):
 @pytest.mark.parametrize("name", ["TERM", "HUP"])
 def test_stopping_veriplan_stops_the_check(project, all_ended, name):
     root = project(f"- [ ] 1.1 Work\n  - verify: `{LINGERS} sleep 0.3; kill -{name} $PPID; wait`\n")
-    assert subprocess.call([sys.executable, "-m", "veriplan", "run", "1.1"], cwd=root) > 128
+    command = [sys.executable, "-m", "veriplan", "run", "1.1"]
+    as_usual = partial(signal.signal, signal.SIGHUP, signal.SIG_DFL)  # `nohup` ignores it.
+    assert subprocess.call(command, cwd=root, preexec_fn=as_usual) > 128
     assert all_ended()
 
 

@@ -7,14 +7,12 @@ import pytest
 
 from veriplan_audit._contract import Check
 
-REFUSED = [
+HIDING = [
     "work || true",
     "set -e; work || true",
     "test -d . || exit 1; work || true",
     'bash -c "set -o pipefail; work | tee log" || true',
     "trap 'rm -f x' EXIT; work; echo done",
-]
-HIDING = [
     "set -e; work || exit 0",
     "set -e; work | tee log",
     "set -u; work; printf done",
@@ -41,6 +39,7 @@ HIDING = [
     "CI=1 true",
 ]
 SOUND = [
+    "set -e; work; echo done",
     "set -e; work; printf done",
     "set -euo pipefail; work | tee log; printf done",
     "bash -eo pipefail -c 'work | cat; printf done'",
@@ -62,15 +61,14 @@ SOUND = [
 ]
 
 
-@pytest.mark.parametrize("command", [*REFUSED, *HIDING, *SOUND])
-def test_what_is_refused_and_what_proves_nothing(command):
-    check = Check(command)
-    assert (check.is_refused, check.flaw is None) == (command in REFUSED, command in SOUND)
+@pytest.mark.parametrize("command", [*HIDING, *SOUND])
+def test_what_proves_nothing(command):
+    assert (Check(command).flaw is None) == (command in SOUND)
 
 
 @pytest.mark.slow
 @pytest.mark.skipif(not shutil.which("bash"), reason="needs bash")
-@pytest.mark.parametrize("command", [*REFUSED, *HIDING, *SOUND])
+@pytest.mark.parametrize("command", [*HIDING, *SOUND])
 def test_the_shell_agrees(command, tmp_path):
     def passes(body):
         script = f"work() {{ {body}; }}; export -f work; {command}"
@@ -88,5 +86,4 @@ def test_an_expected_failure_can_be_forced_too():
 @pytest.mark.parametrize("opening", ["(", "{ ", "$("])
 def test_deep_nesting_is_read(opening):
     assert Check(f"work | cat; printf {opening * 2000}").flaw
-    assert not Check(f"{opening * 2000}work").is_refused
     assert Check(f"{opening * 2000}work").flaw is None

@@ -15,7 +15,7 @@ from dataclasses import dataclass, field, replace
 
 from veriplan import InputError, Location, Passage, Plan, Task
 from veriplan.durations import read_seconds
-from veriplan_audit._exit_code import does_nothing, hides_failure, is_no_check, substitutes
+from veriplan_audit._exit_code import does_nothing, hides_failure, substitutes
 from veriplan_audit._unread import key_meant
 
 DEFAULT_SECONDS = 600.0
@@ -39,19 +39,12 @@ class Check:
     location: Location | None = field(default=None, compare=False)
 
     @property
-    def is_refused(self) -> bool:
-        """Whether it is so plainly no check that a task with no other cannot be sealed or run."""
-        return is_no_check(self.command, judges_output=self.output is not None)
-
-    @property
     def flaw(self) -> str | None:
         """Say why a pass would prove nothing, if so."""
         if does_nothing(self.command) and not (self.output and substitutes(self.command)):
             return f"`{self.command}` tests nothing"
         if self.output is None and hides_failure(self.command, self.exit_code):
             return f"`{self.command}` tests nothing: its last part hides a failure"
-        if self.is_refused:
-            return f"`{self.command}` does not count, as its last part always succeeds"
         return None
 
 
@@ -72,12 +65,7 @@ class Duty:
 
     @property
     def lack(self) -> InputError | None:
-        """Say why the task cannot be sealed or run, if so."""
-        return self.doubt if all(check.is_refused for check in self.checks) else None
-
-    @property
-    def doubt(self) -> InputError | None:
-        """Say why nothing could prove the task, if so."""
+        """Say why nothing could prove the task, so that it cannot be sealed or run, if so."""
         if self.manual or (self.task.subtasks and not self.checks):
             return None
         if not all(check.flaw for check in self.checks):

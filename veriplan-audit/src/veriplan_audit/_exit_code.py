@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-import shlex
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import pairwise, takewhile
@@ -18,28 +17,6 @@ _JUDGING_ARGUMENT = {
     "sort": re.compile(r"^-[bdfghiMnRrsuVz]*[cC]|^--check"),
     "sed": re.compile(r"(?:^|[\s;{/!$\d])[qQ] *[1-9]\d* *(?:$|[;}])"),
 }
-
-
-def is_no_check(line: str, *, judges_output: bool) -> bool:
-    """Whether it only prints, or ends in `|| true` or the like.
-
-    This decides what `seal` refuses, which scripts rely on. Put new cases in `hides_failure`.
-    """
-    lexer = shlex.shlex(line, posix=True, punctuation_chars=True)
-    lexer.whitespace_split = True
-    try:
-        words = list(lexer)
-    except ValueError:
-        return False
-    heads = [
-        (joint, word.rpartition("/")[2])
-        for joint, word in pairwise([";", *words])
-        if joint in (";", "&&", "||", "|", "&", "(") and word != "("
-    ]
-    if all(program in _IDLE for _, program in heads):
-        return not (judges_output and substitutes(line))
-    joint, program = heads[-1]
-    return joint in (";", "||") and program in ("true", ":", "echo") and not judges_output
 
 
 def substitutes(text: str) -> bool:

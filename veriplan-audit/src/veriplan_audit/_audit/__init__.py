@@ -15,7 +15,6 @@ def _arguments(parser: ArgumentParser) -> None:
     add("--expect-seal", metavar="DIGEST", help="fail unless this approved seal is still in force")
     add_format_option(parser)
     add("--write-junit", type=Path, metavar="FILE", help="also write the results as JUnit XML")
-    add("--junit", type=Path, dest="older_write_junit", help=SUPPRESS)
     add_cache_option(parser)
 
 

@@ -82,8 +82,8 @@ def _judge_tasks(
     for at, duty in duties.items():
         faults = _faults(duty, results.get(at), progress, at)
         found.problems += (Problem(kind, f"{duty.task.label} {text}", at) for kind, text in faults)
-        if at in results and (doubt := duty.doubt):
-            found.problems.append(Problem("unverified", doubt.message, at))
+        if at in results and (lack := duty.lack):
+            found.problems.append(Problem("unverified", lack.message, at))
     standings: dict[int | None, Standing] = dict.fromkeys(results, "proven")
     for problem in sorted(found.problems, key=lambda each: each.fails):
         standings[problem.task] = problem.standing

@@ -4,21 +4,19 @@ from __future__ import annotations
 
 from argparse import Namespace
 from dataclasses import replace
-from pathlib import Path
 
-from veriplan import InputError, Project
+from veriplan import Project
 from veriplan.cli import write_output
 from veriplan.wording import Redactor
 from veriplan_audit._audit.auditor import audit
 from veriplan_audit._audit.json import as_json
-from veriplan_audit._audit.junit import as_junit, holds_other_results
+from veriplan_audit._audit.junit import as_junit
 from veriplan_audit._audit.record import forget, remember
 from veriplan_audit._audit.text import as_text
 from veriplan_audit._change import one_change, project_name
 
 
 def run(args: Namespace) -> int:
-    junit = _junit_file(args)
     target, verifier = one_change(args)
     # First, so that an audit that fails in any way, or is killed, leaves no earlier pass standing.
     forget(verifier.plan.change)
@@ -26,21 +24,10 @@ def run(args: Namespace) -> int:
     result.project = project_name(args, target)
     redact = Redactor(verifier.plan.change)  # A plugin's message may name a path or a secret.
     result.problems = [replace(each, message=redact(each.message)) for each in result.problems]
-    if junit:
-        write_output(as_junit(result), junit)
+    if args.write_junit:
+        write_output(as_junit(result), args.write_junit)
     settings = Project(target.root, {"cache": args.cache}, args.plugins).settings
     if result.exit_code == 0 and settings.cache:
         remember(result, target.code_root, verifier.plan.change)
     write_output(as_json(result) if args.format == "json" else as_text(result), None)
     return result.exit_code
-
-
-def _junit_file(args: Namespace) -> Path | None:
-    """Other commands read the file of `--junit`, so that spelling must not destroy one."""
-    chosen: Path | None = args.write_junit or args.older_write_junit
-    if chosen and not args.write_junit and holds_other_results(chosen):
-        raise InputError(
-            f"`audit --junit` writes its file, and {chosen} holds another tool's test results",
-            "The audit reads no test results. To write its own, give `--write-junit FILE`.",
-        )
-    return chosen

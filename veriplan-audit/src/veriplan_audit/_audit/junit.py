@@ -5,15 +5,11 @@ The file is for others to read, so it holds none of the checks' output.
 
 from __future__ import annotations
 
-import os
 import re
 from collections import defaultdict
 from collections.abc import Sequence
-from contextlib import suppress
-from pathlib import Path
-from xml.etree.ElementTree import Element, ParseError, SubElement, indent, iterparse, tostring
+from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from veriplan import not_inputs
 from veriplan_audit._audit.results import Audit, Problem
 from veriplan_audit._audit.text import amendments
 
@@ -46,22 +42,6 @@ def as_junit(audit: Audit) -> str:
         suite.set(total, str(len(suite.findall(f"testcase/{tag}"))))
     indent(suites)
     return f'<?xml version="1.0" encoding="UTF-8"?>\n{tostring(suites, encoding="unicode")}\n'
-
-
-def holds_other_results(path: Path) -> bool:
-    """Whether a file is JUnit XML with a suite that veriplan did not write."""
-    if not os.path.isfile(path):
-        return False
-    with (
-        not_inputs(),
-        suppress(OSError, ParseError, ValueError, LookupError),
-        path.open("rb") as file,
-    ):
-        for _, element in iterparse(file, ("start",)):
-            is_suite = element.tag.rpartition("}")[2] == "testsuite"
-            if is_suite and not element.get("name", "").startswith("veriplan "):
-                return True
-    return False
 
 
 def _add(parent: Element, tag: str, text: str = "", **attributes: str) -> Element:
