@@ -1,5 +1,8 @@
 """What needs no SPIN: its absence, its messages, and the text of a model."""
 
+import subprocess
+import sys
+
 import pytest
 
 from veriplan.model import GaveUpError
@@ -88,3 +91,14 @@ def test_promela_refuses_a_claim_that_was_not_read(cli, project, depth, told):
     project("## 1. Go\n- [ ] 1.1 One\n", rule, "The API SHALL be fast.")
     ran = cli("promela", "-o", "plan.pml")
     assert (ran.code == 2) == ("100 levels of nesting" in ran.err) == told
+
+
+def test_promela_needs_no_resource_module(project):
+    script = (
+        "import sys; sys.modules['resource'] = None; import veriplan.cli as c; sys.exit(c.main())"
+    )
+    root = project("- [ ] 1.1 Build\n", "T1.1 SHALL ALWAYS run.")
+    ran = subprocess.run(
+        [sys.executable, "-c", script, "promela"], cwd=root, capture_output=True, check=False
+    )
+    assert (ran.returncode, b"proctype" in ran.stdout) == (0, True)

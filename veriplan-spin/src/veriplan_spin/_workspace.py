@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import resource
 import signal
 import subprocess
 from collections.abc import Callable, Iterable, Iterator
@@ -101,6 +100,8 @@ def cores() -> int:
 
 
 def _address_space() -> int:
+    import resource  # noqa: PLC0415  # Windows lacks it, and `promela` must work there.
+
     limit, _ = resource.getrlimit(resource.RLIMIT_AS)
     return 1 << 62 if limit == resource.RLIM_INFINITY else limit
 
