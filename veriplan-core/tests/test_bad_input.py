@@ -57,7 +57,8 @@ def test_broken_yaml(cli, change, file, text, cause):
 @pytest.mark.parametrize(
     ("make", "cause"),
     [
-        (lambda: b"\x89PNG\r\n\x1a\n\0\0", "binary file"),
+        (lambda: b"\x89PNG\r\n\x1a\n\0\0", "not UTF-8"),
+        (lambda: TASKS.encode("utf-32"), "UTF-32"),
         (lambda: "- [ ] 1.1 Café".encode("cp1252"), "not UTF-8"),
         (lambda: TASKS.encode("utf-16-le"), "without a byte-order mark"),
         (lambda: b"a" * 21_000_000, "20 MB"),

@@ -7,8 +7,11 @@ import yaml
 
 import veriplan
 from support import ROOT, verifier
+from veriplan import Document
+from veriplan._files.yaml import load_yaml
 from veriplan_ir._export.dump import dump
 from veriplan_ir._export.ir import as_ir
+from veriplan_ir._export.records import load_any
 
 TASKS = """\
 ## 1. Prepare
@@ -206,3 +209,13 @@ def test_too_many_tasks_are_refused_before_the_rest_is_read(read, monkeypatch):
 def test_a_blocks_tag_ignores_case(read):
     block = "    blocks: [{language: Constraint, text: x < 3}]\n"
     assert read(EXAMPLE + block).requirements[0].verdict == "needs-test"
+
+
+@pytest.mark.parametrize(
+    ("written", "value"),
+    [("1e3", "1e3"), ("089", "089"), ("0o17", "0o17"), ("010", 10), ("1.5", 1.5), ("off", False)],
+)
+def test_a_bare_value_keeps_the_meaning_that_an_export_gave_it(written, value):
+    read = load_any(Document("ir.yaml", f"key: {written}"))
+    assert read == {"key": value}
+    assert load_yaml(Document("veriplan.yaml", dump(read))).values == read

@@ -200,4 +200,4 @@ def test_a_brief_can_be_forced_past_an_unreadable_standing_spec(cli, project):
     (root / "openspec/specs/core/spec.md").write_bytes(b"\x80\x00\x81")
     assert "is not compared with this file" in cli("check", "--lax", "--format", "json").out
     assert cli("prompt").code == 2
-    assert "binary file" in cli("prompt", "--force").out
+    assert "not UTF-8" in cli("prompt", "--force").out

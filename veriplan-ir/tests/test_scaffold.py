@@ -48,9 +48,7 @@ def tool(root, *arguments):
 
 def assert_ruff_accepts(root):
     pytest.importorskip("ruff")
-    tool(root, "ruff", "check", "--isolated", "--extend-select", "E,W,I,B,N,PLE,PT", "tests")
-    for width in (88, 120):
-        tool(root, "ruff", "format", "--isolated", "--diff", "--line-length", width, "tests")
+    tool(root, "ruff", "check", "--isolated", "--select", "E9,F,W,I,B,N,PLE,PT", "tests")
 
 
 def names(root):

@@ -94,9 +94,7 @@ def test_promela_refuses_a_claim_that_was_not_read(cli, project, depth, told):
 
 
 def test_promela_needs_no_resource_module(project):
-    script = (
-        "import sys; sys.modules['resource'] = None; import veriplan.cli as c; sys.exit(c.main())"
-    )
+    script = "import sys; sys.modules['resource'] = None; import veriplan.cli as c; c.main()"
     root = project("- [ ] 1.1 Build\n", "T1.1 SHALL ALWAYS run.")
     ran = subprocess.run(
         [sys.executable, "-c", script, "promela"], cwd=root, capture_output=True, check=False

@@ -4,7 +4,7 @@ import pytest
 
 import veriplan
 from veriplan import Finding, Location, Style, hookimpl
-from veriplan.wording import Redactor
+from veriplan_trace.redaction import Redactor
 
 TASKS = "## 1. Work\n- [ ] 1.1 Build\n- [ ] 1.2 Ship\n"
 ORDER = "T1.1 SHALL complete BEFORE T1.2."

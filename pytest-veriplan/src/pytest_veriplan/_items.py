@@ -12,7 +12,7 @@ import pytest
 import veriplan
 from pytest_veriplan._ledger import Ledger
 from pytest_veriplan._ruling import Pending, Ruling, fault_of, faults, properties
-from veriplan.wording import Redactor
+from veriplan_trace.redaction import Redactor
 
 _ONLY_EXPLAIN = {"ir"}
 """Reviewers that speak only of a violation, for which a requirement's item fails anyway."""

@@ -57,9 +57,9 @@ from veriplan._files.lock import locked
 from veriplan._files.rewrite import original_bytes, rewritten
 from veriplan._files.sections import written_as
 from veriplan._files.store import write_private
-from veriplan._files.text import as_written
+from veriplan._files.text import as_written, decoded, text_of
 from veriplan._files.writer import ChangedError, append_file, edit_files, write_atomically
-from veriplan._files.yaml import YamlFile
+from veriplan._files.yaml import SCALARS, YamlFile, compose_yaml, yaml_value
 from veriplan._report.brevity import merged_findings, unusual_findings
 from veriplan._report.claims import explain, explain_findings
 from veriplan._report.scope import assumptions, headline, unverified
@@ -72,6 +72,7 @@ __all__ = [
     "MAX_FILE_BYTES",
     "MAX_NESTING",
     "MAX_TASKS",
+    "SCALARS",
     "AgentFile",
     "Attempt",
     "Budget",
@@ -141,6 +142,8 @@ __all__ = [
     "as_written",
     "assumptions",
     "check",
+    "compose_yaml",
+    "decoded",
     "edit_files",
     "edit_warnings",
     "edited_change",
@@ -161,6 +164,7 @@ __all__ = [
     "rewritten",
     "save_links",
     "stored_results",
+    "text_of",
     "unusual_findings",
     "unverified",
     "verifiers",
@@ -169,4 +173,5 @@ __all__ = [
     "write_atomically",
     "write_private",
     "written_as",
+    "yaml_value",
 ]

@@ -22,6 +22,7 @@ from veriplan import (
     TextEdit,
     Verifier,
     apply_edits,
+    decoded,
     edit_warnings,
 )
 from veriplan_lsp._positions import Text
@@ -91,7 +92,7 @@ class Snapshot:
         path = self.target.root / file
         with suppress(OSError, UnicodeError):
             if path.is_file() and path.stat().st_size <= _MOST_BYTES:
-                return path.read_text("utf-8-sig")
+                return decoded(path.read_bytes())[1]
         return next((each.text for each in self.plan.change.documents if each.path == file), "")
 
     def link(self, start: Location, end: Location | None = None) -> types.Location:

@@ -8,7 +8,7 @@ from functools import cache
 from pathlib import Path
 
 from veriplan import ChangeReport, ClaimResult, Finding, Location, Report
-from veriplan.wording import Redactor
+from veriplan_trace.redaction import Redactor
 from veriplan_viz._ci.repository import repository_top
 
 

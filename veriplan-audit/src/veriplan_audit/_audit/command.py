@@ -7,13 +7,13 @@ from dataclasses import replace
 
 from veriplan import Project
 from veriplan.cli import write_output
-from veriplan.wording import Redactor
 from veriplan_audit._audit.auditor import audit
 from veriplan_audit._audit.json import as_json
 from veriplan_audit._audit.junit import as_junit
 from veriplan_audit._audit.record import forget, remember
 from veriplan_audit._audit.text import as_text
 from veriplan_audit._change import one_change, project_name
+from veriplan_trace.redaction import Redactor
 
 
 def run(args: Namespace) -> int:

@@ -54,7 +54,7 @@ class Project:
 
     def settings_of(self, target: Target) -> Settings:
         """Give the project's settings, with the profile of this plan's format as the default."""
-        settings = self._settings(target.layout.profile)
+        settings = replace(self._settings(target.layout.profile), disable=self.settings.disable)
         return replace(settings, profile="lax") if target.standing else settings
 
     def verifier(self, target: Target) -> Verifier:

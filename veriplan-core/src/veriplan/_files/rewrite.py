@@ -7,14 +7,14 @@ from pathlib import Path
 
 from veriplan._data.fixes import TextEdit, apply_edits
 from veriplan._data.source import Document
-from veriplan._files.text import decode, sniff, unreadable
+from veriplan._files.text import decode, decoded, unreadable
 from veriplan._files.writer import ChangedError
 
 
 def rewritten(data: bytes, edits: Iterable[TextEdit]) -> bytes:
     """Make edits in a file's bytes, keeping its encoding, byte-order mark and line ends."""
-    mark, encoding = sniff(data)
-    return mark + apply_edits(data[len(mark) :].decode(encoding), edits).encode(encoding)
+    mark, text, encoding = decoded(data)
+    return (mark + apply_edits(text, edits)).encode(encoding)
 
 
 def original_bytes(root: Path, document: Document) -> bytes:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import codecs
 import errno
 import re
 import stat
@@ -11,15 +10,7 @@ from pathlib import Path
 from veriplan._data.limits import MAX_FILE_BYTES
 from veriplan._data.source import Document, InputError, Location
 
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32-le"),
-    (codecs.BOM_UTF32_BE, "utf-32-be"),
-    (codecs.BOM_UTF8, "utf-8"),
-    (codecs.BOM_UTF16_LE, "utf-16-le"),
-    (codecs.BOM_UTF16_BE, "utf-16-be"),
-)
 _ODD_SPACE = re.compile("[\u00a0\u1680\u2000-\u200a\u202f\u205f\u3000]")
-_UNMARKED_UTF16 = re.compile(rb"\0?(?:[\t\n\r -~]\0){3}")
 _RESAVE = "Save it as UTF-8."
 
 
@@ -49,35 +40,43 @@ def unreadable(error: OSError, shown: str) -> InputError:
     return InputError(f"cannot read this: {error.strerror or error}", fix, Location(shown))
 
 
-def sniff(data: bytes) -> tuple[bytes, str]:
-    """Find a file's byte-order mark, which may be empty, and the encoding that it implies."""
-    return next((pair for pair in _MARKS if data.startswith(pair[0])), (b"", "utf-8"))
+def decoded(data: bytes) -> tuple[str, str, str]:
+    """Give a file's byte-order mark (or ""), its text and its encoding: UTF-8, or UTF-16."""
+    import webencodings  # noqa: PLC0415
+
+    text, encoding = webencodings.decode(data, webencodings.UTF8, errors="strict")
+    name = encoding.codec_info.name
+    return "\ufeff" * data.startswith("\ufeff".encode(name)), text, name
 
 
 def as_written(data: bytes) -> str:
     """Decode a file for a diff, keeping its line ends and byte-order mark."""
-    return data.decode(sniff(data)[1])
+    mark, text, _ = decoded(data)
+    return mark + text
 
 
-def decode(data: bytes, shown: str) -> Document:
+def text_of(data: bytes, shown: str) -> str:
+    """Decode a user's file. Raise `InputError` if it is too large, or is not text."""
     if len(data) > MAX_FILE_BYTES:
         message = f"the file is larger than the limit of {MAX_FILE_BYTES // 10**6} MB"
         raise InputError(message, "Split it into several changes.", Location(shown))
-    mark, encoding = sniff(data)
-    data = data[len(mark) :]
-    if encoding == "utf-8" and b"\0" in data:
-        if _UNMARKED_UTF16.match(data):
-            raise InputError("this is UTF-16 without a byte-order mark", _RESAVE, Location(shown))
-        raise InputError("this is a binary file, not text", "Restore its text.", Location(shown))
     try:
-        return as_document(data.decode(encoding), shown)
+        _, text, _ = decoded(data)
     except UnicodeDecodeError as error:
-        line = as_document(data[: error.start].decode(encoding), shown).text.count("\n") + 1
+        before = as_document(error.object[: error.start].decode(error.encoding), shown).text
         message = (
-            f"the encoding is not {encoding.upper()}: "
-            f"the byte 0x{data[error.start]:02X} cannot stand here"
+            f"the encoding is not {error.encoding.upper()}: "
+            f"the byte 0x{error.object[error.start]:02X} cannot stand here"
         )
-        raise InputError(message, _RESAVE, Location(shown, line)) from error
+        raise InputError(message, _RESAVE, Location(shown, before.count("\n") + 1)) from error
+    if "\0" in text:
+        message = "this is a binary file, UTF-32, or UTF-16 without a byte-order mark"
+        raise InputError(message, _RESAVE, Location(shown))
+    return text
+
+
+def decode(data: bytes, shown: str) -> Document:
+    return as_document(text_of(data, shown), shown)
 
 
 def as_document(text: str, shown: str) -> Document:

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Mapping
+from collections import deque
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cache
@@ -21,6 +22,10 @@ SCALARS = {
 }
 """What YAML 1.2 reads as other than text, when it has no quotes."""
 _YES_NO = "yes|Yes|YES|no|No|NO|on|On|ON|off|Off|OFF"
+_NAME = r"(?!(?:null|true|false|yes|no|on|off)\b)[a-z][a-z0-9_-]{0,99}"
+_NAMING = re.compile(
+    rf"(?P<key>{_NAME}): (?P<name>{_NAME}|[0-9]{{4}}(?:-[0-9][0-9]){{2}})| *(?:#[ -~]*)?"
+)
 _TAG = "tag:yaml.org,2002:"
 _TOO_DEEP = f"this passes the limit of {MAX_NESTING} levels of nesting"
 
@@ -56,7 +61,7 @@ def _loader(*, yes_no: bool = False) -> Any:
 
 
 @contextmanager
-def yaml_errors(document: Document) -> Iterator[None]:
+def _errors(document: Document) -> Iterator[None]:
     """Raise what PyYAML finds wrong with a document as an `InputError`."""
     import yaml  # noqa: PLC0415
 
@@ -70,7 +75,7 @@ def yaml_errors(document: Document) -> Iterator[None]:
         line = min(mark.line if mark else before.count(b"\n"), len(lines) - 1)
         problem = getattr(error, "problem", None) or str(error).splitlines()[0]
         message = f"this is not valid YAML: {problem}"
-        fix = "Mend the brackets, quotes or indentation at or just above this line."
+        fix = "Fix the brackets, quotes or indentation at or just above this line."
         if "nesting depth" in problem:  # libyaml reads ahead, and can meet its own limit first.
             message, fix = _TOO_DEEP, "Flatten it."
         elif lines[line].startswith("```"):
@@ -86,7 +91,7 @@ def yaml_events(document: Document) -> Iterator[Any]:
 
     depth = 0
     event: Any
-    with yaml_errors(document):
+    with _errors(document):
         for event in yaml.parse(document.text, _loader()):
             depth += isinstance(event, yaml.CollectionStartEvent)
             depth -= isinstance(event, yaml.CollectionEndEvent)
@@ -96,19 +101,51 @@ def yaml_events(document: Document) -> Iterator[Any]:
             yield event
 
 
-def load_yaml(document: Document, *, yes_no: bool = False) -> YamlFile:
-    """Parse a YAML mapping. Raise `InputError` if the document is anything else.
+def compose_yaml(
+    document: Document,
+    *,
+    yes_no: bool = False,
+    tab: int | None = None,
+    inspect: Callable[[Iterator[Any]], Iterator[Any]] = iter,
+) -> Any:
+    """Give PyYAML's tree of nodes, or None for an empty document. Raise `InputError` if it is bad.
 
-    With `yes_no`, a bare `yes`, `no`, `on` or `off` is a boolean.
+    With `yes_no`, a bare `yes`, `no`, `on` or `off` is a boolean. With `tab`, tabs become spaces.
+    The parser's events first pass through `inspect`, which may refuse the document.
     """
-    spaced = Document(document.path, document.text.expandtabs(4))
-    for _ in yaml_events(spaced):
-        pass
-    with yaml_errors(document):
-        loader = _loader(yes_no=yes_no)(spaced.text)
-        top = loader.get_single_node()
+    spaced = Document(document.path, document.text.expandtabs(tab)) if tab else document
+    deque(inspect(yaml_events(spaced)), maxlen=0)
+    with _errors(document):
+        return _loader(yes_no=yes_no)(spaced.text).get_single_node()
+
+
+def yaml_value(node: Any) -> Any:
+    """Turn a node of `compose_yaml` into plain values."""
+    return _loader()("").construct_document(node)
+
+
+def _only_names(document: Document) -> YamlFile | None:
+    """Read a file of comments and `key: name` lines, so that a usual check imports no PyYAML.
+
+    The settings files that OpenSpec writes are like that. Anything else is left to the parser.
+    """
+    values, lines = {}, {}
+    for number, line in enumerate(document.text.split("\n"), 1):
+        if not (found := _NAMING.fullmatch(line)) or found["key"] in values:
+            return None
+        if key := found["key"]:
+            values[key], lines[key,] = found["name"], number
+    return YamlFile(document, values, dict(lines))
+
+
+def load_yaml(document: Document, *, yes_no: bool = False) -> YamlFile:
+    """Parse a YAML mapping. Raise `InputError` if the document is anything else."""
+    if simple := _only_names(document):
+        return simple
+    top = compose_yaml(document, yes_no=yes_no, tab=4)
+    with _errors(document):
         lines = dict(_key_lines(top, (), set(), document.path)) if top else {}
-        values = loader.construct_document(top) if top else None
+        values = yaml_value(top) if top else None
     if not isinstance(values, dict | None):
         fix = "Write one `key: value` on each line."
         raise InputError("this YAML is not a set of keys and values", fix, Location(document.path))

@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
-from itertools import accumulate
-from unicodedata import combining, east_asian_width
+from collections.abc import Sequence
+from importlib import import_module
 
 from veriplan._data.report import Style
 
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _CODES = {"red": 31, "green": 32, "yellow": 33, "bold": 1, "dim": 2}
+_NARROW = re.compile("[ -\xac\xae-\u02ff\u2010-\u2027\u2190-\u21ff✓✗]*")
+"""One cell for each character. Such text needs no wcwidth, which is slow to import."""
+_LONGEST_WRAPPED = 5_000
+"""The terminal wraps anything longer: the libraries take quadratic time on a long word."""
 _LEAST_ROOM = 16
 TONES = {"✗": "red", "✓": "green", "~": "yellow", "!": "yellow"}
 
@@ -20,19 +23,15 @@ def printable(text: str) -> str:
     return _CONTROL.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
 
 
-def _cells(character: str) -> int:
-    return 0 if combining(character) else 1 + (east_asian_width(character) in "WF")
-
-
 def columns(text: str) -> int:
     """Count the cells of a terminal that some text takes."""
-    return len(text) if text.isascii() else sum(map(_cells, text))
+    return len(text) if _NARROW.fullmatch(text) else int(import_module("wcwidth").width(text))
 
 
 def fit(text: str, room: int) -> str:
-    """Take as much of the start of a text as fits, and at least one character."""
-    totals = accumulate(map(_cells, text[: max(room, 1)]))
-    return text[: max(sum(total <= room for total in totals), 1)]
+    """Take as much of the start of a text as fits."""
+    narrow = _NARROW.fullmatch(text)
+    return text[:room] if narrow else str(import_module("wcwidth").clip(text, 0, room, fillchar=""))
 
 
 def aligned(rows: Sequence[Sequence[str]], widest: int | None = None) -> list[str]:
@@ -46,14 +45,17 @@ def aligned(rows: Sequence[Sequence[str]], widest: int | None = None) -> list[st
     return ["  ".join(map(padded, row, widths)).rstrip() for row in rows]
 
 
-def _wrap(text: str, first: int, later: int) -> Iterator[str]:
+def _wrap(text: str, first: int, later: int) -> list[str]:
     """Break at spaces, and within a word only where it is wider than a row."""
-    room, start = first, 0
-    while start + len(row := fit(text[start : start + max(room, 1)], room)) < len(text):
-        space = text.rfind(" ", start + 1, start + len(row) + 1)
-        yield text[start:space] if space > 0 else row
-        room, start = later, space + 1 if space > 0 else start + len(row)
-    yield row
+    if len(text) > _LONGEST_WRAPPED or columns(text) <= first:
+        return [text]
+    library = import_module("textwrap" if _NARROW.fullmatch(text) else "wcwidth")
+    width = max(first, later, 2)
+    indents = " " * (width - max(first, 2)), " " * (width - max(later, 2))
+    rows = library.wrap(
+        text, width, initial_indent=indents[0], subsequent_indent=indents[1], break_on_hyphens=False
+    )
+    return [row[len(indents[n > 0]) :] for n, row in enumerate(rows)] or [""]
 
 
 class Page:
@@ -73,7 +75,7 @@ class Page:
         if width and columns(lead) > width - _LEAST_ROOM:
             lead, text = "", lead + text
         indent = " " * columns(lead) if width and columns(lead) < width / 2 else "    "
-        rows = list(_wrap(text, width - columns(lead), width - len(indent))) if width else [text]
+        rows = _wrap(text, width - columns(lead), width - len(indent)) if width else [text]
         lines = [indent + self._paint(row, tone) for row in rows]
         lines[0] = self._paint(lead, TONES.get(lead.strip())) + self._paint(rows[0], tone)
         used = columns(rows[-1]) + (len(indent) if rows[1:] else columns(lead)) if width else 0

@@ -2,9 +2,14 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping
 
 import yaml
+
+from veriplan import SCALARS
+
+_NOT_TEXT = re.compile("|".join(SCALARS.values()))
 
 
 class _Dumper(yaml.SafeDumper):
@@ -16,6 +21,8 @@ class _Dumper(yaml.SafeDumper):
     def represent_str(self, data: str) -> yaml.ScalarNode:
         # Only escapes keep line breaks and odd spaces exactly.
         style = None if data.isprintable() else '"'
+        if _NOT_TEXT.fullmatch(data):  # PyYAML quotes only what YAML 1.1 would misread.
+            style = "'"
         return self.represent_scalar("tag:yaml.org,2002:str", data, style)
 
 

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import json
 import re
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
 
 import yaml
 
-from veriplan import MAX_TASKS, Document, InputError, Location
-from veriplan._files.yaml import yaml_errors, yaml_events
+from veriplan import MAX_TASKS, Document, InputError, Location, compose_yaml
 
-_LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 _ESCAPE = re.compile(r"\\\\|(?P<pair>\\u[dD][89abAB][\da-fA-F]{2}\\u[dD][c-fC-F][\da-fA-F]{2})")
 _PLAINLY = "Write the value out plainly, in quotes if it is text."
 
@@ -18,9 +19,8 @@ _PLAINLY = "Write the value out plainly, in quotes if it is text."
 def compose(document: Document) -> yaml.Node | None:
     """Raise `InputError` if the text is not YAML, or passes a limit."""
     document = Document(document.path, _as_yaml(document.text))
-    _refuse_excess(document)
-    with yaml_errors(document):
-        top: yaml.Node | None = yaml.compose(document.text, _LOADER)
+    inspect = partial(_refuse_excess, document.path)
+    top: yaml.Node | None = compose_yaml(document, yes_no=True, inspect=inspect)
     return top
 
 
@@ -36,10 +36,10 @@ def _as_yaml(text: str) -> str:
     return _ESCAPE.sub(joined, text) if text.lstrip().startswith("{") else text
 
 
-def _refuse_excess(document: Document) -> None:
+def _refuse_excess(file: str, events: Iterator[Any]) -> Iterator[Any]:
     """Look through the text before any tree is built."""
     depth, section, tasks = 0, "", 0
-    for event in yaml_events(document):
+    for event in events:
         if isinstance(event, yaml.CollectionStartEvent):
             depth += 1
             if depth == 3 and section == "tasks":
@@ -55,6 +55,7 @@ def _refuse_excess(document: Document) -> None:
             message = f"the plan passes the limit of {MAX_TASKS:,} tasks"
             fix = "Split it into several changes."
         else:
+            yield event
             continue
         line = event.start_mark.line + 1 if event.start_mark else 1
-        raise InputError(message, fix, Location(document.path, line))
+        raise InputError(message, fix, Location(file, line))

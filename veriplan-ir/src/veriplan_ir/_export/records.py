@@ -10,7 +10,7 @@ from typing import Any
 
 import yaml
 
-from veriplan import Document, InputError, Location, Passage
+from veriplan import Document, InputError, Location, Passage, yaml_value
 from veriplan_ir._export.nodes import compose
 
 _TYPES = {"int": "integer", "float": "number", "bool": "boolean", "null": "null"}
@@ -63,6 +63,13 @@ def load_any(document: Document) -> object:
     return _Reader(document.path).value(top, {}, "the file") if top else None
 
 
+def _is_exported_text(node: yaml.Node) -> bool:
+    """Exports may have text such as `1e3` or `089` without quotes, as YAML 1.1 allows."""
+    resolver: Any = yaml.resolver.Resolver()
+    is_number = node.tag.endswith((":int", ":float"))
+    return is_number and resolver.resolve(type(node), node.value, (True, False)).endswith(":str")
+
+
 def _quoted_number(node: yaml.Node, wanted: list[str]) -> bool:
     digits = isinstance(node.value, str) and node.value.isdecimal()
     return digits and not {"integer", "number"}.isdisjoint(wanted)
@@ -79,6 +86,8 @@ class _Reader:
 
     def value(self, node: yaml.Node, schema: dict[str, Any], name: str) -> object:
         found = _TYPES.get(node.tag.rpartition(":")[2], "string")
+        if "type" not in schema and _is_exported_text(node):
+            found = "string"
         wanted = schema.get("type", found)
         wanted = wanted if isinstance(wanted, list) else [wanted]
         if found == "integer" and "number" in wanted:
@@ -104,7 +113,7 @@ class _Reader:
         value, fix = node.value, None
         try:
             if not text:
-                value = yaml.constructor.SafeConstructor().construct_object(node)
+                value = yaml_value(node)
         except ValueError:
             fix = "Write a plain number."
         if "enum" in schema and value not in schema["enum"]:

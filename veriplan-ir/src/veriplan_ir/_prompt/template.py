@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import codecs
 import re
 from collections.abc import Mapping
 from importlib.resources import files
@@ -13,7 +12,7 @@ from jinja2 import DictLoader, StrictUndefined, TemplateNotFound, TemplateSyntax
 from jinja2.exceptions import SecurityError
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
-from veriplan import MAX_FILE_BYTES, Document, InputError, Location, printable
+from veriplan import MAX_FILE_BYTES, Document, InputError, Location, printable, text_of
 
 _BUILT_IN = "brief.md.j2"
 _COMPARE = "Compare it with `veriplan prompt --show-template`."
@@ -32,19 +31,7 @@ def read(path: Path) -> Document:
     except OSError as error:
         message = f"cannot read this template: {error.strerror}"
         raise InputError(message, "Check the path.", Location(shown)) from error
-    if len(data) > MAX_FILE_BYTES:
-        message = f"the template is larger than the limit of {MAX_FILE_BYTES // 10**6} MB"
-        raise InputError(message, "Check the path.", Location(shown))
-    wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    try:
-        text = data.decode("utf-16" if wide else "utf-8-sig")
-    except UnicodeDecodeError as error:
-        place = Location(shown, error.object.count(b"\n", 0, error.start) + 1)
-        raise InputError("the encoding is not UTF-8", "Save it as UTF-8.", place) from error
-    if "\0" in text:
-        message = "this is a binary file, or UTF-16 without a byte-order mark"
-        raise InputError(message, "Save it as UTF-8.", Location(shown))
-    return Document(shown, text)
+    return Document(shown, text_of(data, shown))
 
 
 def _ticks(text: str, least: int) -> str:

@@ -88,7 +88,7 @@ def missing(project: Project, owed: Iterable[Iterable[Stub]], marks: Iterable[Ma
 
 
 def _subject(project: Project, mark: Mark) -> _Subject:
-    ids = frozenset(project.resolve(Link("", mark.requirement)).ids)
+    ids = frozenset(project.tests.tracer.resolve(Link("", mark.requirement)).ids)
     return _Subject(ids, " ".join(mark.scenario.casefold().split()))
 
 

@@ -4,13 +4,12 @@ from __future__ import annotations
 
 import ast
 import re
+import textwrap
 from collections.abc import Iterator, Sequence
 
 from veriplan_ir._scaffold.existing import names_in
-from veriplan_ir._scaffold.layout import INDENT, WIDTH, call, docstring, is_plain, literal
 from veriplan_ir._scaffold.names import function_names
 from veriplan_ir._scaffold.owed import Stub
-from veriplan_ir._scaffold.tidy import tidied
 
 _HEADER = '"""Tests for requirements. `veriplan scaffold` adds new ones, and edits none."""\n'
 _PYTEST = {"pytest": "import pytest"}
@@ -31,26 +30,47 @@ def _quotation(stub: Stub) -> Iterator[list[str]]:
         yield stub.block.source.text.split("\n")
 
 
-def _test(stub: Stub, name: str) -> Iterator[str]:
-    link = [literal(stub.requirement.id)]
-    if stub.mark.scenario:
-        link.append(f"scenario={literal(stub.mark.scenario)}")
-    yield from call("@pytest.mark.requirement", link)
-    if stub.arguments:
-        sources = {key: tidied(source) for key, source in stub.arguments.items()}
-        drawn = [f"{key}={source}" for key, source in sources.items()]
-        yield from call("@hypothesis.given", drawn, pin=not all(map(is_plain, sources.values())))
-    if len(line := f"def {name}({', '.join(stub.arguments)}):") <= WIDTH:
-        yield line
-    else:
-        yield from (f"def {name}(", *(f"{INDENT}{key}," for key in stub.arguments), "):")
-    yield from docstring(_quotation(stub))
+def _escaped(text: str, special: str) -> str:
+    """Put a backslash before the `special` characters, and spell out the unprintable ones."""
+    return "".join(
+        f"\\{each}" if each in special else each if each.isprintable() else ascii(each)[1:-1]
+        for each in text
+    )
+
+
+def _literal(text: str) -> str:
+    return '"' + _escaped(text, '\\"') + '"'
+
+
+def _docstring(stub: Stub) -> Iterator[str]:
+    def filled(text: str) -> list[str]:
+        words = _escaped(" ".join(text.split()), '\\"' if '"""' in text else "\\")
+        return textwrap.wrap(words, 80, break_long_words=False, break_on_hyphens=False)
+
+    paragraphs = (
+        "\n".join(row for text in each for row in filled(text)) for each in _quotation(stub)
+    )
+    yield from ('"""' + "\n\n".join(filter(None, paragraphs)) + '\n"""').split("\n")
+
+
+def _body(stub: Stub) -> Iterator[str]:
+    yield from _docstring(stub)
     if stub.assumptions:
         # The skip comes first: assumptions that few inputs meet must not fail an unwritten test.
-        yield f"{INDENT}# Delete the skip, and write the test below the assumptions."
-    yield f'{INDENT}pytest.skip("not written")'
-    for source in map(tidied, stub.assumptions):
-        yield from call("hypothesis.assume", [source], INDENT, pin=not is_plain(source))
+        yield "# Delete the skip, and write the test below the assumptions."
+    yield 'pytest.skip("not written")'
+    yield from (f"hypothesis.assume({source})" for source in stub.assumptions)
+
+
+def _test(stub: Stub, name: str) -> Iterator[str]:
+    scenario = f", scenario={_literal(stub.mark.scenario)}" if stub.mark.scenario else ""
+    yield f"@pytest.mark.requirement({_literal(stub.requirement.id)}{scenario})"
+    if stub.arguments:
+        yield "@hypothesis.given("
+        yield from (f"    {key}={source}," for key, source in stub.arguments.items())
+        yield ")"
+    yield f"def {name}({', '.join(stub.arguments)}):"
+    yield from (f"    {line}".rstrip() for line in _body(stub))
 
 
 def _imports(module: ast.Module, stubs: Sequence[Stub]) -> list[str]:

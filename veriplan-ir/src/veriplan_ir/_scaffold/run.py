@@ -76,7 +76,7 @@ def _owed(project: Project, verifier: Verifier, faults: list[InputError]) -> Ite
     faults += _unread(verifier.plan, project.root)
     properties = Properties(verifier.plan)
     for requirement in verifier.plan.requirements:
-        finding = project.resolve(Link("", requirement.id)).finding
+        finding = project.tests.tracer.resolve(Link("", requirement.id)).finding
         if finding and finding.code == "removed-link":
             print(printable(f"{requirement.id}: no test, as a change removes it"))
         else:

@@ -6,7 +6,7 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
-from veriplan._files.text import read_document, sniff
+from veriplan._files.text import decoded, read_document
 
 
 @dataclass(frozen=True, slots=True)
@@ -16,13 +16,13 @@ class Update:
     name: str
     before: str
     after: str
-    mark: bytes
+    mark: str
     encoding: str
 
     @property
     def versions(self) -> tuple[bytes, bytes]:
         """The file's bytes, before and after."""
-        old, new = (self.mark + text.encode(self.encoding) for text in (self.before, self.after))
+        old, new = ((self.mark + text).encode(self.encoding) for text in (self.before, self.after))
         return old, new
 
 
@@ -32,6 +32,5 @@ def as_it_is(root: Path, name: str) -> Update:
     if os.path.lexists(root / name):
         read_document(root / name, name)  # Explains a file that is not text.
         data = (root / name).read_bytes()
-    mark, encoding = sniff(data)
-    text = data[len(mark) :].decode(encoding)
+    mark, text, encoding = decoded(data)
     return Update(name, text, text, mark, encoding)
