@@ -11,7 +11,7 @@ from veriplan._data.attempt import Attempt
 from veriplan._data.claim import Checker, Claim, Grounding, Outcome, Step, Verdict
 from veriplan._data.command import Command, Extension
 from veriplan._data.directory import Directory, UnresolvedError
-from veriplan._data.finding import Doubt, Evidence, Finding, Severity, Unread
+from veriplan._data.finding import Doubt, Evidence, Finding, Severity, Unread, input_finding
 from veriplan._data.fixes import Cause, Fix, Fixer, TextEdit, Trial, apply_edits, edited_change
 from veriplan._data.limits import MAX_FILE_BYTES, MAX_NESTING, MAX_TASKS
 from veriplan._data.links import Fate, Link, Resolution, StoredResults, Tracer, weigh
@@ -36,7 +36,7 @@ from veriplan._data.requirements import (
 )
 from veriplan._data.rule import Rule
 from veriplan._data.settings import Budget, Profile, Section, Settings
-from veriplan._data.source import Change, Document, InputError, Location, Passage
+from veriplan._data.source import Change, Document, InputError, Location, Passage, UnplannedError
 from veriplan._data.tasks import Note, Phase, Task
 from veriplan._engine.api import (
     check,
@@ -52,14 +52,21 @@ from veriplan._engine.project import Project
 from veriplan._engine.tested import with_tests
 from veriplan._engine.verifier import Verifier
 from veriplan._files.cache import Cache
-from veriplan._files.guard import not_inputs
+from veriplan._files.guard import not_inputs, protect
 from veriplan._files.lock import locked
 from veriplan._files.rewrite import original_bytes, rewritten
 from veriplan._files.sections import written_as
 from veriplan._files.store import write_private
-from veriplan._files.text import as_written, decoded, text_of
+from veriplan._files.text import (
+    as_document,
+    as_written,
+    decoded,
+    read_document,
+    text_of,
+    unreadable,
+)
 from veriplan._files.writer import ChangedError, append_file, edit_files, write_atomically
-from veriplan._files.yaml import SCALARS, YamlFile, compose_yaml, yaml_value
+from veriplan._files.yaml import SCALARS, YamlFile, compose_yaml, load_yaml, yaml_value
 from veriplan._report.brevity import merged_findings, unusual_findings
 from veriplan._report.claims import explain, explain_findings
 from veriplan._report.scope import assumptions, headline, unverified
@@ -131,6 +138,7 @@ __all__ = [
     "TextEdit",
     "Tracer",
     "Trial",
+    "UnplannedError",
     "Unread",
     "UnresolvedError",
     "Verdict",
@@ -139,6 +147,7 @@ __all__ = [
     "__version__",
     "append_file",
     "apply_edits",
+    "as_document",
     "as_written",
     "assumptions",
     "check",
@@ -153,18 +162,23 @@ __all__ = [
     "find_targets",
     "headline",
     "hookimpl",
+    "input_finding",
     "linked_report",
+    "load_yaml",
     "locked",
     "merged_findings",
     "not_inputs",
     "only_root",
     "original_bytes",
     "printable",
+    "protect",
+    "read_document",
     "render",
     "rewritten",
     "save_links",
     "stored_results",
     "text_of",
+    "unreadable",
     "unusual_findings",
     "unverified",
     "verifiers",

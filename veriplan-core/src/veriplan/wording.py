@@ -4,22 +4,31 @@ from __future__ import annotations
 
 import re
 
-from veriplan._data.likeness import within_edits
+from veriplan._data.likeness import did_you_mean, folded, nearest, within_edits
 from veriplan._data.names import PHASE, counted, label, labels, listing, project_names, sort_key
-from veriplan._report.terminal import aligned
+from veriplan._report.scope import by_project
+from veriplan._report.terminal import TONES, Page, aligned
+from veriplan._report.text import write_project_name
 
 __all__ = [
     "PHASE",
+    "TONES",
+    "Page",
     "aligned",
+    "by_project",
     "counted",
+    "did_you_mean",
+    "folded",
     "label",
     "labels",
     "listing",
     "narrow",
+    "nearest",
     "project_names",
     "read_id",
     "sort_key",
     "within_edits",
+    "write_project_name",
 ]
 
 _NARROW = {code + 0xFEE0: code for code in range(0x21, 0x7F)} | {

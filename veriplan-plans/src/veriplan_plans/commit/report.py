@@ -6,10 +6,8 @@ from argparse import Namespace
 from dataclasses import replace
 
 from veriplan import ChangeReport, ClaimResult, Finding, Report, Style, headline, render
-from veriplan._report.scope import by_project
-from veriplan._report.terminal import TONES, Page
-from veriplan._report.text import write_project_name
 from veriplan.cli import complain
+from veriplan.wording import TONES, Page, by_project, write_project_name
 
 
 def hook_text(report: Report, style: Style, args: Namespace) -> str | None:

@@ -11,8 +11,7 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from veriplan import InputError
-from veriplan._files.guard import protect
+from veriplan import InputError, protect
 from veriplan.cli import chosen_targets, complain, whole_projects
 from veriplan.layout import (
     Target,

@@ -8,8 +8,7 @@ from dataclasses import replace
 from pathlib import PurePosixPath
 
 from veriplan import Change, Finding, Location, Plan, Rule, Unread
-from veriplan._data.likeness import folded, nearest
-from veriplan.wording import listing
+from veriplan.wording import folded, listing, nearest
 from veriplan_plans.markdown.spec import HIDDEN_REQUIREMENT
 from veriplan_plans.openspec.deltas import DELTAS, STANDING, Entry, contents, entries
 

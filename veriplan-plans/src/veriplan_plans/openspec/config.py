@@ -7,11 +7,9 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from veriplan import Finding, InputError, Rule, YamlFile
-from veriplan._data.likeness import did_you_mean, nearest
-from veriplan._files.text import read_document
-from veriplan._files.yaml import load_yaml
+from veriplan import Finding, InputError, Rule, YamlFile, load_yaml, read_document
 from veriplan.layout import looks_like_settings, stray_settings
+from veriplan.wording import did_you_mean, nearest
 
 IGNORED_CONFIG = Rule(
     code="ignored-config",

@@ -4,9 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from veriplan import Change, Finding, Location, Rule, Settings
-from veriplan._data.finding import input_finding
-from veriplan._data.source import UnplannedError
+from veriplan import Change, Finding, Location, Rule, Settings, UnplannedError, input_finding
 
 DRAFT = Rule(
     code="draft",

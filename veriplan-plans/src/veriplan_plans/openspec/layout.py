@@ -13,9 +13,7 @@ from functools import cache, partial
 from itertools import product
 from pathlib import Path, PurePath
 
-from veriplan import Change, Document, Finding, InputError, Plan, Settings
-from veriplan._files.text import read_document
-from veriplan._files.yaml import load_yaml
+from veriplan import Change, Document, Finding, InputError, Plan, Settings, load_yaml, read_document
 from veriplan.layout import (
     Copier,
     Layout,

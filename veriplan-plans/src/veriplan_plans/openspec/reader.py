@@ -7,14 +7,11 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
-from veriplan import Change, Document, InputError
-from veriplan._files.sections import NAMES
-from veriplan._files.text import unreadable
-from veriplan._files.yaml import load_yaml
+from veriplan import Change, Document, InputError, load_yaml, unreadable
 from veriplan.layout import Tree, looks_like_settings, settings_name, stray_settings
 from veriplan_plans.openspec.task_files import MARKERS, METADATA, task_files
 
-CHANGE_FILES = (*MARKERS, *NAMES)
+CHANGE_FILES = (*MARKERS, "veriplan.yaml", "veriplan.yml")
 _PROSE = ("proposal.md", "design.md")
 _TASK = re.compile(r"^[ \t>]*(?:[-*+]|\d+[.)])[ \t]+\[.?\]", re.MULTILINE)
 _REQUIREMENT = re.compile(
@@ -129,7 +126,7 @@ class Reader:
         for path in self._tree.files_below(top, self._errors, "spec.md"):
             if looks_like_settings(path.name):
                 home = "openspec" if top == self._folder else self._shown
-                self._errors.append(stray_settings(self._tree.shown(path), f"{home}/{NAMES[0]}"))
+                self._errors.append(stray_settings(self._tree.shown(path), f"{home}/veriplan.yaml"))
             is_spec = path.name.lower() == "spec.md"
             if path.suffix.lower() != ".md" or not (document := self._read(path, needed=is_spec)):
                 continue

@@ -7,13 +7,9 @@ import re
 from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 
-from veriplan import Document, InputError, Location, YamlFile
-from veriplan._data.likeness import nearest
-from veriplan._data.source import UnplannedError
-from veriplan._files.text import unreadable
-from veriplan._files.yaml import load_yaml
+from veriplan import Document, InputError, Location, UnplannedError, YamlFile, load_yaml, unreadable
 from veriplan.layout import Tree
-from veriplan.wording import listing
+from veriplan.wording import listing, nearest
 from veriplan_plans.openspec.config import DEFAULT_SCHEMA, named_schema, project_config, user_folder
 
 METADATA = ".openspec.yaml"

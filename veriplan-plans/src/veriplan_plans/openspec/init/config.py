@@ -7,8 +7,7 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from veriplan import InputError, Location
-from veriplan._files.text import as_document
+from veriplan import InputError, Location, as_document
 from veriplan_plans.openspec.config import DEFAULT_SCHEMA, named_schema
 from veriplan_plans.openspec.init.guidance import CONTEXT, RULES
 from veriplan_plans.openspec.init.merge import merge

@@ -6,7 +6,7 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
-from veriplan._files.text import decoded, read_document
+from veriplan import decoded, read_document
 
 
 @dataclass(frozen=True, slots=True)
