@@ -8,7 +8,7 @@ The public API is what this module exports, and the modules whose names have no 
 from veriplan._cli.guard import edit_warnings
 from veriplan._data.agent import AgentFile
 from veriplan._data.attempt import Attempt
-from veriplan._data.claim import Checker, Claim, Grounding, Outcome, Step, Verdict
+from veriplan._data.claim import VERDICTS, Checker, Claim, Grounding, Outcome, Step, Verdict
 from veriplan._data.command import Command, Extension
 from veriplan._data.directory import Directory, UnresolvedError
 from veriplan._data.finding import Doubt, Evidence, Finding, Severity, Unread, input_finding
@@ -56,11 +56,12 @@ from veriplan._files.guard import not_inputs, protect
 from veriplan._files.lock import locked
 from veriplan._files.rewrite import original_bytes, rewritten
 from veriplan._files.sections import written_as
-from veriplan._files.store import write_private
+from veriplan._files.store import FOLDER, store, stored, write_private
 from veriplan._files.text import (
     as_document,
     as_written,
     decoded,
+    read_bytes,
     read_document,
     text_of,
     unreadable,
@@ -76,10 +77,12 @@ from veriplan.hookspecs import hookimpl
 from veriplan.layout import Layout, Target, find_root, find_targets
 
 __all__ = [
+    "FOLDER",
     "MAX_FILE_BYTES",
     "MAX_NESTING",
     "MAX_TASKS",
     "SCALARS",
+    "VERDICTS",
     "AgentFile",
     "Attempt",
     "Budget",
@@ -172,10 +175,13 @@ __all__ = [
     "original_bytes",
     "printable",
     "protect",
+    "read_bytes",
     "read_document",
     "render",
     "rewritten",
     "save_links",
+    "store",
+    "stored",
     "stored_results",
     "text_of",
     "unreadable",

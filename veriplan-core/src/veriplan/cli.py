@@ -17,8 +17,10 @@ from veriplan._cli.options import (
 from veriplan._cli.patch import patch
 from veriplan._cli.progress import progress
 from veriplan._cli.streams import complain, in_pre_commit, is_set, stdout_style, write_output
+from veriplan._report.claims import MARKS, write_findings
 
 __all__ = [
+    "MARKS",
     "add_cache_option",
     "add_format_option",
     "add_junit_option",
@@ -38,5 +40,6 @@ __all__ = [
     "progress",
     "stdout_style",
     "whole_projects",
+    "write_findings",
     "write_output",
 ]

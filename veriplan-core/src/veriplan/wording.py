@@ -7,7 +7,7 @@ import re
 from veriplan._data.likeness import did_you_mean, folded, nearest, within_edits
 from veriplan._data.names import PHASE, counted, label, labels, listing, project_names, sort_key
 from veriplan._report.scope import by_project
-from veriplan._report.terminal import TONES, Page, aligned
+from veriplan._report.terminal import TONES, Page, aligned, columns, fit
 from veriplan._report.text import write_project_name
 
 __all__ = [
@@ -16,8 +16,10 @@ __all__ = [
     "Page",
     "aligned",
     "by_project",
+    "columns",
     "counted",
     "did_you_mean",
+    "fit",
     "folded",
     "label",
     "labels",

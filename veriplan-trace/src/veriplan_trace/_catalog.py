@@ -6,13 +6,8 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache, cached_property
 
-from veriplan import Resolution
-from veriplan._data.finding import Finding
-from veriplan._data.likeness import folded, nearest
-from veriplan._data.links import Link
-from veriplan._data.names import listing
-from veriplan._data.plan import Plan
-from veriplan._data.requirements import Requirement, Retired
+from veriplan import Finding, Link, Plan, Requirement, Resolution, Retired
+from veriplan.wording import folded, listing, nearest
 
 
 def link_key(reference: str) -> str:

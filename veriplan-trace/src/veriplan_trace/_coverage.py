@@ -11,24 +11,23 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from veriplan import only_root
-from veriplan._cli.options import (
-    chosen_targets,
+from veriplan import (
+    VERDICTS,
+    Finding,
+    Link,
+    Location,
+    Project,
+    Report,
+    RequirementResult,
+    Scenario,
+    Style,
+    linked_report,
+    only_root,
+    weigh,
 )
-from veriplan._cli.streams import stdout_style, write_output
-from veriplan._data.claim import VERDICTS
-from veriplan._data.finding import Finding
-from veriplan._data.likeness import folded
-from veriplan._data.links import Link, weigh
-from veriplan._data.names import counted, labels
-from veriplan._data.report import Report, RequirementResult, Style
-from veriplan._data.requirements import Scenario
-from veriplan._data.source import Location
-from veriplan._engine.api import linked_report
-from veriplan._engine.project import Project
-from veriplan._report.claims import MARKS, write_findings
-from veriplan._report.terminal import Page, aligned, columns, fit
+from veriplan.cli import MARKS, chosen_targets, stdout_style, write_findings, write_output
 from veriplan.layout import absolute, follow, standing_specs
+from veriplan.wording import Page, aligned, columns, counted, fit, folded, labels
 
 SCHEMA_VERSION = 1
 

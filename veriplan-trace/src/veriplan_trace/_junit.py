@@ -13,10 +13,7 @@ from pathlib import Path
 from typing import NamedTuple, NoReturn
 from xml.parsers import expat
 
-from veriplan._data.limits import MAX_FILE_BYTES
-from veriplan._data.links import Fate
-from veriplan._data.source import InputError, Location
-from veriplan._files.text import read_bytes
+from veriplan import MAX_FILE_BYTES, Fate, InputError, Location, read_bytes
 
 _MAX_DEPTH = 100
 _MAX_READINGS = 16

@@ -10,12 +10,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from veriplan import StoredResults
-from veriplan._data.claim import VERDICTS
-from veriplan._data.report import ChangeReport
-from veriplan._data.source import Change
-from veriplan._files.git import came_with_checkout
-from veriplan._files.store import FOLDER, store, stored
+from veriplan import FOLDER, VERDICTS, Change, ChangeReport, StoredResults, store, stored
+from veriplan.git import came_with_checkout
 
 FORMAT_VERSION = 1
 _FILE = "results.json"

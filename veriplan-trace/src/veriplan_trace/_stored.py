@@ -11,11 +11,8 @@ from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from veriplan._data.links import Link
-from veriplan._data.source import InputError, Location
-from veriplan._files.git import came_with_checkout
-from veriplan._files.store import FOLDER, store, stored
-from veriplan._files.text import read_document
+from veriplan import FOLDER, InputError, Link, Location, read_document, store, stored
+from veriplan.git import came_with_checkout
 
 FORMAT_VERSION = 1
 _FILE = "links.json"

@@ -22,6 +22,10 @@ def _key(change: Change) -> tuple[object, ...]:
     return "audit", FORMAT_VERSION, change.folder
 
 
+def _plan_hash(change: Change) -> str:
+    return digest([(each.path, each.text) for each in change.documents])
+
+
 def _state(root: Path, change: Change, guarded: Iterable[str]) -> str:
     """Hash the plan as it was read, and the workspace."""
     files = hashes(root, watched(root, change, guarded))
@@ -37,6 +41,7 @@ def remember(audit: Audit, root: Path, change: Change) -> None:
     ]
     guarded = [*audit.guarded, *untracked_files(root)]  # New work is often not in git yet.
     record = {"state": _state(root, change, guarded), "protected": guarded, "links": links}
+    record["plan"] = _plan_hash(change)
     Cache(change.root).put(record, *_key(change))
 
 
@@ -50,6 +55,9 @@ def forget(change: Change) -> None:
 def evidence(change: Change) -> Iterator[Link]:
     root = change.root and Target(change.root, change.root / change.folder).code_root
     record = Cache(change.root).get(*_key(change))
-    if root and record and record["state"] == _state(root, change, record["protected"]):
+    # An edited plan is told without hashing the workspace, as an editor asks at every key.
+    if not (root and record) or record.get("plan") not in (None, _plan_hash(change)):
+        return
+    if record["state"] == _state(root, change, record["protected"]):
         for test, name in record["links"]:
             yield Link(test, name, outcome="passed", within=change.folder)

@@ -93,7 +93,7 @@ class LinkedTests:
 
     @property
     def _plugins(self) -> Plugins:
-        return self._project.plugins.without(self._project.settings.disable)
+        return self._project.plugins.without((*self._project.settings.disable, *self.ignored))
 
     def _gather(self, hooks: list[str], changes: list[Change]) -> _Batch:
         batch, plugins = _Batch(), self._plugins
@@ -103,8 +103,7 @@ class LinkedTests:
                 link
                 for hook in hooks
                 for change in changes
-                for plugin, link in plugins.gather(hook, Link, batch.findings, change=change)
-                if plugin not in self.ignored
+                for _, link in plugins.gather(hook, Link, batch.findings, change=change)
             ]
         finally:
             _gathering.reset(token)
