@@ -36,6 +36,14 @@ def test_only_a_command_that_shows_fixes_tries_them(project, cli, trials, comman
     assert bool(trials) == (command == "check")
 
 
+def test_the_text_report_tries_only_the_fixes_that_it_prints(project, cli, trials):
+    tasks = "".join(f"- [ ] 1.{at + 1} Step {at} (writes: f{at // 2})\n" for at in range(20))
+    project(f"## 1. Work [concurrent]\n{tasks}", "T1.1 SHALL ALWAYS run.")
+    for flags, printed in (((), 3), (("-v",), 10)):
+        trials.clear()
+        assert cli("check", "--lax", *flags).out.count("add (after:") == len(trials) == printed
+
+
 def test_a_fix_is_tried_once(check, trials):
     (result,) = check(TASKS, SHALL).requirements[0].claims
     assert not trials

@@ -5,7 +5,6 @@
 The public API is what this module exports, and the modules whose names have no underscore.
 """
 
-from veriplan._cli.guard import edit_warnings
 from veriplan._data.agent import AgentFile
 from veriplan._data.attempt import Attempt
 from veriplan._data.claim import VERDICTS, Checker, Claim, Grounding, Outcome, Step, Verdict
@@ -157,7 +156,6 @@ __all__ = [
     "compose_yaml",
     "decoded",
     "edit_files",
-    "edit_warnings",
     "edited_change",
     "explain",
     "explain_findings",

@@ -2,6 +2,7 @@
 
 from veriplan._cli.advice import as_argument, name_one
 from veriplan._cli.checking import whole_projects
+from veriplan._cli.guard import edit_warnings
 from veriplan._cli.main import main
 from veriplan._cli.options import (
     add_cache_option,
@@ -32,6 +33,7 @@ __all__ = [
     "chosen_targets",
     "chosen_verifiers",
     "complain",
+    "edit_warnings",
     "in_pre_commit",
     "is_set",
     "main",

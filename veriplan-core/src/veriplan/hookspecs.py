@@ -134,7 +134,7 @@ def veriplan_checker() -> Checker | None:
 def veriplan_prepare(model: Model, claims: Sequence[Claim], budget: Budget) -> None:
     """Hear of the claims that this plugin's checker is about to be asked, one by one.
 
-    A checker that is dear to start can decide them together here, and remember the answers. It
+    A checker that is slow to start can decide them together here, and remember the answers. It
     may also be asked about claims that it has not heard of, and about edited copies of the plan.
     """
 

@@ -23,8 +23,8 @@ from veriplan import (
     Verifier,
     apply_edits,
     decoded,
-    edit_warnings,
 )
+from veriplan.cli import edit_warnings
 from veriplan_lsp._positions import Text
 from veriplan_plans.fix.mentions import Mention, mentions
 from veriplan_plans.fix.safe import SafeFix, safe_fixes

@@ -54,7 +54,8 @@ def _parser(plugins: Plugins) -> argparse.ArgumentParser:
         subparser.set_defaults(run=command.run, plugins=plugins, refuse=subparser.error)
         added = [(name, each) for name, each in extensions if each.command == command.name]
         subparser.set_defaults(rests_on=command.rests_on, extensions=[each for _, each in added])
-        for owner, part in ((plugin, command), *added):
+        parts: list[tuple[str, Command | Extension]] = [(plugin, command), *added]
+        for owner, part in parts:
             try:
                 if part.arguments:
                     part.arguments(subparser)

@@ -51,7 +51,7 @@ class Editor:
         groups = list(file.parentheses(task))
         notes = [note for _, _, parts in groups for note, _ in parts if note]
         alike = [note for note in notes if note.key == key]
-        host, edits = (alike or notes or [None])[-1], list[TextEdit]()
+        host, edits = (alike or notes)[-1] if notes else None, list[TextEdit]()
         for start, end, parts in groups:
             new = [
                 _reworded(note, part[0], key, add if note is host else (), drop)

@@ -49,7 +49,7 @@ class Fault:
 
     @property
     def advice(self) -> list[str]:
-        """How to mend a sentence that could not be checked."""
+        """How to fix a sentence that could not be checked."""
         problem = self.result.claim.problem
         fixes = (each.fix for each in self.item.findings if problem and problem in each.message)
         return [fix for fix in dict.fromkeys(fixes) if fix]
