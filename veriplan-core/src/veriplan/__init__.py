@@ -66,7 +66,7 @@ from veriplan._files.text import (
     unreadable,
 )
 from veriplan._files.writer import ChangedError, append_file, edit_files, write_atomically
-from veriplan._files.yaml import SCALARS, YamlFile, compose_yaml, load_yaml, yaml_value
+from veriplan._files.yaml import SCALARS, YamlFile, compose_yaml, load_yaml, yaml_events, yaml_value
 from veriplan._report.brevity import merged_findings, unusual_findings
 from veriplan._report.claims import explain, explain_findings
 from veriplan._report.scope import assumptions, headline, unverified
@@ -191,5 +191,6 @@ __all__ = [
     "write_atomically",
     "write_private",
     "written_as",
+    "yaml_events",
     "yaml_value",
 ]

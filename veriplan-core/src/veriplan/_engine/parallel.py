@@ -55,7 +55,7 @@ def _started(
     futures: list[Future[list[ChangeReport]]] = []
     with ExitStack() as stack:
         if workers > 0:
-            from loky import ProcessPoolExecutor  # noqa: PLC0415
+            from loky import ProcessPoolExecutor  # type: ignore[import-untyped]  # noqa: PLC0415
 
             with suppress(OSError, RuntimeError), _interrupts_held():
                 pool = ProcessPoolExecutor(workers, initializer=_start, initargs=gc.get_threshold())

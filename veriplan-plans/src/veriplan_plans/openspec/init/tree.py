@@ -9,8 +9,7 @@ from typing import Any
 
 import yaml
 
-from veriplan import SCALARS, Document, InputError
-from veriplan._files.yaml import yaml_events
+from veriplan import SCALARS, Document, InputError, yaml_events
 
 _NULL = re.compile(SCALARS["null"])
 _NOT_TEXT = re.compile("|".join(SCALARS.values()))
