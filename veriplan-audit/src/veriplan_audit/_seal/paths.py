@@ -46,8 +46,10 @@ def matches(pattern: str, name: str) -> bool:
     """Whether a glob names this path or a folder above it. Only `**` crosses a `/`."""
     from wcmatch import glob  # noqa: PLC0415
 
+    pieces = list(PurePosixPath(pattern.lstrip("/")).parts)
+    while pieces[-1:] == ["**"]:  # What is below a match is taken anyway.
+        pieces.pop()
     # A name such as `[id].tsx` stands for itself as well.
-    pieces = PurePosixPath(pattern.lstrip("/")).parts
     either = (
         it if it == "**" else f"@({glob.escape(it, unix=True)}|{_plain(it)})" for it in pieces
     )
@@ -58,7 +60,7 @@ def matches(pattern: str, name: str) -> bool:
 
 def _plain(piece: str) -> str:
     """Keep `*`, `?` and `[]` as the only wildcards."""
-    return re.sub(r"[\\()|]", r"\\\g<0>", piece)
+    return re.sub(r"[\\()|^]", r"\\\g<0>", piece)
 
 
 def expand(root: Path, pattern: str) -> Iterator[Path]:
