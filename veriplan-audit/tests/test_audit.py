@@ -369,9 +369,15 @@ def test_the_examples(cli, tmp_path, name, code):
     assert ("false-tick: T1.2 is ticked" in ran.out) == bool(code)
 
 
-def test_a_check_that_hides_its_failure_is_sealed_but_proves_nothing(work, audit):
-    work("1.1", "1.2", tasks=TASKS.replace("sh check.sh", "sh check.sh | cat"), script="exit 1")
+def test_a_check_that_hides_its_failure_proves_nothing(work, audit, cli, monkeypatch):
+    tasks = TASKS.replace("sh check.sh", "sh check.sh | cat")
+    with monkeypatch.context() as earlier:  # Version 0.1.0 sealed and ran such a check.
+        earlier.setattr("veriplan_audit._contract.Check.flaw", None)
+        work("1.1", "1.2", tasks=tasks, script="exit 1")
     assert audit() == (2, {"unverified"})
+    for command in (["seal"], ["run", "1.1"]):
+        ran = cli(*command)
+        assert (ran.code, "hides a failure" in ran.err) == (2, True)
 
 
 def test_a_seal_that_holds_two_paths_as_one_is_not_weakened(work, audit, monkeypatch):

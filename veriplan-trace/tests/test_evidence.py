@@ -74,6 +74,7 @@ def test_without_the_plugin(project, cli, monkeypatch):
     ran = cli("check", "--lax", "--junit", "j.xml")
     assert ran.code == 2
     assert "pip install veriplan-trace" in ran.err
+    assert veriplan.check(profile="lax", plugins=[Nightly("failed")]).exit_code == 2
 
 
 @pytest.mark.parametrize(

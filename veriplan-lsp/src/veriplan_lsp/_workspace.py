@@ -46,8 +46,10 @@ class Workspace:
         change = target.read({each: buffer.text for each, buffer in buffers.items()})
         if target.standing:
             change = _narrowed(change, {target.shown(each) for each in (path, *buffers)})
+        tests = None
         try:
-            settings = Project(target.root, {"checker": "bfs"}, self._plugins).settings_of(target)
+            project = Project(target.root, {"checker": "bfs"}, self._plugins)
+            settings, tests = project.settings_of(target), project.tests
         except InputError as error:
             settings = Settings(
                 checker="bfs", profile="lax" if target.standing else target.layout.profile
@@ -56,7 +58,7 @@ class Workspace:
         key = change, settings, buffers
         if not self._latest or self._latest[0] != key:
             quick = replace(settings, timeout=min(settings.timeout, _SECONDS_A_CLAIM))
-            verifier = Verifier(change, quick, self._plugins)
+            verifier = Verifier(change, quick, self._plugins, tests)
             self._latest = key, Snapshot(target, verifier, buffers, encoding, self._plugins)
         return self._latest[1]
 

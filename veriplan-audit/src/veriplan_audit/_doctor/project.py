@@ -35,9 +35,7 @@ def config(project: Project) -> Iterator[Diagnosis]:
     """The settings can be read by now. Try them on a plan of our own, which has no fault."""
     change = Change("trial", "", tasks=Document("trial", "## 1. Work\n- [ ] 1.1 Build\n"))
     try:
-        findings = (
-            Verifier(change, project.settings, project.plugins, project.tests).report().findings
-        )
+        findings = Verifier(change, project.settings, project.plugins).report().findings
     except InputError as error:
         yield fault("config", error)
         return

@@ -8,7 +8,7 @@ from contextvars import ContextVar
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from veriplan._data.finding import Finding
+from veriplan._data.finding import Finding, input_finding
 from veriplan._data.links import Link, Tracer
 from veriplan._data.requirements import Requirement
 from veriplan._data.source import Change, InputError
@@ -105,9 +105,12 @@ class LinkedTests:
                 for change in changes
                 for _, link in plugins.gather(hook, Link, batch.findings, change=change)
             ]
+            self._resolved(batch, dict.fromkeys(links))
+        except InputError as error:
+            batch.findings.append(input_finding(error))
         finally:
             _gathering.reset(token)
-        return self._resolved(batch, dict.fromkeys(links))
+        return batch
 
     def _resolved(self, batch: _Batch, links: Iterable[Link]) -> _Batch:
         for link in links:

@@ -129,13 +129,14 @@ def _only_names(document: Document) -> YamlFile | None:
 
     The settings files that OpenSpec writes are like that. Anything else is left to the parser.
     """
-    values, lines = {}, {}
+    values: dict[str, object] = {}
+    lines: dict[tuple[str, ...], int] = {}
     for number, line in enumerate(document.text.split("\n"), 1):
         if not (found := _NAMING.fullmatch(line)) or found["key"] in values:
             return None
         if key := found["key"]:
             values[key], lines[key,] = found["name"], number
-    return YamlFile(document, values, dict(lines))
+    return YamlFile(document, values, lines)
 
 
 def load_yaml(document: Document, *, yes_no: bool = False) -> YamlFile:
