@@ -198,7 +198,8 @@ def test_the_walk_in_the_manual(project, cli):
 @pytest.mark.slow
 def test_a_real_project_collects_and_still_needs_tests(shared, tmp_path, cli):
     shutil.copytree(shared / "corpus/design-pipeline/openspec", tmp_path / "openspec")
-    assert cli("scaffold").code == 0
+    ran = cli("scaffold")  # Some of its headings start no requirement, which is reported.
+    assert (ran.code, "added" in ran.out, "starts no requirement" in ran.err) == (2, True, True)
     assert_ruff_accepts(tmp_path)
     assert all(row["tests"] for row in assert_all_need_tests(tmp_path, cli) if row["verdict"])
 
