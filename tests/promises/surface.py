@@ -1,12 +1,9 @@
-"""The public surface as facts, one a line. An addition adds facts, and a break loses one."""
+"""The flags, pytest options and JSON Schemas as facts, one a line. A break loses one."""
 
 import argparse
 import dataclasses
-import importlib
-import inspect
 import json
-import pkgutil
-import typing
+import re
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -16,10 +13,10 @@ from veriplan._cli.main import _parser
 
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parent.parent
-PACKAGES = sorted(path.parent.name for path in ROOT.glob("*/src/*/__init__.py"))
+_MANUAL = (HERE / "programs-0.1.0.md").read_text("utf-8")
+RELEASED_PROGRAMS = re.findall(r"```python\n(.*?)```", _MANUAL, re.DOTALL)
 
 _REQUIRES = " requires:"
-_PROTOCOLS = {"__bool__", "__call__", "__contains__", "__getitem__", "__iter__", "__len__"}
 
 
 def broken(promised, facts):
@@ -42,81 +39,6 @@ def _required(fact):
 
 def _requires(name, names):
     return " ".join([name + _REQUIRES, *names])
-
-
-def api():
-    for module in (each for package in PACKAGES for each in _public_modules(package)):
-        yield module.__name__
-        for name in _exports(module):
-            yield from describe(f"{module.__name__}.{name}", getattr(module, name))
-
-
-def _public_modules(name):
-    yield (module := importlib.import_module(name))
-    for each in pkgutil.iter_modules(getattr(module, "__path__", [])):
-        if not each.name.startswith("_"):
-            yield from _public_modules(f"{name}.{each.name}")
-
-
-def _exports(module):
-    """A module's `__all__`, or else what it defines. A plugin's own hooks are not for callers."""
-    if hasattr(module, "__all__"):
-        return module.__all__
-    return [
-        name
-        for name, value in vars(module).items()
-        if getattr(value, "__module__", None) == module.__name__
-        and not name.startswith(("_", "pytest_"))
-        and not hasattr(value, "veriplan_impl")
-    ]
-
-
-def describe(name, value):
-    yield name
-    if typing.get_origin(value) is typing.Literal:
-        yield from (f"{name} may be {each}" for each in typing.get_args(value))
-    elif typing.get_origin(value):
-        return
-    elif inspect.isclass(value):
-        yield from _class(name, value)
-    elif hasattr(value, "veriplan_spec"):  # A plugin takes only the arguments that it wants.
-        yield from (f"{name} offers {each}" for each in inspect.signature(value).parameters)
-        yield f"{name} uses {'one answer' if value.veriplan_spec['firstresult'] else 'all answers'}"
-    elif inspect.isfunction(inspect.unwrap(value)):
-        yield from _signature(name, value)
-
-
-def _class(name, cls):
-    ours = [each for each in cls.__mro__ if each.__module__.partition(".")[0] in PACKAGES]
-    members = {key: value for each in reversed(ours) for key, value in vars(each).items()}
-    fields = [*getattr(cls, "_fields", ())]
-    if dataclasses.is_dataclass(cls):
-        fields = [each.name for each in dataclasses.fields(cls)]
-    if fields or ("__init__" in members and typing.Protocol not in cls.__bases__):
-        yield from _signature(name, cls)
-    annotated = [key for each in ours for key in inspect.get_annotations(each)]
-    for key in {*members, *fields, *annotated}:
-        if key in _PROTOCOLS or not key.startswith("_"):
-            yield f"{name}.{key}"
-            member = members.get(key)
-            if key not in fields and inspect.isfunction(getattr(member, "__func__", member)):
-                skip = not isinstance(member, staticmethod)
-                yield from _signature(f"{name}.{key}", getattr(member, "__func__", member), skip)
-
-
-def _signature(name, function, skip=0):
-    required = []
-    for at, each in enumerate([*inspect.signature(function).parameters.values()][skip:]):
-        if each.kind in (each.VAR_POSITIONAL, each.VAR_KEYWORD):
-            yield f"{name} takes {'*' if each.kind is each.VAR_POSITIONAL else '**'}"
-        elif not each.name.startswith("_"):
-            if each.kind is not each.KEYWORD_ONLY:
-                yield f"{name} takes {each.name} at {at}"
-            if each.kind is not each.POSITIONAL_ONLY:
-                yield f"{name} takes {each.name}="
-            if each.default is each.empty:
-                required.append(each.name)
-    yield _requires(name, required)
 
 
 def commands():
@@ -196,6 +118,9 @@ def constraints(path, node):
             yield from constraints(path, each)
     else:
         yield f"{path} {json.dumps(node)}"
+
+
+SURFACES = {"cli": cli, "pytest": pytest_plugin, "schemas": schemas}
 
 
 def promised(surface):
