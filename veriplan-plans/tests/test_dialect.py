@@ -2,6 +2,7 @@
 
 import re
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -38,9 +39,8 @@ LINES = [
 @given(st.lists(st.sampled_from(LINES), max_size=7))
 def test_the_shortcut_changes_no_block(lines):
     document = Document("tasks.md", "\n".join(lines))
-    quick, pattern = outline(document), OneLiners.pattern
-    OneLiners.pattern = re.compile("(?!)")
-    try:
+    quick, never = outline(document), re.compile("(?!)")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(OneLiners, "pattern", never)
+        patch.setattr("veriplan_plans.markdown.blocks.ONE_LINER", never)
         assert outline(document) == quick
-    finally:
-        OneLiners.pattern = pattern

@@ -54,6 +54,9 @@ class Passage:
         text = self.text[start:end].lstrip()
         start = min(end, len(self.text)) - len(text)
         text = text.rstrip()
+        if len(self.anchors) == 1:  # Nearly every passage is one line.
+            offset, line, column = self.anchors[0]
+            return Passage(text, self.file, ((0, line, column + start - offset),))
         first = self.locate(start)
         low = bisect_right(self.anchors, start, key=_offset)
         high = bisect_left(self.anchors, start + len(text), key=_offset)

@@ -24,6 +24,7 @@ from veriplan_plans.openspec.deltas import entries
 from veriplan_plans.openspec.drafts import is_draft
 from veriplan_plans.sentences.examples import ORDER, TWO_TASKS
 from veriplan_plans.sentences.opaque import hide_code
+from veriplan_plans.sentences.patterns import lazy
 
 _WAYS_FORWARD = (
     "Run `veriplan init`, and add claims such as `T1.1 SHALL succeed BEFORE T1.2 starts.`",
@@ -43,13 +44,12 @@ def seven_checks(
     elif is_draft(plan.change, settings) and "no-shall" not in settings.severity:
         return
     elif not (plan.change.skip_specs or _only_retires(plan)):
-        translated = (
-            replace(
-                item, statements=tuple(_as_translated(it, claims(it)) for it in item.statements)
+        requirements = []
+        for item in plan.requirements:
+            final = tuple(_as_translated(it, claims(it)) for it in item.statements)
+            requirements.append(
+                item if final == item.statements else replace(item, statements=final)
             )
-            for item in plan.requirements
-        )
-        requirements = tuple(translated)
         yield from some_shall(plan)
         yield from decidable_requirements(plan, requirements)
         yield from complete_scenarios(plan)
@@ -361,7 +361,7 @@ def complete_scenarios(plan: Plan) -> Iterator[Finding]:
 
 
 _KEYWORDS = {
-    name: re.compile(rf"(?:(?<![A-Za-z])(?:{shouted})|(?i:{anyhow}))(?![A-Za-z])", re.MULTILINE)
+    name: lazy(rf"(?:(?<![A-Za-z])(?:{shouted})|(?i:{anyhow}))(?![A-Za-z])", re.MULTILINE)
     for name, shouted, anyhow in (
         ("WHEN", "WHEN", r"^[*_]{0,3}when"),
         ("THEN", "THEN", r"^[*_]{0,3}then"),

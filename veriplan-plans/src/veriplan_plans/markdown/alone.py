@@ -9,10 +9,11 @@ from dataclasses import replace
 from veriplan._data.names import PHASE, Ref, sort_key
 from veriplan._data.source import Change, Document
 from veriplan_plans.markdown.parse import parse
+from veriplan_plans.sentences.patterns import lazy
 
 SOURCE = "<sentence>"
 _LONGEST_RANGE = 1_000
-_NUMBERED = re.compile(r"(.*\D|)(\d{1,9})")
+_NUMBERED = lazy(r"(.*\D|)(\d{1,9})")
 
 
 def with_sentence(change: Change, sentence: str) -> Change:

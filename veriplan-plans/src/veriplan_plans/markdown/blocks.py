@@ -18,18 +18,26 @@ from veriplan._data.finding import Finding
 from veriplan._data.limits import MAX_NESTING
 from veriplan._data.source import Document, InputError, Location, Passage
 from veriplan_plans.markdown.mask import mask
+from veriplan_plans.sentences.patterns import lazy
 
 if TYPE_CHECKING:
     from marko.element import Element
 
-BOX = re.compile(r"\[(?:[ \t]*([^\]\s])[ \t]*\](?![(\[])|[ \t]*\](?!\())")
+BOX = lazy(r"\[(?:[ \t]*([^\]\s])[ \t]*\](?![(\[])|[ \t]*\](?!\())")
 """A checkbox, with its mark if it has one."""
 
+ONE_LINER = lazy(
+    r"(?P<hashes>#{1,6}) (?P<title>\w[^\n#]*)\n+"
+    r"|(?P<marker>[-*+] )?(?P<text>(?:\[|\*\*\w|`[^`\n]|[A-Za-z])[^\n]*)\n"
+    r"(?:\n+(?=\S|\Z)|(?=[-*+] \S|#{1,6} |\Z))"
+)
+"""A top-level heading, list item or paragraph that plainly ends with its line."""
+
 # Markdown takes these for more of the paragraph above. OpenSpec, and any reader, does not.
-_TIGHT_ITEM = re.compile(
+_TIGHT_ITEM = lazy(
     rf"(?:[-*+•]|\d{{1,9}}[.)])[ \t]*(?={BOX.pattern})|[-*+•][ \t]+|\d+\.[ \t]+(?=T\d)"
 )
-_TIGHT_HEADING = re.compile(
+_TIGHT_HEADING = lazy(
     r"(#{2,6})[ \t]*(?=requirement|scenario|\w+ requirements$|\d+\.\s)",
     re.IGNORECASE | re.MULTILINE,
 )
@@ -67,6 +75,15 @@ def outline(document: Document) -> Outline:
     return Outline(tuple(ordered), tuple(masked.findings))
 
 
+def one_liners(first: re.Match[str] | None) -> list[re.Match[str]]:
+    """List a match of `ONE_LINER`, and those that follow it with no gap."""
+    lines, found = [], first
+    while found:
+        lines.append(found)
+        found = ONE_LINER.match(found.string, found.end())
+    return lines
+
+
 class _Flattener:
     def __init__(self, document: Document, lines: list[str], numbers: list[int]) -> None:
         self._file = document.path
@@ -76,9 +93,14 @@ class _Flattener:
         self._starts = list(accumulate((len(line) + 1 for line in lines), initial=0))
 
     def blocks(self) -> Iterator[Block]:
+        text = "\n".join(self._lines) + "\n"
+        lines = one_liners(ONE_LINER.match(text))
+        if lines and lines[-1].end() == len(text):  # marko would find only these, so stay light.
+            yield from map(self._one_liner, lines)
+            return
         from veriplan_plans.markdown.dialect import BlockParser  # noqa: PLC0415
 
-        yield from self._walk(BlockParser().parse("\n".join(self._lines) + "\n"), 0)
+        yield from self._walk(BlockParser().parse(text), 0)
 
     def _walk(self, parent: Element, depth: int) -> Iterator[Block]:
         opens = parent.get_type() == "ListItem"

@@ -8,6 +8,8 @@ from marko import Parser
 from marko.block import BlockElement, Document
 from marko.source import Source
 
+from veriplan_plans.markdown.blocks import ONE_LINER, one_liners
+
 
 class OneLiners(BlockElement):
     """A run of top-level headings, list items and paragraphs that each plainly end with their line.
@@ -16,11 +18,7 @@ class OneLiners(BlockElement):
     """
 
     priority = 9
-    pattern = re.compile(
-        r"(?P<hashes>#{1,6}) (?P<title>\w[^\n#]*)\n+"
-        r"|(?P<marker>[-*+] )?(?P<text>(?:\[|\*\*\w|`[^`\n]|[A-Za-z])[^\n]*)\n"
-        r"(?:\n+(?=\S|\Z)|(?=[-*+] \S|#{1,6} |\Z))"
-    )
+    pattern = ONE_LINER
 
     def __init__(self, lines: list[re.Match[str]]) -> None:
         self.lines = lines
@@ -31,10 +29,7 @@ class OneLiners(BlockElement):
 
     @classmethod
     def parse(cls, source: Source) -> list[re.Match[str]]:
-        lines, found = [], source.match
-        while found:
-            lines.append(found)
-            found = cls.pattern.match(found.string, found.end())
+        lines = one_liners(source.match)
         source.match = lines[-1]
         source.consume()
         return lines

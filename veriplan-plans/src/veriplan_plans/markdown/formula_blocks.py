@@ -10,8 +10,9 @@ from veriplan._data.requirements import Refusal, Statement
 from veriplan._data.source import Passage
 from veriplan.logic import names_in
 from veriplan_plans.sentences.formulas import FormulaError, read_formula
+from veriplan_plans.sentences.patterns import lazy
 
-_LINE = re.compile(r"^(?:(?!#|//).)+", re.MULTILINE)
+_LINE = lazy(r"^(?:(?!#|//).)+", re.MULTILINE)
 
 
 def read_block(source: Passage, logic: str) -> Iterator[Statement]:

@@ -16,25 +16,24 @@ from veriplan_plans.markdown.blocks import Block
 from veriplan_plans.markdown.notes import read_targets
 from veriplan_plans.markdown.tasks import Draft
 from veriplan_plans.sentences.opaque import hide_code
+from veriplan_plans.sentences.patterns import lazy
 
-_NUMBER = re.compile(
+_NUMBER = lazy(
     r"(?:phase\s*(\d+[a-z]?)(?!\.\d)\b"
     r"|(\d{1,4})(?=[.):]?(?:\s|$)|[.,]\D))[\s.,):–—-]*",
     re.IGNORECASE,
 )
-_BRACKETS = re.compile(r"\\?\[([^\[\]]*?)\\?\](?![(])")
+_BRACKETS = lazy(r"\\?\[([^\[\]]*?)\\?\](?![(])")
 _CONCURRENT = ("concurrent", "parallel")
-_CONCURRENT_WORD = re.compile(r"\b(?:concurrent(?:ly)?|parallel)\b", re.IGNORECASE)
-_WAITING = re.compile(
+_CONCURRENT_WORD = lazy(r"\b(?:concurrent(?:ly)?|parallel)\b", re.IGNORECASE)
+_WAITING = lazy(
     r"[(\[] ?(?:after|needs|depends(?: on)?|on-failure):? ?(?:phases? )?(?:t?\d|none\b)"
     r"|after ?: ?(?:\d|none\b)",
     re.IGNORECASE,
 )
-_OTHER_MARKER = re.compile(
-    r"\[(?:p|unordered|any order)\]|(?:\s[-–—]+ |<)(?:concurrent|parallel)>?$"
-)
+_OTHER_MARKER = lazy(r"\[(?:p|unordered|any order)\]|(?:\s[-–—]+ |<)(?:concurrent|parallel)>?$")
 """Other ways to write `[concurrent]`, with a task's `[P]` among them."""
-_BRACKETED = re.compile(r"(?=[\[{]([^\]}]{1,60})|\(([^)]{1,60}))|(\S{1,20})[\]}]")
+_BRACKETED = lazy(r"(?=[\[{]([^\]}]{1,60})|\(([^)]{1,60}))|(\S{1,20})[\]}]")
 
 
 CONCURRENT_HINT = Rule(

@@ -15,20 +15,21 @@ from veriplan._data.requirements import CodeBlock
 from veriplan._data.rule import Rule
 from veriplan._data.source import Document, InputError, Location, Passage
 from veriplan_plans.sentences.opaque import hide_code
+from veriplan_plans.sentences.patterns import lazy
 
 _MARKER = r"(?:>|(?:[-*+]|\d{1,9}[.)])(?=[ \t]|$))"
-_CONTAINER = re.compile(rf"[ \t]*{_MARKER}")
-_FENCE = re.compile(
+_CONTAINER = lazy(rf"[ \t]*{_MARKER}")
+_FENCE = lazy(
     r"([ \t]*)(`{3,}(?=[^`]*$)|~{3,})[^\w`]{0,9}(\w{1,3} [a-z]{6,9}$|[\w+-]*(?:[^\w\s`]\w+$)?)"
 )
-_FRONT_KEY = re.compile(r"[\w\"' -]+:(?:\s|$)")
-_RULE = re.compile(r"[-*_ \t]*")
+_FRONT_KEY = lazy(r"[\w\"' -]+:(?:\s|$)")
+_RULE = lazy(r"[-*_ \t]*")
 _BOX_ITEM = r"(?:[-*+]|\d{1,9}[.)])[ \t]*\[.?\][ \t]+\S"
-_PLAN_LINE = re.compile(rf"##|{_BOX_ITEM}")
-_NEW_BLOCK = re.compile(rf"[ \t>]*(?:$|#{{1,6}}[ \t]|{_BOX_ITEM})")
-_INVISIBLE_LEAD = re.compile("^[\ufeff\u200b\u2060]+", re.MULTILINE)
-_COLOURED = re.compile(r"[ \t#]*(?:\x1b\[[0-9;]*m)+[ \t]*(?:[#*+-]|requirement)", re.IGNORECASE)
-_OTHER_SPACE = re.compile(r"[^\S \t\n]")
+_PLAN_LINE = lazy(rf"##|{_BOX_ITEM}")
+_NEW_BLOCK = lazy(rf"[ \t>]*(?:$|#{{1,6}}[ \t]|{_BOX_ITEM})")
+_INVISIBLE_LEAD = lazy("^[\ufeff\u200b\u2060]+", re.MULTILINE)
+_COLOURED = lazy(r"[ \t#]*(?:\x1b\[[0-9;]*m)+[ \t]*(?:[#*+-]|requirement)", re.IGNORECASE)
+_OTHER_SPACE = lazy(r"[^\S \t\n]")
 
 
 UNCLOSED_BLOCK = Rule(

@@ -14,6 +14,7 @@ from veriplan._data.units import read_span
 from veriplan.wording import narrow
 from veriplan_plans.markdown.notes import DATA_KEYS, read_targets
 from veriplan_plans.sentences.opaque import hide_code
+from veriplan_plans.sentences.patterns import lazy
 
 _ALIASES = {
     "after": "dependson depends deps dependencies blockedby waitsfor waitfor prerequisite prereq",
@@ -23,10 +24,10 @@ _ALIASES = {
 _WORDS = frozenset({"user", "users", "used", "seeds", "steps", "ready", "tasks", "heads", "leads"})
 """Each is one letter from a key, and more likely meant as written."""
 
-_START = re.compile(r"(?<=[(\[{;,])|(?<![\w-])(?=[\w-]{2,14}[*_]{0,2} ?:)")
-_HEADS = tuple(map(re.compile, (r"[^:\n]{2,16}:", r"\s*\S{2,14}", r"[^\d\n]{2,16}(?=\d)")))
-_VALUE = re.compile(r"[\s*_:;.,)(=]*((?:[^;()\[\]{}\n,]|,(?! ?[a-zA-Z-]{2,20}:)){0,300})")
-_CLOSED = re.compile(r"[^(\[{]{0,300}[)\]}]")
+_START = lazy(r"(?<=[(\[{;,])|(?<![\w-])(?=[\w-]{2,14}[*_]{0,2} ?:)")
+_HEADS = tuple(map(lazy, (r"[^:\n]{2,16}:", r"\s*\S{2,14}", r"[^\d\n]{2,16}(?=\d)")))
+_VALUE = lazy(r"[\s*_:;.,)(=]*((?:[^;()\[\]{}\n,]|,(?! ?[a-zA-Z-]{2,20}:)){0,300})")
+_CLOSED = lazy(r"[^(\[{]{0,300}[)\]}]")
 _NAMES = r"[`\w./*:-]+(?:(?:, ?| and )[`\w./*:-]+)*"
 _SHAPES = {
     "success": r"[\d.]+ ?%|0?\.\d+",
@@ -36,11 +37,9 @@ _SHAPES = {
     "writes": _NAMES,
     "uses": _NAMES,
 }
-_IDS = re.compile(
-    r"[*`]*(?:(?:tasks?|phases?) )?t?(?:\d[\d.]*[a-z]?\b|\w?\.\d|\w\d+\.\d)", re.IGNORECASE
-)
-_SURE_ID = re.compile(r"[*`]*(?:t\d|\d+\.\d|(?:task|phase)s? \d)", re.IGNORECASE)
-_MEASURE = re.compile(r"[*`]*[\d.]+ ?(?:%|(?:ms|[kmg]i?b)\b)", re.IGNORECASE)
+_IDS = lazy(r"[*`]*(?:(?:tasks?|phases?) )?t?(?:\d[\d.]*[a-z]?\b|\w?\.\d|\w\d+\.\d)", re.IGNORECASE)
+_SURE_ID = lazy(r"[*`]*(?:t\d|\d+\.\d|(?:task|phase)s? \d)", re.IGNORECASE)
+_MEASURE = lazy(r"[*`]*[\d.]+ ?(?:%|(?:ms|[kmg]i?b)\b)", re.IGNORECASE)
 """The value of `(before: 70%, after: 87.9%)`, which is no id."""
 
 

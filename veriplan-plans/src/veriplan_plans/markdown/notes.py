@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from dataclasses import replace
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -14,6 +13,7 @@ from veriplan._data.source import Passage
 from veriplan._data.tasks import ORDER_KEYS, Note
 from veriplan.wording import narrow
 from veriplan_plans.sentences.opaque import hide_code
+from veriplan_plans.sentences.patterns import lazy
 from veriplan_plans.sentences.tokens import DASHES, DOTTED
 from veriplan_plans.sentences.words import CJK_AND, CJK_TASK
 
@@ -21,22 +21,22 @@ ONLY_TEXT = "If it is only text, put it in a code span or a fenced block."
 DATA_KEYS = frozenset({"takes", "success", "reads", "writes", "sets", "requires", "uses"})
 """These keep their values for plugins, which may declare more."""
 
-_GROUP = re.compile(r"\(([^()]*)\)")
-_KEYED = re.compile(
+_GROUP = lazy(r"\(([^()]*)\)")
+_KEYED = lazy(
     r"[\s*_]*(depends\s+on\b|[a-z][a-z _-]{0,20}(?=[\s*]*:))"
     r"[\s*_]*:?[*_]*",
     re.IGNORECASE,
 )
-_JOINT = re.compile(
+_JOINT = lazy(
     r";|,(?=[\s*_]{0,9}(?:depends\s+on\b|[a-z][a-z _-]{0,20}\*{0,2} ?:\*{0,2}\s"
     rf"|(?:{'|'.join((*ORDER_KEYS, *DATA_KEYS))})\*{{0,2}} ?:))",
     re.IGNORECASE,
 )
-_INNER_KEY = re.compile(
+_INNER_KEY = lazy(
     rf"(?:{'|'.join((*ORDER_KEYS, *DATA_KEYS))})[*_]{{0,3}} ?:|depends on\b", re.IGNORECASE
 )
 _NAME = rf"(?:(phases? )|tasks? )?t?({DOTTED}|\d+)"
-_TARGET = re.compile(rf"{_NAME}(?: ?(?:[{DASHES}]|--|\.\.|through|to) ?{_NAME})?\.?")
+_TARGET = lazy(rf"{_NAME}(?: ?(?:[{DASHES}]|--|\.\.|through|to) ?{_NAME})?\.?")
 
 
 MISSPELT_NOTE = Rule(
@@ -89,12 +89,14 @@ def read_notes(source: Passage, keys: frozenset[str] = DATA_KEYS) -> Noted:
 
 def blanked(source: Passage, spans: list[tuple[int, int]]) -> Passage:
     """Put spaces in place of some spans, which are in order and do not overlap."""
+    if not spans:
+        return source
     pieces: list[str] = []
     done = 0
     for start, end in spans:
         pieces += source.text[done:start], re.sub(r"[^\n]", " ", source.text[start:end])
         done = end
-    return replace(source, text="".join((*pieces, source.text[done:]))) if spans else source
+    return Passage("".join((*pieces, source.text[done:])), source.file, source.anchors)
 
 
 def note_end(text: str, start: int) -> int:

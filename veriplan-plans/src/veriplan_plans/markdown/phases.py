@@ -16,12 +16,11 @@ from veriplan_plans.markdown.blocks import BOX, Block
 from veriplan_plans.markdown.headings import Section, read_heading
 from veriplan_plans.markdown.notes import MISSPELT_NOTE, ONLY_TEXT
 from veriplan_plans.markdown.tasks import MISPLACED_TASK, Draft, Prose, checkbox, gather, id_of
+from veriplan_plans.sentences.patterns import lazy
 
-_LIST_NUMBER = re.compile(r"[ \t>]*(\d{1,9})[.)]")
+_LIST_NUMBER = lazy(r"[ \t>]*(\d{1,9})[.)]")
 _BOX_LINE = rf"^[ \t>]*(?:[-*+]|\d{{1,9}}[.)])[ \t]*{BOX.pattern}"
-_SURE_TASK_LINE = re.compile(
-    rf"{_BOX_LINE}[ \t*]*(?:T\d|\d+\.\d)|^[-*+] {BOX.pattern}", re.MULTILINE
-)
+_SURE_TASK_LINE = lazy(rf"{_BOX_LINE}[ \t*]*(?:T\d|\d+\.\d)|^[-*+] {BOX.pattern}", re.MULTILINE)
 """A box with an id, or at the margin. Any other may be a step of the task above it."""
 _WRITE_MARKER = (
     f"Write [concurrent], [after: 1, 2] or [after: none] on its tasks' heading. {ONLY_TEXT}"

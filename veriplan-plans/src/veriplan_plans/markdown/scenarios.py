@@ -11,18 +11,17 @@ from veriplan._data.directory import Directory
 from veriplan._data.requirements import Refusal, Requirement, Scenario, Statement
 from veriplan._data.source import Passage
 from veriplan_plans.markdown.sentences import sentences
+from veriplan_plans.sentences.patterns import lazy
 from veriplan_plans.sentences.reader import is_whole_form, may_name_a_task, read_sentence
 from veriplan_plans.sentences.slips import find_torn_keyword
 
-_KEYWORD = re.compile(
-    r"[*_]*(given|when|if|then|and|but)(?:\b|(?=_))[*_]*[:：]?[*_]*\s*", re.IGNORECASE
-)
-_VERB = re.compile(
+_KEYWORD = lazy(r"[*_]*(given|when|if|then|and|but)(?:\b|(?=_))[*_]*[:：]?[*_]*\s*", re.IGNORECASE)
+_VERB = lazy(
     r"(?<= )(?:(?:does|do|will) (?=not )|will |(?=(?:never |always )?"
     r"(?:runs?|starts?|begins?|completes?|finish(?:es)?|succeeds?)\b)|(?:is|are)(?= ))",
     re.IGNORECASE,
 )
-_INTRODUCES = re.compile(
+_INTRODUCES = lazy(
     r"[:：][*_ ]*$"
     r"|\b(?:this|these|following|the) (?:\w+ )?(?:formula[es]?|invariants?)\b"
     r"|\b(?:this|these|following|as follows)(?: (?:\w+ )?(?:propert|rule|holds?)\w*)?\W*$"
@@ -31,7 +30,7 @@ _INTRODUCES = re.compile(
     r"|^\W*(?:it|this|the following) (?:shall|must|should) (?:always )?(?:hold|be (?:so|true))\b",
     re.IGNORECASE,
 )
-_MODAL = re.compile("SHALL|MUST|SHOULD")
+_MODAL = lazy("SHALL|MUST|SHOULD")
 _CAN_HAPPEN = ("together", "reachable")
 
 

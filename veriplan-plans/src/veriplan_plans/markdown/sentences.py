@@ -8,20 +8,21 @@ from itertools import pairwise
 
 from veriplan._data.source import Passage
 from veriplan_plans.sentences.opaque import hide_opaque
+from veriplan_plans.sentences.patterns import lazy
 
-_END = re.compile(r"[()（）]|(?<![.!?])[.!?]+[*_]*(?=\s|$)|[。！？]|．(?!\d)|\.(?=T\d+\.\d+ [A-Z])")
-_ABBREVIATION = re.compile(r"\b(?:e\.g|i\.e|vs|cf|incl|approx|resp)$", re.IGNORECASE)
-_CONTINUES = re.compile(r"[\s(*_]*(?:unless|except|or|provided|but only|only if)\b", re.IGNORECASE)
-_ASIDE = re.compile(r"\s*[(（](?!\s*(?:if|when|unless|except|or|only)\b)", re.IGNORECASE)
+_END = lazy(r"[()（）]|(?<![.!?])[.!?]+[*_]*(?=\s|$)|[。！？]|．(?!\d)|\.(?=T\d+\.\d+ [A-Z])")
+_ABBREVIATION = lazy(r"\b(?:e\.g|i\.e|vs|cf|incl|approx|resp)$", re.IGNORECASE)
+_CONTINUES = lazy(r"[\s(*_]*(?:unless|except|or|provided|but only|only if)\b", re.IGNORECASE)
+_ASIDE = lazy(r"\s*[(（](?!\s*(?:if|when|unless|except|or|only)\b)", re.IGNORECASE)
 """A sentence that opens with a parenthesis may end with it, unless it sets a condition."""
-_TABLE_RULE = re.compile(r"^(?=[^\n|]*\|)(?=[^\n-]*-)[ \t|:-]+$", re.MULTILINE)
-_CELL_END = re.compile(r"(?<!\\)\||\n|<br ?/?>")
-_SPANS_CELLS = re.compile(
+_TABLE_RULE = lazy(r"^(?=[^\n|]*\|)(?=[^\n-]*-)[ \t|:-]+$", re.MULTILINE)
+_CELL_END = lazy(r"(?<!\\)\||\n|<br ?/?>")
+_SPANS_CELLS = lazy(
     r"\bT\d[\w.]*\|(?:SHALL|MUST|SHOULD|BEFORE|AFTER)\b|\b(?:before|after|until|with)\|T\d",
     re.IGNORECASE,
 )
-_FIELD = re.compile(r"(?:\*\*[^*\n]{1,40}(?:\*\*:|:\*\*)|[A-Z][a-z]{1,20}:[ \t])[^\n]*")
-_PROMISE = re.compile(r"\b(?:shall|must|should|if|when|unless)\b|\bT\d|:\**$", re.IGNORECASE)
+_FIELD = lazy(r"(?:\*\*[^*\n]{1,40}(?:\*\*:|:\*\*)|[A-Z][a-z]{1,20}:[ \t])[^\n]*")
+_PROMISE = lazy(r"\b(?:shall|must|should|if|when|unless)\b|\bT\d|:\**$", re.IGNORECASE)
 
 
 def sentences(paragraph: Passage) -> Iterator[Passage]:

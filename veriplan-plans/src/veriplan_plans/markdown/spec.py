@@ -22,17 +22,18 @@ from veriplan_plans.markdown.statements import Body, stray_claims, unread_code
 from veriplan_plans.markdown.tasks import checkbox
 from veriplan_plans.sentences.examples import TWO_TASKS
 from veriplan_plans.sentences.formulas import LOGICS
+from veriplan_plans.sentences.patterns import lazy
 
-_REQUIREMENT = re.compile(r"[*_]*requirement[*_]*\s*[:：](?:\*\*(?=\s))?\s*", re.IGNORECASE)
-_NEAR_REQUIREMENT = re.compile(
+_REQUIREMENT = lazy(r"[*_]*requirement[*_]*\s*[:：](?:\*\*(?=\s))?\s*", re.IGNORECASE)
+_NEAR_REQUIREMENT = lazy(
     r"[*_]*req(?:u[a-z]{2,7}nt)?[ *_]{0,4}[\d.-]{0,9} ?[:：]|requirement(?!s\b)", re.IGNORECASE
 )
-_HEADING_AS_TEXT = re.compile(
+_HEADING_AS_TEXT = lazy(
     r"^(?:[^\n`]{0,4}#[^\n`]{0,4}|\*\*)requirement\** ?[:：]", re.IGNORECASE | re.MULTILINE
 )
-_SCENARIO = re.compile(r"[*_]*scenario\b[*_]*\s*[:：]?[*_]*\s*", re.IGNORECASE)
-_DELTA = re.compile(r"[*_]*(added|modified|removed|renamed)\s+requirements?\b", re.IGNORECASE)
-_RETIRING = re.compile(r"(?:(FROM|TO):\s*)?`?###\s*Requirement:([^`\n]+)", re.IGNORECASE)
+_SCENARIO = lazy(r"[*_]*scenario\b[*_]*\s*[:：]?[*_]*\s*", re.IGNORECASE)
+_DELTA = lazy(r"[*_]*(added|modified|removed|renamed)\s+requirements?\b", re.IGNORECASE)
+_RETIRING = lazy(r"(?:(FROM|TO):\s*)?`?###\s*Requirement:([^`\n]+)", re.IGNORECASE)
 
 
 _RETIRING_OPERATIONS = ("REMOVED", "RENAMED")

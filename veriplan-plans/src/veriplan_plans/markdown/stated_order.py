@@ -19,67 +19,72 @@ from veriplan.model import Model
 from veriplan.wording import narrow
 from veriplan_plans.markdown.notes import read_targets
 from veriplan_plans.sentences.opaque import hide_opaque
+from veriplan_plans.sentences.patterns import lazy
 from veriplan_plans.sentences.tokens import DASHES, DOTTED
 
 _ID = rf"(?:(?:phases?|tasks?) t?\d+(?:\.\d+)*[a-z]?|t?{DOTTED}|t\d+)(?![\w%]|\.\d)"
 _MORE = (
     rf"(?:,? and |, ?| ?& ?| or | ?[{DASHES}] ?| through | to )(?:{_ID}|\d+(?=[ ,.)]|$)(?!\.\d))"
 )
-_NAMES = re.compile(rf"(?<![a-z0-9./#@=-]){_ID}(?:{_MORE}){{0,50}}")
+_NAMES = lazy(rf"(?<![a-z0-9./#@=-]){_ID}(?:{_MORE}){{0,50}}")
 """A list of ids and ranges, which is no part of a path, a version or a longer word."""
-_CLAUSE = re.compile(r"(?:[^.;!?\n]|\.(?=\w))+")
-_ID_IN_CODE = re.compile(rf"`({_ID})`")
+_CLAUSE = lazy(r"(?:[^.;!?\n]|\.(?=\w))+")
+_ID_IN_CODE = lazy(rf"`({_ID})`")
 
 # Each of these matches the words just before some names.
 _FILLER = r"[ :*_]*(?:(?:the|both|all|of|on|for|by|to|completion|success|tasks?|steps?):? ){0,4}$"
-_WAITS = re.compile(
+_WAITS = lazy(
     r"(?:depend(?:s|ent|ing|ency|encies)?|\b(?:deps|after|once|until|blocked|waits?|needs?|requires?"
     rf"|follows?|(?<!the )following|prerequisites?|prereqs?)|依[赖賴存]于?|等待){_FILLER}"
     r"|\b(?:after|needs|on-failure): (?:[a-z]+ ){1,3}$"
 )
-_LEADS = re.compile(
+_LEADS = lazy(
     rf"\b(?:before|blocks|unblocks|precedes?|prior|ahead|prerequisite (?:for|of)){_FILLER}"
 )
-_GUARDS = re.compile(rf"\b(?:if|when|unless|once|after|should){_FILLER}")
-_GUARD_KEY = re.compile(r"\b(?:unless|if): ?$")
+_GUARDS = lazy(rf"\b(?:if|when|unless|once|after|should){_FILLER}")
+_GUARD_KEY = lazy(r"\b(?:unless|if): ?$")
 
 # Each of these matches the words just after some names.
-_OPENS_STATEMENT = re.compile(r" (?:depends|needs|requires|waits|after|before|blocks)\b")
-_FAILS = re.compile(r" (?:has )?fail(?:s|ed)?\b")
-_SUCCEEDS = re.compile(r" (?:has )?(?:succeed(?:s|ed)?|pass(?:es|ed)?|is (?:green|successful))\b")
+_OPENS_STATEMENT = lazy(r" (?:depends|needs|requires|waits|after|before|blocks)\b")
+_FAILS = lazy(r" (?:has )?fail(?:s|ed)?\b")
+_SUCCEEDS = lazy(r" (?:has )?(?:succeed(?:s|ed)?|pass(?:es|ed)?|is (?:green|successful))\b")
 
-_AT_ONCE = re.compile(
+_AT_ONCE = lazy(
     r"\b(?:parallel\w*|concurrent\w*|simultaneous\w*|same time|alongside|any order)|[并並]行"
 )
-_BESIDE = re.compile(rf"(?:{_AT_ONCE.pattern})[ *_]*(?:with|to|as|work|tasks|groups?)?{_FILLER}")
+_BESIDE = lazy(rf"(?:{_AT_ONCE.pattern})[ *_]*(?:with|to|as|work|tasks|groups?)?{_FILLER}")
 """`in parallel with`, before some names."""
 _CAN_RUN = (
     r"(?:(?:can|may|could|should|must|will|are|is|all|both|be|runs?|done|worked|on|executed"
     r"|developed|implemented|proceed|happen|start|independent|and|in|at|the|safe|to"
     r"|not|never|cannot)\W+){0,8}"
 )
-_AT_ONCE_NEXT = re.compile(rf"[^a-z0-9]*(?:\([^()]*\) )?{_CAN_RUN}(?:{_AT_ONCE.pattern})")
+_AT_ONCE_NEXT = lazy(rf"[^a-z0-9]*(?:\([^()]*\) )?{_CAN_RUN}(?:{_AT_ONCE.pattern})")
 """`can run in parallel`, after some names."""
-_THESE_AT_ONCE = re.compile(
+_THESE_AT_ONCE = lazy(
     rf"(?:\b(?:these|all|following|its) (?:tasks|steps|items)(?: below| above| here| in this \w+)? "
     rf"{_CAN_RUN}(?:{_AT_ONCE.pattern})|[(\[]{_CAN_RUN}(?:{_AT_ONCE.pattern})[)\]])"
 )
 """`these tasks can run in parallel` or `(in parallel)`, with no names."""
-_NEGATED = re.compile(r"\b(?:not|never|no|cannot|without)\b|n't")
-_ARROW = re.compile(r"(?: \([^()]*\))? ?(?:-+>|=>|→|⇒|,? (?:and )?then) ?")
-_LAST_JOINT = re.compile(r"(?:,? and|,) (?!.*(?:,| and) )")
+_NEGATED = lazy(r"\b(?:not|never|no|cannot|without)\b|n't")
+_ARROW = lazy(r"(?: \([^()]*\))? ?(?:-+>|=>|→|⇒|,? (?:and )?then) ?")
+_LAST_JOINT = lazy(r"(?:,? and|,) (?!.*(?:,| and) )")
 _REACH = 80
 """How many characters before some names may say how they are meant."""
 
-_BARE_NAMES = re.compile(rf"{_NAMES.pattern}(?: \([^()]*\))?\.?")
-_ROW = re.compile(rf"({_NAMES.pattern}) ?: ({_NAMES.pattern})\.?")
-_WAITS_TITLE = re.compile(
-    r"\b(?:depend|deps\b|prereq|blocked by|waits? for|needs$|after$)|依[赖賴]"
-)
+_BARE_NAMES = lazy(rf"{_NAMES.pattern}(?: \([^()]*\))?\.?")
+_ROW = lazy(rf"({_NAMES.pattern}) ?: ({_NAMES.pattern})\.?")
+_WAITS_TITLE = lazy(r"\b(?:depend|deps\b|prereq|blocked by|waits? for|needs$|after$)|依[赖賴]")
 """A heading, or a table's column, above what tasks wait for."""
 
-MAY_STATE_ORDER = re.compile(rf"\d|(?i:{_AT_ONCE.pattern})")
-"""Prose with no match is not worth building the model for."""
+_MAY_STATE_ORDER = lazy(
+    rf"(?:t|(?:phase|task)s?[\s`]+)\d|\d[a-z]?\.\d|\||{_AT_ONCE.pattern}", re.IGNORECASE
+)
+
+
+def may_state_order(text: str) -> bool:
+    """Whether some prose has a name, a table or a word for "at once". The rest states no order."""
+    return bool(_MAY_STATE_ORDER.search(narrow(text).replace("*", "")))
 
 
 class Lack(NamedTuple):

@@ -21,22 +21,23 @@ from veriplan_plans.markdown.sentences import sentences
 from veriplan_plans.sentences.examples import ORDER, TWO_TASKS
 from veriplan_plans.sentences.formulas import LOGICS
 from veriplan_plans.sentences.opaque import hide_opaque
+from veriplan_plans.sentences.patterns import lazy
 from veriplan_plans.sentences.reader import missing_modal, read_sentence
 
-_CONDITION = re.compile(
+_CONDITION = lazy(
     r"[*_]*(?:if|when|unless|once|before|after|until)\b[\s*_`]+(?:t|task )\d.{0,200}$",
     re.IGNORECASE | re.DOTALL,
 )
 
 
-_SHOUTED = re.compile(r"\b(?:BEFORE|AFTER|UNTIL|CONCURRENTLY|AT MOST|THEN|ALWAYS|WITHIN)\b")
-_FORMULA = re.compile(
+_SHOUTED = lazy(r"\b(?:BEFORE|AFTER|UNTIL|CONCURRENTLY|AT MOST|THEN|ALWAYS|WITHIN)\b")
+_FORMULA = lazy(
     r"\b(?:pending|active|running|succeeded|success|failed|failure|skipped|done)"
     r" ?\( ?(?:t|phase )\d"
     r"|^\W*(?:\[\]|<>|[AE][GF] ?\()",
     re.IGNORECASE,
 )
-_BROKEN_FENCE = re.compile(r"^(?=.{0,3}`)[^\n]{1,6}?(?:tl|nvariant|onstraint)$", re.MULTILINE)
+_BROKEN_FENCE = lazy(r"^(?=.{0,3}`)[^\n]{1,6}?(?:tl|nvariant|onstraint)$", re.MULTILINE)
 _STRAY = "this SHALL is in no requirement, so it is unchecked"
 _PLAIN_TAGS = ("", "text", "txt", "plain", "plaintext", "markdown", "md", "console", "promela")
 

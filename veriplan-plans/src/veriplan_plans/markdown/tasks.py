@@ -15,17 +15,18 @@ from veriplan_plans.markdown.blocks import BOX, Block
 from veriplan_plans.markdown.notes import read_notes
 from veriplan_plans.sentences.examples import TWO_TASKS
 from veriplan_plans.sentences.opaque import hide_code
+from veriplan_plans.sentences.patterns import lazy
 from veriplan_plans.sentences.tokens import DOTTED
 from veriplan_plans.sentences.words import CJK_TASK
 
-ID = re.compile(
+ID = lazy(
     rf"[\s*_`]*(?:\[P\][\s*_`]*)?(?P<lead>(?P<noun>task\s+|(?:{CJK_TASK})\s*)?t?)"
     rf"(?P<id>{DOTTED}|(?<=t)\d+[a-z]?|(?(noun)\d+|\d+(?=[.:)])))"
     r"(?P<close>[*_`]*(?:[.:)][*_`]*)?)(?=[\s(\[]|$|[^\x00-\x7f]|(?<=[:*])\w)",
     re.IGNORECASE,
 )
-_PARALLEL = re.compile(r"(?<![\w\]])\[P\](?![(\[])", re.IGNORECASE)
-_WIDE_BOX = re.compile(r"[［【][ \t]*(?:([xX])[ \t]*)?[］】]")
+_PARALLEL = lazy(r"(?<![\w\]])\[P\](?![(\[])", re.IGNORECASE)
+_WIDE_BOX = lazy(r"[［【][ \t]*(?:([xX])[ \t]*)?[］】]")
 
 
 MISPLACED_TASK = Rule(

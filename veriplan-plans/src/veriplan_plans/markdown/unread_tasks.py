@@ -20,25 +20,24 @@ from veriplan.wording import narrow
 from veriplan_plans.markdown.blocks import BOX
 from veriplan_plans.markdown.near_notes import NearNote, near_notes
 from veriplan_plans.markdown.notes import MISSPELT_NOTE, ONLY_TEXT, blanked, read_notes
-from veriplan_plans.markdown.stated_order import MAY_STATE_ORDER, StatedOrder
+from veriplan_plans.markdown.stated_order import StatedOrder, may_state_order
 from veriplan_plans.markdown.statements import INDENTED_BLOCK, claims_outside
 from veriplan_plans.markdown.tasks import MISPLACED_TASK, Prose
 from veriplan_plans.sentences.examples import TWO_TASKS
 from veriplan_plans.sentences.opaque import hide_code
+from veriplan_plans.sentences.patterns import lazy
 from veriplan_plans.sentences.tokens import DOTTED
 
-_WORTH_A_LOOK = re.compile(
-    r"[\d:#(\[\]){}（【]|(?i:parallel|concurrent|simultaneous|same time|order)"
-)
-_BOX_LINE = re.compile(rf"[^\w\n]{{0,9}}(?:\w[^\w\n]{{0,3}})?{BOX.pattern}[ \t]+\S")
-_ID_LINE = re.compile(
+_WORTH_A_LOOK = lazy(r"[\d:#(\[\]){}（【]|(?i:parallel|concurrent|simultaneous|same time|order)")
+_BOX_LINE = lazy(rf"[^\w\n]{{0,9}}(?:\w[^\w\n]{{0,3}})?{BOX.pattern}[ \t]+\S")
+_ID_LINE = lazy(
     rf"(?P<box>.{{0,10}}?(?:[\[\]☐☑)][ \t]+|\]))?[*|\s]*T?(?P<id>{DOTTED}|(?<=T)\d+)\b[.:*]*\s"
 )
-_HEADING_LINE = re.compile(r"\S{0,3}#\S{0,2}(?: #+)? ?(?:(?i:phase |task )\d|\d+\.(?:\d+\.?)? \S)")
-_MARKER = re.compile(
+_HEADING_LINE = lazy(r"\S{0,3}#\S{0,2}(?: #+)? ?(?:(?i:phase |task )\d|\d+\.(?:\d+\.?)? \S)")
+_MARKER = lazy(
     r"\[ ?(?:concurrent|parallel|after: ?(?:\d+|none)[\d, ]*) ?\](?![(\[])", re.IGNORECASE
 )
-_NEAR_P = re.compile(r"(?<!\S)(?:[(\[{] ?P ?[)\]}]|\[PP?|\[PP\]|P\])(?!\S)")
+_NEAR_P = lazy(r"(?<!\S)(?:[(\[{] ?P ?[)\]}]|\[PP?|\[PP\]|P\])(?!\S)")
 _LEAD_LENGTH = 120
 """How much of the words above a list is read again with each of its items."""
 
@@ -119,7 +118,7 @@ class UnreadTasks:
         near = [each for each in near if each.keyed or self._is_about_the_plan(each.meant)]
         yield from (self._near_note(each, prose) for each in near)
         source = blanked(source, [each.span for each in near])
-        if MAY_STATE_ORDER.search(source.text):
+        if may_state_order(source.text):
             stated, own = StatedOrder(self._model), self._own(prose)
             for lack in stated.lacks(source, own, lead, of_task=prose.kind == "task"):
                 words = " ".join(lack.words.text.split())[:200]

@@ -10,6 +10,7 @@ import re
 from collections.abc import Iterable, Sequence
 
 from veriplan._data.likeness import within_edits
+from veriplan_plans.sentences.patterns import lazy
 from veriplan_plans.sentences.tokens import DOTTED, REF, Token
 from veriplan_plans.sentences.words import (
     CJK_ORDER,
@@ -80,13 +81,13 @@ _SIGNS_BETWEEN_TASKS = {
     rf"(?: (?:with|as|in|on|at|right|just|immediately|directly){_gap(3)})? {_TASK}",
     "an arrow": rf"(?:[-=] >|[<>→⇒]) {_TASK}",
 }
-_SIGN = re.compile(rf"(?<!\S)(?:{'|'.join(_SIGNS.values())})")
-_SIGN_BETWEEN = re.compile(rf"(?<!\S)(?:{'|'.join(_SIGNS_BETWEEN_TASKS.values())})")
-_SIGN_AFTER = re.compile(
+_SIGN = lazy(rf"(?<!\S)(?:{'|'.join(_SIGNS.values())})")
+_SIGN_BETWEEN = lazy(rf"(?<!\S)(?:{'|'.join(_SIGNS_BETWEEN_TASKS.values())})")
+_SIGN_AFTER = lazy(
     rf"{_VERB}s? (?:first|last|next|later|earlier|afterwards?|beforehand|{_AT_ONCE})(?: |$)"
     "| (?:prerequisite|precondition)"
 )
-_PHASE_FORM = re.compile(
+_PHASE_FORM = lazy(
     rf"(?:\w+ ){{0,4}}{_TASK}{_gap(4)} {_MODAL}{_gap(2)} "
     rf"(?:{_VERB}{_gap(2)} {_KEYWORD}{_gap(2)}|precede|follow) {_TASK}"
     rf"|at most one of {_TASK} {_MODAL}"

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
@@ -12,6 +11,7 @@ from veriplan._data.requirements import Form
 from veriplan._data.units import SECONDS_PER_UNIT
 from veriplan.logic import State
 from veriplan_plans.sentences.cursor import Cursor, NoFormError
+from veriplan_plans.sentences.patterns import lazy
 from veriplan_plans.sentences.tokens import Token
 from veriplan_plans.sentences.words import (
     AT_A_TIME,
@@ -26,7 +26,7 @@ _Refs = tuple[Ref, ...]
 _RUNS = ("run", "start")
 _RELATIONS = ("before", "after", "until", "only")
 _TRIGGERS: dict[Verb | None, State] = {"fail": "failed", "succeed": "succeeded", "complete": "done"}
-_DURATION = re.compile(r"(\d{1,9}(?:\.\d{1,9})?) ?([a-z]+)")
+_DURATION = lazy(r"(\d{1,9}(?:\.\d{1,9})?) ?([a-z]+)")
 _NUMBERS = {"a": "1", "an": "1", "one": "1", "two": "2", "three": "3", "four": "4", "five": "5"}
 
 

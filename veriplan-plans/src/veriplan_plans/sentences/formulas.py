@@ -33,6 +33,7 @@ from veriplan.logic import (
 )
 from veriplan.state import NAME, OPERATORS, Value, read_value
 from veriplan.wording import narrow
+from veriplan_plans.sentences.patterns import lazy
 
 LOGICS = ("ltl", "ctl", "invariant")
 
@@ -42,9 +43,9 @@ _STATES: dict[str, State] = {
     "success": "succeeded",
     "failure": "failed",
 }
-_TOKEN = re.compile(r"""<->|->|&&|\|\||\[\]|<>|[=!<>]=|"[^"]*"|'[^']*'|-\d+|\w+(?:[.-]\w+)*|\S""")
-_TOKEN_OR_COMMENT = re.compile(rf"(?:#|//).*|{_TOKEN.pattern}")
-_NAME = re.compile(r"t?(\d+[a-z]?(?:[._]\d+[a-z]?)*)|phase[ _]?(\d+[a-z]?)", re.IGNORECASE)
+_TOKEN = lazy(r"""<->|->|&&|\|\||\[\]|<>|[=!<>]=|"[^"]*"|'[^']*'|-\d+|\w+(?:[.-]\w+)*|\S""")
+_TOKEN_OR_COMMENT = lazy(rf"(?:#|//).*|{_TOKEN.pattern}")
+_NAME = lazy(r"t?(\d+[a-z]?(?:[._]\d+[a-z]?)*)|phase[ _]?(\d+[a-z]?)", re.IGNORECASE)
 _LINEAR: dict[str, Callable[[Formula], Formula]] = {
     "[]": Always,
     "G": Always,

@@ -6,10 +6,12 @@ import re
 from collections import defaultdict, deque
 from collections.abc import Iterator
 
+from veriplan_plans.sentences.patterns import lazy
+
 OPAQUE = "\ufffc"
 
-_TICKS = re.compile(r"`+")
-_QUOTATION = re.compile(
+_TICKS = lazy(r"`+")
+_QUOTATION = lazy(
     r"""(?<![\w"])"(?=\S)[^"]*(?<=\S)"(?!\w)"""
     r"""|(?<![\w'])'(?=\w)[^']*(?<=\S)'(?!\w)"""
     r"|“[^“”]*”|(?<!\w)‘[^‘’]*’(?!\w)|„[^„“]*“|«[^«»]*»|「[^「」]*」|『[^『』]*』",
@@ -36,6 +38,8 @@ def code_spans(text: str) -> Iterator[tuple[int, int]]:
 
 def hide_code(text: str) -> str:
     """Overwrite each code span with `OPAQUE`, keeping every offset."""
+    if "`" not in text:
+        return text
     pieces: list[str] = []
     done = 0
     for start, end in code_spans(text):

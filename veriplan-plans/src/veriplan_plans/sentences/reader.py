@@ -15,15 +15,14 @@ from veriplan.wording import narrow
 from veriplan_plans.sentences.doubts import orders_phases, relates_tasks
 from veriplan_plans.sentences.forms import Reading, read_forms
 from veriplan_plans.sentences.opaque import hide_opaque
+from veriplan_plans.sentences.patterns import lazy
 from veriplan_plans.sentences.refusals import nearest_form, refuse
 from veriplan_plans.sentences.slips import find_mangled_id, find_slip, find_torn_keyword
 from veriplan_plans.sentences.tokens import REF, Token, tokenize
 from veriplan_plans.sentences.words import KEYWORDS, LABELS, LOGIC, MODALS, NEGATED_MODALS
 
-_MODAL = re.compile(
-    r"(?<![A-Za-z0-9])(?<![A-Za-z0-9]_)(SHALL|MUST|SHOULD|[Ss]hall)(?!_?[A-Za-z0-9])"
-)
-_MAY_NAME_A_TASK = re.compile(
+_MODAL = lazy(r"(?<![A-Za-z0-9])(?<![A-Za-z0-9]_)(SHALL|MUST|SHOULD|[Ss]hall)(?!_?[A-Za-z0-9])")
+_MAY_NAME_A_TASK = lazy(
     r"(?:(?<![a-z])(?:t|tasks?|phases?)|任[务務]|タスク)(?: (?:not|or|unless))?[\W_]{0,6}\d",
     re.IGNORECASE,
 )

@@ -9,6 +9,7 @@ from itertools import islice
 
 from veriplan._data.likeness import within_edits
 from veriplan._data.requirements import Refusal
+from veriplan_plans.sentences.patterns import lazy
 from veriplan_plans.sentences.tokens import Token
 from veriplan_plans.sentences.words import NOT_SLIPS, RESERVED, SHOUTED, SLIPS, VERB_WORDS
 
@@ -23,11 +24,11 @@ _PHRASES = [
     ).split(",")
 ]
 _WELL_SPELT = RESERVED | VERB_WORDS | {"and", "the", "with"}
-_MANGLED_ID = re.compile(
+_MANGLED_ID = lazy(
     r"(?<![\w.])[Tt](?:\d+[,_:;]\d+|\d+\.\.\d+|\d+\.[lIO]\b|[lI]\.\d+"
     r"|[ .-]\d+\.\d+|\d+\. \d+\b)(?![\w:])"
 )
-_GLUED_ID = re.compile(r"(?:BEFORE|AFTER|WITH|UNTIL)T\d+\.\d+|\bT\d+\.\d+(?:SHALL|MUST|SHOULD)")
+_GLUED_ID = lazy(r"(?:BEFORE|AFTER|WITH|UNTIL)T\d+\.\d+|\bT\d+\.\d+(?:SHALL|MUST|SHOULD)")
 
 
 def find_slip(tokens: Sequence[Token], reads: Callable[[Sequence[Token]], bool]) -> Refusal | None:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from veriplan._data.names import PHASE, Ref
 from veriplan.wording import narrow
 from veriplan_plans.sentences.opaque import OPAQUE, code_spans, hide_opaque
+from veriplan_plans.sentences.patterns import lazy
 from veriplan_plans.sentences.words import CJK_TASK, CJK_WORDS
 
 DOTTED = r"\d+[a-z]?(?:\.\d+[a-z]?)+"
@@ -17,23 +18,23 @@ REF = "<ref>"
 """The word of a token that names a task or a phase."""
 
 _ID = rf"(?:{DOTTED}|\d+[a-z]?)"
-_ID_IN_CODE = re.compile(rf"(?:t|task ){_ID}(?:[{DASHES}]t?{_ID})?|{DOTTED}", re.IGNORECASE)
-_MARKUP = re.compile(
+_ID_IN_CODE = lazy(rf"(?:t|task ){_ID}(?:[{DASHES}]t?{_ID})?|{DOTTED}", re.IGNORECASE)
+_MARKUP = lazy(
     r"\]\([^()\s]*\)|\[(?=[^\[\]]*\]\()|</?(?:b|i|u|em|strong|br) ?/?>|\\(?=[^\w\s])|\\$"
     r"|[\u200b-\u200d\u2060\ufeff\u00ad]|\*+|(?<![^\W_])_+|(?<!_)_+(?![^\W_])",
     re.MULTILINE,
 )
 _CJK_NOUN = rf"(?:{CJK_TASK})(?= ?t?\d+\.\d)"
-_SPLIT_NAME = re.compile(r"\b(tasks?)\s+(not|or|unless)\s+(?=\d+\.\d)", re.IGNORECASE)
+_SPLIT_NAME = lazy(r"\b(tasks?)\s+(not|or|unless)\s+(?=\d+\.\d)", re.IGNORECASE)
 """A word of logic inside a name, as in `task not 1.2`, which must not hide the task."""
-_TOKEN = re.compile(
+_TOKEN = lazy(
     rf"(?<![a-z0-9_/])(?<![a-z]\.)t(?P<id>{_ID})(?![a-z0-9_]|\.[a-z0-9])"
     rf"|(?P<number>{_ID})(?![a-z0-9_]|\.[a-z0-9])"
     rf"|[a-z0-9_]+(?:(?:[.'/]|-(?!t\d))[a-z0-9_]+)*|{OPAQUE}+|{_CJK_NOUN}"
     rf"|(?:(?!{_CJK_NOUN})[^\x00-\x7f{DASHES}{OPAQUE}\s])+|\.\.+|--|\S",
     re.IGNORECASE,
 )
-_RANGE = re.compile(rf"[{DASHES}]|--|\.\.+|…|through|thru")
+_RANGE = lazy(rf"[{DASHES}]|--|\.\.+|…|through|thru")
 _NOUNS = {"task": "", "tasks": "", "phase": PHASE, "phases": PHASE}
 
 

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-import re
 from typing import Literal
+
+from veriplan_plans.sentences.patterns import lazy
 
 Verb = Literal["run", "start", "complete", "succeed", "fail", "active", "reachable"]
 
@@ -73,12 +74,12 @@ MUTUAL = _words(
     "exclusive exclusively sequentially sequence serially order"
 )
 CONDITIONS = _words("if when whenever unless provided assuming otherwise else except without")
-CJK_ORDER = re.compile(
+CJK_ORDER = lazy(
     "[之以][前后後]|[前後]に|[前后後]完成|完成[前后後]|完了[前後]|[先早晚]于|同[时時]|[并並][行发列]"
     "|失[败敗]|依[赖存]|てから|等待|待[っつち]|互斥|排他|[然随隨][后後]|後で"
 )
 """Chinese and Japanese words of order, which are noticed but not read."""
-CJK_LOGIC = re.compile(
+CJK_LOGIC = lazy(
     "[不没未勿非或若仅僅只]|禁止|如果|假如|除[外了くきい]|例外|以外|可[选選]|[尽盡儘]量|通常|原[则則]"
     "|[时時](?:$|[ はに])|ない|ません|または|場合|のみ|だけ|限り|なら|れば|たら|任意"
 )
