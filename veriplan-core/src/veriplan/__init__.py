@@ -67,9 +67,14 @@ from veriplan._files.text import (
 )
 from veriplan._files.writer import ChangedError, append_file, edit_files, write_atomically
 from veriplan._files.yaml import SCALARS, YamlFile, compose_yaml, load_yaml, yaml_events, yaml_value
-from veriplan._report.brevity import merged_findings, unusual_findings
 from veriplan._report.claims import explain, explain_findings
-from veriplan._report.scope import assumptions, headline, unverified
+from veriplan._report.scope import (
+    assumptions,
+    headline,
+    merged_findings,
+    unusual_findings,
+    unverified,
+)
 from veriplan._report.terminal import printable
 from veriplan._version import __version__
 from veriplan.hookspecs import hookimpl

@@ -1,9 +1,15 @@
-"""What a report comes to, what it assumed, and what it could not verify."""
+"""What a report comes to, what it assumed, what it could not verify, and what it leaves out."""
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+from dataclasses import replace
+
+from veriplan._data.finding import SEVERITIES, Finding
 from veriplan._data.names import project_names
 from veriplan._data.report import ChangeReport, Report
+
+_FEW = 3
 
 
 def by_project(report: Report) -> dict[str, list[ChangeReport]]:
@@ -50,3 +56,28 @@ def unverified(change: ChangeReport) -> list[str]:
         if reasons or item.verdict == "needs-test":
             lines.append(f"{item.id}: {'; '.join(reasons) or 'it has no SHALL or MUST sentence'}")
     return lines
+
+
+def unusual_findings(change: ChangeReport) -> list[Finding]:
+    """Leave out what is usual in a plain plan or a standing spec, unless it is rated worse."""
+    covers = [each.severity for each in change.findings if each.sums_up]
+    if change.plan.change.standing:
+        covers.append("info")
+    no_worse = SEVERITIES[min(map(SEVERITIES.index, covers)) :] if covers else ()
+    return [each for each in change.findings if not (each.usual and each.severity in no_worse)]
+
+
+def merged_findings(findings: Iterable[Finding]) -> list[Finding]:
+    """Let one finding stand for many in a file, where its rule allows that."""
+    groups: dict[tuple[str, str], list[Finding]] = {}
+    others = []
+    for each in findings:
+        if each.rule and each.rule.merged and each.location:
+            groups.setdefault((each.rule.merged, each.location.file), []).append(each)
+        else:
+            others.append(each)
+    merged: list[Finding] = []
+    for (template, _), group in groups.items():
+        message = template.format(count=len(group))
+        merged += [replace(group[0], message=message)] if len(group) > _FEW else group
+    return merged + others

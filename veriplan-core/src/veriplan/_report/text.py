@@ -7,17 +7,25 @@ from collections.abc import Sequence
 
 from veriplan._data.claim import Verdict
 from veriplan._data.finding import SEVERITIES, Finding
-from veriplan._data.names import counted, listing
-from veriplan._data.report import ChangeReport, Report, Style
-from veriplan._report.claims import clip, is_fault, write_faults, write_findings
-from veriplan._report.comparison import write_comparison
-from veriplan._report.details import write_details
-from veriplan._report.scope import by_project, headline
-from veriplan._report.terminal import TONES, Page
+from veriplan._data.names import counted, label, listing
+from veriplan._data.report import ChangeReport, Opinion, Report, RequirementResult, Style
+from veriplan._report.claims import (
+    MARKS,
+    clip,
+    is_fault,
+    place,
+    write_faults,
+    write_findings,
+    write_reading,
+)
+from veriplan._report.scope import assumptions, by_project, headline, unverified
+from veriplan._report.terminal import TONES, Page, aligned
 
 _TALLIED: tuple[Verdict, ...] = ("holds", "violated", "unchecked")
 _MOST_FAULTS = 50
 _MOST_READ_BACK = 20
+
+_WIDEST_NAME = 48
 
 
 def as_text(report: Report, style: Style) -> str:
@@ -91,8 +99,8 @@ def _write_change(page: Page, change: ChangeReport) -> None:
     if not change.plan.change.errors:
         _write_summary(page, change)
     if page.style.verbose:
-        write_details(page, change)
-    write_comparison(page, change)
+        _write_details(page, change)
+    _write_comparison(page, change)
     covered: set[Finding] = set()
     faulty = [
         item
@@ -211,3 +219,86 @@ def _write_ways_forward(page: Page, changes: Sequence[ChangeReport]) -> None:
         page.line(rule.sums_up)
         for number, way in enumerate((stuck[0].fix or "").splitlines(), 1):
             page.line(f"  {number}. ", way)
+
+
+def _write_details(page: Page, change: ChangeReport) -> None:
+    _write_tasks(page, change)
+    if change.requirements:
+        page.gap()
+        page.line("Requirements")
+    for item in change.requirements:
+        _write_requirement(page, item, change.plan.change.folder)
+    for title, lines in (("Assumed", assumptions(change)), ("Not verified", unverified(change))):
+        if lines:
+            page.gap()
+            page.line(title)
+        for line in lines:
+            page.line("  - ", line)
+
+
+def _write_tasks(page: Page, change: ChangeReport) -> None:
+    plan, phase = change.plan, None
+    if plan.tasks:
+        page.gap()
+        page.line("Tasks")
+    for position, task in enumerate(plan.tasks):
+        if plan.directory.phase(position) is not phase:
+            phase = plan.directory.phase(position)
+            heading = phase.heading or phase.name
+            page.line("  ", f"{heading} [concurrent]" if phase.concurrent else heading)
+        indent = "  " * (1 + len(plan.directory.lineage(position)))
+        words = [label(task.id)] if task.id else []
+        waits = ", ".join(change.model.waits_for[position])
+        text = " ".join([*words, task.text, *map(str, task.notes)])
+        page.line(
+            f"{indent}[{'x' if task.checked else ' '}] ", text, waits and f"waits for {waits}"
+        )
+
+
+def _write_requirement(page: Page, item: RequirementResult, folder: str) -> None:
+    summary = f"{item.id}: {item.verdict or 'promises nothing'}, {item.grounding}"
+    page.line(f"  {MARKS[item.verdict]} ", summary, place(item.requirement.location, folder))
+    for result in item.claims:
+        claim = result.claim
+        notes: list[str] = [claim.category, result.verdict]
+        if result.verdict in ("holds", "violated"):
+            notes.append(result.evidence + (f" by {result.checker}" if result.checker else ""))
+        page.line("      ", claim.text, ", ".join(notes))
+        if claim.category != "behavioural":
+            write_reading(page, result, indent="        ")
+
+
+def _write_comparison(page: Page, change: ChangeReport) -> None:
+    rows = [
+        (f"{item.id}:{result.claim.location.line}"[-_WIDEST_NAME:], result.opinions)
+        for item in change.requirements
+        for result in item.claims
+        if result.opinions
+    ]
+    if not rows:
+        return
+    checkers = [opinion.checker for opinion in rows[0][1]]
+    totals = [sum(opinions[at].seconds for _, opinions in rows) for at in range(len(checkers))]
+    lines = [
+        ["Claim", *checkers],
+        *([name, *map(_cell, opinions)] for name, opinions in rows),
+        ["Total", *(f"{seconds * 1000:,.1f} ms" for seconds in totals)],
+    ]
+    page.gap()
+    for line in aligned(lines):
+        page.line("  ", line)
+    decided = [
+        [each.verdict for each in opinions if each.verdict in ("holds", "violated")]
+        for _, opinions in rows
+    ]
+    compared = [verdicts for verdicts in decided if len(verdicts) > 1]
+    agreed = sum(len(set(verdicts)) == 1 for verdicts in compared)
+    alone = len(rows) - len(compared)
+    rest = f"; {counted(alone, 'claim')} decided by fewer than two" if alone else ""
+    page.line("  Agreement: ", f"{agreed}/{len(compared)}{rest}")
+
+
+def _cell(opinion: Opinion) -> str:
+    return (
+        f"{opinion.verdict:9} {opinion.seconds * 1000:,.1f} ms" if opinion.verdict else "declined"
+    )

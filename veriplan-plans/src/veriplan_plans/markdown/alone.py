@@ -6,8 +6,8 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from veriplan._data.names import PHASE, Ref, sort_key
-from veriplan._data.source import Change, Document
+from veriplan import Change, Document, Ref
+from veriplan.wording import PHASE, sort_key
 from veriplan_plans.markdown.parse import parse
 from veriplan_plans.sentences.patterns import lazy
 
