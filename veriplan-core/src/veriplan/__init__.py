@@ -27,6 +27,7 @@ from veriplan._data.report import (
 from veriplan._data.requirements import (
     CodeBlock,
     Form,
+    Operation,
     Refusal,
     Requirement,
     Retired,
@@ -36,7 +37,7 @@ from veriplan._data.requirements import (
 from veriplan._data.rule import Rule
 from veriplan._data.settings import Budget, Profile, Section, Settings
 from veriplan._data.source import Change, Document, InputError, Location, Passage, UnplannedError
-from veriplan._data.tasks import Note, Phase, Task
+from veriplan._data.tasks import ORDER_KEYS, Note, Phase, Task
 from veriplan._engine.api import (
     check,
     linked_report,
@@ -85,6 +86,7 @@ __all__ = [
     "MAX_FILE_BYTES",
     "MAX_NESTING",
     "MAX_TASKS",
+    "ORDER_KEYS",
     "SCALARS",
     "VERDICTS",
     "AgentFile",
@@ -116,6 +118,7 @@ __all__ = [
     "Link",
     "Location",
     "Note",
+    "Operation",
     "Opinion",
     "Outcome",
     "Passage",

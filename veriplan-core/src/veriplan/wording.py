@@ -6,12 +6,14 @@ import re
 
 from veriplan._data.likeness import did_you_mean, folded, nearest, within_edits
 from veriplan._data.names import PHASE, counted, label, labels, listing, project_names, sort_key
+from veriplan._data.units import SECONDS_PER_UNIT, read_span
 from veriplan._report.scope import by_project
 from veriplan._report.terminal import TONES, Page, aligned, columns, fit
 from veriplan._report.text import write_project_name
 
 __all__ = [
     "PHASE",
+    "SECONDS_PER_UNIT",
     "TONES",
     "Page",
     "aligned",
@@ -28,6 +30,7 @@ __all__ = [
     "nearest",
     "project_names",
     "read_id",
+    "read_span",
     "sort_key",
     "within_edits",
     "write_project_name",

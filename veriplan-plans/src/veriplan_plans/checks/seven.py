@@ -8,16 +8,20 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
-from veriplan._data.claim import Claim
-from veriplan._data.directory import UnresolvedError
-from veriplan._data.finding import Finding
-from veriplan._data.names import Ref
-from veriplan._data.plan import Plan
-from veriplan._data.requirements import Requirement, Scenario, Statement
-from veriplan._data.rule import Rule
-from veriplan._data.settings import Settings
-from veriplan._data.source import Location
-from veriplan._data.tasks import Task
+from veriplan import (
+    Claim,
+    Finding,
+    Location,
+    Plan,
+    Ref,
+    Requirement,
+    Rule,
+    Scenario,
+    Settings,
+    Statement,
+    Task,
+    UnresolvedError,
+)
 from veriplan.wording import narrow
 from veriplan_plans.checks.suggest import Suggester
 from veriplan_plans.openspec.deltas import entries

@@ -4,12 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 
-from veriplan._data.claim import Claim
-from veriplan._data.finding import Finding, Unread
-from veriplan._data.plan import Plan
-from veriplan._data.requirements import Statement
-from veriplan._data.rule import Rule
-from veriplan._data.settings import Settings
+from veriplan import Claim, Finding, Plan, Rule, Settings, Statement, Unread
 from veriplan.logic import Always, And, Atom, Eventually, Implies, show
 from veriplan.model import Model
 from veriplan_plans.sentences.examples import ORDER, TWO_TASKS

@@ -7,7 +7,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from functools import cached_property
 
-from veriplan._data.tasks import Task
+from veriplan import Task
 
 _FILLER = frozenset("the and for with from that this into all are shall must should".split())
 _COMMON = 50

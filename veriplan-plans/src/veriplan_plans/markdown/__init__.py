@@ -6,7 +6,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from veriplan.hookspecs import hookimpl
+from veriplan import hookimpl
 
 if TYPE_CHECKING:
     from veriplan import Change, Plan, Rule

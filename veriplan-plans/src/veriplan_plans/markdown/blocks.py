@@ -14,9 +14,7 @@ from heapq import merge
 from itertools import accumulate
 from typing import TYPE_CHECKING, Literal
 
-from veriplan._data.finding import Finding
-from veriplan._data.limits import MAX_NESTING
-from veriplan._data.source import Document, InputError, Location, Passage
+from veriplan import MAX_NESTING, Document, Finding, InputError, Location, Passage
 from veriplan_plans.markdown.mask import mask
 from veriplan_plans.sentences.patterns import lazy
 

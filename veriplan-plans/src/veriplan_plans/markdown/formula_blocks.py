@@ -5,9 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from veriplan._data.names import Ref
-from veriplan._data.requirements import Refusal, Statement
-from veriplan._data.source import Passage
+from veriplan import Passage, Ref, Refusal, Statement
 from veriplan.logic import names_in
 from veriplan_plans.sentences.formulas import FormulaError, read_formula
 from veriplan_plans.sentences.patterns import lazy

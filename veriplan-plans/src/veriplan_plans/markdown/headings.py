@@ -6,12 +6,8 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from veriplan._data.finding import Finding
-from veriplan._data.likeness import within_edits
-from veriplan._data.names import Ref
-from veriplan._data.rule import Rule
-from veriplan._data.source import Location
-from veriplan.wording import narrow
+from veriplan import Finding, Location, Ref, Rule
+from veriplan.wording import narrow, within_edits
 from veriplan_plans.markdown.blocks import Block
 from veriplan_plans.markdown.notes import read_targets
 from veriplan_plans.markdown.tasks import Draft

@@ -9,11 +9,7 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass, field
 
-from veriplan._data.finding import Finding
-from veriplan._data.limits import MAX_NESTING
-from veriplan._data.requirements import CodeBlock
-from veriplan._data.rule import Rule
-from veriplan._data.source import Document, InputError, Location, Passage
+from veriplan import MAX_NESTING, CodeBlock, Document, Finding, InputError, Location, Passage, Rule
 from veriplan_plans.sentences.opaque import hide_code
 from veriplan_plans.sentences.patterns import lazy
 

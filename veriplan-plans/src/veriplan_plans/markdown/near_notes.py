@@ -7,11 +7,8 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
-from veriplan._data.likeness import within_edits
-from veriplan._data.source import Passage
-from veriplan._data.tasks import ORDER_KEYS, Note
-from veriplan._data.units import read_span
-from veriplan.wording import narrow
+from veriplan import ORDER_KEYS, Note, Passage
+from veriplan.wording import narrow, read_span, within_edits
 from veriplan_plans.markdown.notes import DATA_KEYS, read_targets
 from veriplan_plans.sentences.opaque import hide_code
 from veriplan_plans.sentences.patterns import lazy

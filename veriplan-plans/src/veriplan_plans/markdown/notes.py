@@ -7,11 +7,8 @@ from collections.abc import Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
-from veriplan._data.names import PHASE, Ref
-from veriplan._data.rule import Rule
-from veriplan._data.source import Passage
-from veriplan._data.tasks import ORDER_KEYS, Note
-from veriplan.wording import narrow
+from veriplan import ORDER_KEYS, Note, Passage, Ref, Rule
+from veriplan.wording import PHASE, narrow
 from veriplan_plans.sentences.opaque import hide_code
 from veriplan_plans.sentences.patterns import lazy
 from veriplan_plans.sentences.tokens import DASHES, DOTTED

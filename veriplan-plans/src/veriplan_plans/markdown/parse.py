@@ -5,11 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 from functools import cache
 
-from veriplan._data.directory import Directory
-from veriplan._data.finding import Finding, Unread
-from veriplan._data.plan import Plan
-from veriplan._data.source import Change, InputError
-from veriplan._data.tasks import Phase
+from veriplan import Change, Directory, Finding, InputError, Phase, Plan, Unread
 from veriplan_plans.markdown.blocks import outline
 from veriplan_plans.markdown.notes import DATA_KEYS
 from veriplan_plans.markdown.phases import read_phases, refuse_too_many_tasks

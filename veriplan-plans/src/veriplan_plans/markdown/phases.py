@@ -7,11 +7,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import accumulate
 
-from veriplan._data.finding import Finding, Unread
-from veriplan._data.limits import MAX_TASKS
-from veriplan._data.rule import Rule
-from veriplan._data.source import Document, InputError, Location
-from veriplan._data.tasks import Phase
+from veriplan import MAX_TASKS, Document, Finding, InputError, Location, Phase, Rule, Unread
 from veriplan_plans.markdown.blocks import BOX, Block
 from veriplan_plans.markdown.headings import Section, read_heading
 from veriplan_plans.markdown.notes import MISSPELT_NOTE, ONLY_TEXT

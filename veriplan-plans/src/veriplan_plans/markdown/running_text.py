@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from veriplan._data.source import Document, Passage
+from veriplan import Document, Passage
 from veriplan_plans.markdown.blocks import BOX, outline
 from veriplan_plans.markdown.mask import mask
 from veriplan_plans.sentences.opaque import OPAQUE, hide_code, hide_opaque

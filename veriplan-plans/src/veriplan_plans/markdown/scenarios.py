@@ -7,9 +7,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 
-from veriplan._data.directory import Directory
-from veriplan._data.requirements import Refusal, Requirement, Scenario, Statement
-from veriplan._data.source import Passage
+from veriplan import Directory, Passage, Refusal, Requirement, Scenario, Statement
 from veriplan_plans.markdown.sentences import sentences
 from veriplan_plans.sentences.patterns import lazy
 from veriplan_plans.sentences.reader import is_whole_form, may_name_a_task, read_sentence

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from itertools import pairwise
 
-from veriplan._data.source import Passage
+from veriplan import Passage
 from veriplan_plans.sentences.opaque import hide_opaque
 from veriplan_plans.sentences.patterns import lazy
 

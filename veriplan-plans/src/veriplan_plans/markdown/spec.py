@@ -8,12 +8,19 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple, cast
 
-from veriplan._data.directory import Directory
-from veriplan._data.finding import Finding, Unread
-from veriplan._data.likeness import within_edits
-from veriplan._data.requirements import CodeBlock, Operation, Requirement, Retired, Scenario
-from veriplan._data.rule import Rule
-from veriplan._data.source import Passage
+from veriplan import (
+    CodeBlock,
+    Directory,
+    Finding,
+    Operation,
+    Passage,
+    Requirement,
+    Retired,
+    Rule,
+    Scenario,
+    Unread,
+)
+from veriplan.wording import within_edits
 from veriplan_plans.markdown.blocks import Block
 from veriplan_plans.markdown.formula_blocks import read_block
 from veriplan_plans.markdown.notes import ONLY_TEXT

@@ -12,11 +12,9 @@ from contextlib import suppress
 from itertools import pairwise
 from typing import NamedTuple
 
-from veriplan._data.directory import UnresolvedError
-from veriplan._data.names import PHASE
-from veriplan._data.source import Passage
+from veriplan import Passage, UnresolvedError
 from veriplan.model import Model
-from veriplan.wording import narrow
+from veriplan.wording import PHASE, narrow
 from veriplan_plans.markdown.notes import read_targets
 from veriplan_plans.sentences.opaque import hide_opaque
 from veriplan_plans.sentences.patterns import lazy

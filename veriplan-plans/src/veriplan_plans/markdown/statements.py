@@ -6,13 +6,9 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from veriplan._data.directory import Directory
-from veriplan._data.finding import Finding, Unread
-from veriplan._data.likeness import within_edits
-from veriplan._data.requirements import Statement
-from veriplan._data.rule import Rule
-from veriplan._data.source import Passage
+from veriplan import Directory, Finding, Passage, Rule, Statement, Unread
 from veriplan.logic import names_in
+from veriplan.wording import within_edits
 from veriplan_plans.markdown.blocks import Block
 from veriplan_plans.markdown.formula_blocks import read_block
 from veriplan_plans.markdown.notes import ONLY_TEXT

@@ -7,9 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
-from veriplan._data.rule import Rule
-from veriplan._data.source import Location, Passage
-from veriplan._data.tasks import Task
+from veriplan import Location, Passage, Rule, Task
 from veriplan.wording import narrow
 from veriplan_plans.markdown.blocks import BOX, Block
 from veriplan_plans.markdown.notes import read_notes

@@ -8,15 +8,9 @@ from contextlib import suppress
 from functools import cached_property
 from itertools import pairwise
 
-from veriplan._data.directory import UnresolvedError
-from veriplan._data.finding import Finding, Unread
-from veriplan._data.likeness import within_edits
-from veriplan._data.plan import Plan
-from veriplan._data.rule import Rule
-from veriplan._data.source import Location
-from veriplan._data.tasks import ORDER_KEYS, Note, Task
+from veriplan import ORDER_KEYS, Finding, Location, Note, Plan, Rule, Task, Unread, UnresolvedError
 from veriplan.model import Model
-from veriplan.wording import narrow
+from veriplan.wording import narrow, within_edits
 from veriplan_plans.markdown.blocks import BOX
 from veriplan_plans.markdown.near_notes import NearNote, near_notes
 from veriplan_plans.markdown.notes import MISSPELT_NOTE, ONLY_TEXT, blanked, read_notes

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from veriplan._data.source import InputError
+from veriplan import InputError
 from veriplan.logic import Formula, names_in
 from veriplan.model import ComparisonError, Model, expand
 from veriplan_plans.sentences.formulas import FormulaError, read_state

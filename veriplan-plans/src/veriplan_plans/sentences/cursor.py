@@ -4,8 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from veriplan._data.directory import Directory
-from veriplan._data.names import Ref
+from veriplan import Directory, Ref
 from veriplan_plans.sentences.opaque import OPAQUE
 from veriplan_plans.sentences.phrases import ENDS_PHRASE, is_behaviour, is_gloss, is_noun_phrase
 from veriplan_plans.sentences.tokens import REF, Token, tokenize

@@ -9,7 +9,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Sequence
 
-from veriplan._data.likeness import within_edits
+from veriplan.wording import within_edits
 from veriplan_plans.sentences.patterns import lazy
 from veriplan_plans.sentences.tokens import DOTTED, REF, Token
 from veriplan_plans.sentences.words import (

@@ -5,11 +5,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from veriplan._data.directory import Directory
-from veriplan._data.names import Ref
-from veriplan._data.requirements import Form
-from veriplan._data.units import SECONDS_PER_UNIT
+from veriplan import Directory, Form, Ref
 from veriplan.logic import State
+from veriplan.wording import SECONDS_PER_UNIT
 from veriplan_plans.sentences.cursor import Cursor, NoFormError
 from veriplan_plans.sentences.patterns import lazy
 from veriplan_plans.sentences.tokens import Token

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from veriplan._data.names import label
 from veriplan.logic import (
     Always,
     And,
@@ -24,6 +23,7 @@ from veriplan.logic import (
     operands,
     show,
 )
+from veriplan.wording import label
 
 _STATES = {"succeeded": "has {}succeeded", "failed": "has {}failed"}
 _TEMPLATES: dict[type, str] = {

@@ -6,9 +6,7 @@ import re
 from collections.abc import Callable, Iterator
 from typing import NoReturn
 
-from veriplan._data.likeness import did_you_mean
-from veriplan._data.limits import MAX_NESTING
-from veriplan._data.names import PHASE
+from veriplan import MAX_NESTING
 from veriplan.logic import (
     FALSE,
     MEANING,
@@ -32,7 +30,7 @@ from veriplan.logic import (
     any_of,
 )
 from veriplan.state import NAME, OPERATORS, Value, read_value
-from veriplan.wording import narrow
+from veriplan.wording import PHASE, did_you_mean, narrow
 from veriplan_plans.sentences.patterns import lazy
 
 LOGICS = ("ltl", "ctl", "invariant")

@@ -5,16 +5,23 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import pairwise
 
-from veriplan._data.claim import Claim, Grounding
-from veriplan._data.directory import UnresolvedError
-from veriplan._data.finding import Finding, Unread
-from veriplan._data.names import Ref, label
-from veriplan._data.plan import Plan
-from veriplan._data.requirements import Form, Refusal, Statement
-from veriplan._data.rule import Rule
-from veriplan._data.settings import Settings
+from veriplan import (
+    Claim,
+    Finding,
+    Form,
+    Grounding,
+    Plan,
+    Ref,
+    Refusal,
+    Rule,
+    Settings,
+    Statement,
+    Unread,
+    UnresolvedError,
+)
 from veriplan.logic import Compare, contains, names_in, show, walk
 from veriplan.model import ComparisonError, Model, sides
+from veriplan.wording import label
 from veriplan_plans.sentences.examples import ORDER, TWO_TASKS
 
 _LOST = Unread("claim")

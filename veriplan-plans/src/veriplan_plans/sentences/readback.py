@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-from veriplan._data.names import counted, labels
-from veriplan._data.requirements import Form
-from veriplan._data.settings import Budget
+from veriplan import Budget, Form
 from veriplan.logic import MEANING, State
 from veriplan.model import GaveUpError, Guard, Meter, Model, endings
+from veriplan.wording import counted, labels
 
 EVEN_IF = ", even if "
 VERB_OF: dict[State, str] = {"done": "complete", "succeeded": "succeed", "failed": "fail"}

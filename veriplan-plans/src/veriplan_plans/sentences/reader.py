@@ -6,12 +6,8 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from veriplan._data.directory import Directory
-from veriplan._data.names import PHASE, Ref
-from veriplan._data.plan import Plan
-from veriplan._data.requirements import Refusal, Requirement, Statement
-from veriplan._data.source import Passage
-from veriplan.wording import narrow
+from veriplan import Directory, Passage, Plan, Ref, Refusal, Requirement, Statement
+from veriplan.wording import PHASE, narrow
 from veriplan_plans.sentences.doubts import orders_phases, relates_tasks
 from veriplan_plans.sentences.forms import Reading, read_forms
 from veriplan_plans.sentences.opaque import hide_opaque

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from veriplan._data.requirements import Refusal
+from veriplan import Refusal
 from veriplan_plans.sentences.tokens import REF, Token
 from veriplan_plans.sentences.words import (
     CJK_ORDER,

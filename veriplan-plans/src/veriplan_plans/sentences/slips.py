@@ -7,8 +7,8 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
 from itertools import islice
 
-from veriplan._data.likeness import within_edits
-from veriplan._data.requirements import Refusal
+from veriplan import Refusal
+from veriplan.wording import within_edits
 from veriplan_plans.sentences.patterns import lazy
 from veriplan_plans.sentences.tokens import Token
 from veriplan_plans.sentences.words import NOT_SLIPS, RESERVED, SHOUTED, SLIPS, VERB_WORDS

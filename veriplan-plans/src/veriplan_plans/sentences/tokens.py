@@ -6,8 +6,8 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from veriplan._data.names import PHASE, Ref
-from veriplan.wording import narrow
+from veriplan import Ref
+from veriplan.wording import PHASE, narrow
 from veriplan_plans.sentences.opaque import OPAQUE, code_spans, hide_opaque
 from veriplan_plans.sentences.patterns import lazy
 from veriplan_plans.sentences.words import CJK_TASK, CJK_WORDS

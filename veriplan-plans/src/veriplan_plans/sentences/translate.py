@@ -6,8 +6,7 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import combinations
 
-from veriplan._data.claim import Claim, Grounding
-from veriplan._data.requirements import Form, Statement
+from veriplan import Claim, Form, Grounding, Statement
 from veriplan.logic import (
     Always,
     And,
