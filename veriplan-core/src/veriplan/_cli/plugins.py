@@ -19,14 +19,16 @@ from veriplan._engine.plugins import PluginInfo, Plugins
 from veriplan._engine.project import Project
 from veriplan._report.claims import write_findings
 from veriplan._report.terminal import Page, aligned
-from veriplan.layout import find_root
+from veriplan.layout import default_layout, find_root, layouts_of
 
 SCHEMA_VERSION = 1
 
 
 def _state(info: PluginInfo) -> tuple[str, str]:
     if info.disabled:
-        return "·", "turned off in veriplan.yaml"
+        root = find_root(Path.cwd())
+        layout = layouts_of(root)[0] if root else default_layout()
+        return "·", f"turned off in {layout.settings}"
     if info.error:
         return "✗", "failed"
     return "✓", ", ".join(hook.removeprefix("veriplan_") for hook in info.hooks)
