@@ -1,5 +1,8 @@
 """The bundle is exactly the sum of its members."""
 
+import ast
+import re
+
 import pytest
 
 import veriplan
@@ -33,6 +36,27 @@ def test_the_bundle_has_its_members_third_party_requirements():
 def test_the_bundle_has_its_members_entry_points():
     wanted = [entry for config in MEMBERS.values() for entry in entry_points(config)]
     assert sorted(entry_points(BUNDLE)) == sorted(wanted)
+
+
+def imported(folder):
+    """Yield the first name of each module that the source imports, or names in a string."""
+    for path in folder.glob("src/**/*.py"):
+        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+            match node:
+                case ast.Import(names=names):
+                    yield from (each.name.partition(".")[0] for each in names)
+                case ast.ImportFrom(module=str(name)):
+                    yield name.partition(".")[0]
+                case ast.Constant(value=str(name)) if re.fullmatch(r"veriplan_[\w.:]+", name):
+                    yield re.split("[.:]", name)[0]
+
+
+@pytest.mark.parametrize("name", MEMBERS)
+def test_a_member_declares_each_member_that_it_imports(name):
+    owners = {path.rpartition("/")[2]: it for it in MEMBERS for path in packages(MEMBERS[it])}
+    used = {owners[each] for each in imported(ROOT / name) if each in owners}
+    assert "veriplan-core" in used
+    assert used <= {name, *(each.name for each in requirements(MEMBERS[name]))}
 
 
 def test_import_linter_sees_every_package():

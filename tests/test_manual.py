@@ -2,6 +2,7 @@
 
 import os
 import re
+import runpy
 import shutil
 import subprocess
 import sysconfig
@@ -99,6 +100,12 @@ def broken_links(root):
         for path, anchor in links(page)
         if not path.exists() or (anchor and path.suffix == ".md" and anchor not in anchors(path))
     ]
+
+
+def test_the_api_page_is_up_to_date():
+    script = runpy.run_path(str(DOCS / "generate_api.py"))
+    written = script["PAGE"].read_text(encoding="utf-8")
+    assert written == script["page"](), "run `python docs/generate_api.py`"
 
 
 def test_every_relative_link_resolves():

@@ -1,12 +1,14 @@
-"""The examples of docs/plugins.md work as printed."""
+"""The examples of docs/plugins.md work as printed, and so do those of the released manual."""
 
 import argparse
 import re
+from functools import partial
 from types import ModuleType
 
 import pytest
 
 import veriplan
+from promises.surface import RELEASED_PROGRAMS
 from support import ROOT, codes, verdicts
 from veriplan import hookspecs
 from veriplan.testing import conformance
@@ -21,6 +23,13 @@ def example(word, blocks=BLOCKS):
     module = ModuleType("house")
     exec(next(block for block in blocks if word in block), vars(module))
     return module
+
+
+in_both_manuals = pytest.mark.parametrize(
+    "example",
+    [example, partial(example, blocks=RELEASED_PROGRAMS)],
+    ids=["today", "released"],
+)
 
 
 def test_every_hook_has_an_example():
@@ -46,14 +55,16 @@ def test_note_keys(check):
     assert check(tasks.replace("owner", "ownr"), plugins=plugins).plan.unread
 
 
-def test_parse(check):
+@in_both_manuals
+def test_parse(example, check):
     plugins = [example("veriplan_parse")]
     assert check(TASKS, HOLDS, plugins=plugins).valid
     report = check(TASKS + "<<<<<<< HEAD\n", HOLDS, plugins=plugins)
     assert report.findings[0].message == "a merge is unfinished"
 
 
-def test_check(check):
+@in_both_manuals
+def test_check(example, check):
     report = check(TASKS, HOLDS, plugins=[example("veriplan_check(")])
     (found,) = (each for each in report.findings if each.code == "no-tbd")
     assert (found.message, found.location.line) == ("T1.2 is not decided yet", 3)
@@ -74,7 +85,8 @@ def test_add_sentence():
     assert added.file.text.splitlines() == ["1.1 Build", HOLDS]
 
 
-def test_rules(check, cli, monkeypatch):
+@in_both_manuals
+def test_rules(example, check, cli, monkeypatch):
     plugins = [example("veriplan_rules"), example("veriplan_check(")]
     monkeypatch.setattr("veriplan._cli.main.Plugins", lambda: veriplan.Plugins(plugins))
     assert "Nobody can start" in cli("explain", "no-tbd").out
@@ -83,13 +95,15 @@ def test_rules(check, cli, monkeypatch):
     assert "no-tbd" not in codes(check(rule.good, HOLDS, plugins=plugins))
 
 
-def test_review(check):
+@in_both_manuals
+def test_review(example, check):
     plugins = [example("veriplan_review")]
     assert "nothing-decided" in codes(check(TASKS, "It SHALL be fast.", plugins=plugins))
     assert "nothing-decided" not in codes(check(TASKS, HOLDS, plugins=plugins))
 
 
-def test_evidence_and_history(project, cli, monkeypatch):
+@in_both_manuals
+def test_evidence_and_history(example, project, cli, monkeypatch):
     project(TASKS, "It SHALL be fast.")
     assert cli("coverage", "--fail-under", "100").code == 1
     plugins = [example("veriplan_evidence")]
@@ -114,25 +128,29 @@ def test_tracer_and_saved_results(project, cli, monkeypatch):
     assert plugin.veriplan_stored_results(change).verdicts == {"core::Rule 1": ("holds",)}
 
 
-def test_ground(check):
+@in_both_manuals
+def test_ground(example, check):
     report = check(TASKS, HOLDS, "It SHALL take TBD ms.", plugins=[example("veriplan_ground")])
     assert verdicts(report) == ["holds", "unchecked"]
 
 
-def test_translate(check):
+@in_both_manuals
+def test_translate(example, check):
     rules = "T1.2 SHALL be optional.", "T1.1 SHALL be optional."
     report = check(TASKS, *rules, plugins=[example("veriplan_translate")])
     assert verdicts(report) == ["holds", "violated"]
 
 
-def test_model_check(check):
+@in_both_manuals
+def test_model_check(example, check):
     plugins = [example("unguarded")]
     report = check(TASKS, HOLDS, "T1.2 SHALL ALWAYS run.", checker="unguarded", plugins=plugins)
     assert [each.checker for each in report.constraints] == ["unguarded", "bfs"]
     assert conformance("unguarded", plugins)
 
 
-def test_prepare(check, caplog):
+@in_both_manuals
+def test_prepare(example, check, caplog):
     assert check(TASKS, HOLDS, HOLDS, checker="batch", plugins=[example("veriplan_prepare")]).valid
     assert caplog.messages == ["claims to come: 2"]
 
@@ -144,13 +162,15 @@ def test_prepare(check, caplog):
         ("veriplan_commands", ("count",), "2 tasks\n"),
     ],
 )
-def test_formats_and_commands(project, cli, monkeypatch, hook, arguments, output):
+@in_both_manuals
+def test_formats_and_commands(example, project, cli, monkeypatch, hook, arguments, output):
     project(TASKS, HOLDS)
     monkeypatch.setattr("veriplan._cli.main.Plugins", lambda: veriplan.Plugins([example(hook)]))
     assert cli(*arguments).out == output
 
 
-def test_agent_files(cli, tmp_path, monkeypatch):
+@in_both_manuals
+def test_agent_files(example, cli, tmp_path, monkeypatch):
     plugins = veriplan.Plugins([example("veriplan_agent_files")])
     monkeypatch.setattr("veriplan._cli.main.Plugins", lambda: plugins)
     (tmp_path / "AGENTS.md").write_text("Be brief.\n")
@@ -161,7 +181,8 @@ def test_agent_files(cli, tmp_path, monkeypatch):
         ).read_text() == "Give every migration a rollback.\nBe brief.\n"
 
 
-def test_testing():
+@in_both_manuals
+def test_testing(example):
     assert example("veriplan.testing").result.right
 
 
