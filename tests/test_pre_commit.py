@@ -12,7 +12,7 @@ import pytest
 from support import ROOT, spec_of, write_project
 from veriplan import Outcome, Report, hookimpl
 from veriplan.model import GaveUpError, Meter
-from veriplan_plans.commit.report import hook_code
+from veriplan_plans.commit.hook import hook_code
 
 pytestmark = pytest.mark.skipif(not shutil.which("git"), reason="needs git")
 

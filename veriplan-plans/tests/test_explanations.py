@@ -1,4 +1,4 @@
-"""A violation says what happens, which line allows it, and what mends it."""
+"""A violation says what happens, which line allows it, and what fixes it."""
 
 import pytest
 
@@ -9,7 +9,7 @@ TOGETHER = SEQUENCE.replace("Go", "Go [concurrent]")
 
 
 @pytest.mark.parametrize(
-    ("tasks", "rule", "line", "fix", "mended"),
+    ("tasks", "rule", "line", "fix", "expected"),
     [
         (
             TOGETHER,
@@ -63,10 +63,10 @@ TOGETHER = SEQUENCE.replace("Go", "Go [concurrent]")
     ],
 )
 @pytest.mark.requirement("verdicts::Tried fixes", scenario="The edit is made")
-def test_the_fix_that_is_offered_works(check, tasks, rule, line, fix, mended):
+def test_the_fix_that_is_offered_works(check, tasks, rule, line, fix, expected):
     (result,) = check(tasks, rule).requirements[0].claims
     assert (result.verdict, result.cause.location.line, result.fix.text) == ("violated", line, fix)
-    assert verdicts(check(mended, rule)) == ["holds"]
+    assert verdicts(check(expected, rule)) == ["holds"]
 
 
 @pytest.mark.requirement("verdicts::Tried fixes", scenario="Two claims conflict")

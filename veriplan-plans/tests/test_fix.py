@@ -35,7 +35,7 @@ def fixed(project, cli):
 
 
 @pytest.mark.parametrize(
-    ("line", "mended"),
+    ("line", "expected"),
     [
         ("Change", "Change (after: 1.1)"),
         ("Change (takes: 1h) now", "Change (takes: 1h; after: 1.1) now"),
@@ -44,9 +44,9 @@ def fixed(project, cli):
         ("Change <!-- why -->", "Change (after: 1.1) <!-- why -->"),
     ],
 )
-def test_a_note_is_added(fixed, line, mended):
+def test_a_note_is_added(fixed, line, expected):
     tasks, _ = fixed(TASKS.replace("Change", line), ORDER)
-    assert tasks.decode() == TASKS.replace("Change", mended)
+    assert tasks.decode() == TASKS.replace("Change", expected)
 
 
 @pytest.mark.parametrize(
@@ -68,7 +68,7 @@ def test_the_file_keeps_its_form(project, cli, mark, encoding, end):
     assert path.stat().st_mode & 0o777 == 0o640
 
 
-def test_a_slip_is_corrected_and_then_its_claim_is_mended(fixed):
+def test_a_slip_is_corrected_and_then_its_claim_is_expected(fixed):
     tasks, spec = fixed(TASKS, "T1.1 SHAL complete BEFORE T1.2.")
     assert (ORDER.encode() in spec, b"Change (after: 1.1)" in tasks) == (True, True)
 
@@ -122,7 +122,7 @@ def test_a_read_only_file_is_left_and_named(project, cli):
 
 
 def test_no_fix_breaks_a_claim_of_a_random_plan(project, cli):
-    mended = 0
+    count = 0
     for chance in map(random.Random, range(12)):
         sample = random_plan(chance)
         root = project(sample.text, *(random_sentence(chance, sample)[0] for _ in range(4)))
@@ -134,8 +134,8 @@ def test_no_fix_breaks_a_claim_of_a_random_plan(project, cli):
             if old != new
         }
         assert changes <= {("violated", "holds")}
-        mended += len(changes)
-    assert mended
+        count += len(changes)
+    assert count
 
 
 @pytest.mark.slow

@@ -5,6 +5,7 @@ import subprocess
 import pytest
 
 from support import spec_of, write_project
+from veriplan.layout import projects_below
 
 TASKS = "## 1. Work [concurrent]\n- [ ] 1.1 Build\n- [ ] 1.2 Ship\n"
 PROJECTS = ("apps/web app", "api")
@@ -53,3 +54,14 @@ def test_one_project_with_the_change_is_enough(cli, tmp_path):
     write_project(tmp_path / "api", TASKS, spec_of("T1.1 SHALL ALWAYS run."), "other")
     assert cli("check", *PROJECTS, "--change", "other").out.startswith("Plan: other")
     assert "no change `none`" in cli("check", *PROJECTS, "--change", "none").err
+
+
+@pytest.mark.parametrize(
+    ("name", "counts"),
+    [("config.py", False), ("README.md", False), ("config.yaml", True), ("chagnes/a.md", True)],
+)
+def test_a_folder_named_openspec_needs_a_sign_of_a_project(tmp_path, name, counts):
+    file = tmp_path / "src/openspec" / name
+    file.parent.mkdir(parents=True)
+    file.touch()
+    assert ("src" in (projects_below(tmp_path) or "")) == counts

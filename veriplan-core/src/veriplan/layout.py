@@ -136,6 +136,8 @@ class Layout:
     """The command that makes a new project."""
     new = ""
     """The command that makes a new plan."""
+    skip_specs = ""
+    """How an author says that a plan needs no requirements, if the format has a way."""
 
     def __init__(self, name: str, plans: str, profile: Profile = "strict") -> None:
         self.name = name

@@ -28,7 +28,7 @@ from veriplan.cli import edit_warnings
 from veriplan_lsp._positions import Text
 from veriplan_plans.fix.mentions import Mention, mentions
 from veriplan_plans.fix.safe import SafeFix, safe_fixes
-from veriplan_plans.markdown.sentences import sentences
+from veriplan_plans.markdown.running_text import sentences
 
 _MOST_BYTES = 1 << 25
 """More than veriplan reads of a file. A larger one gets its error at the top."""

@@ -8,8 +8,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from veriplan import Document, InputError, Passage, Plan, Requirement
-from veriplan_plans.markdown.running_text import paragraphs, visible
-from veriplan_plans.markdown.sentences import sentences
+from veriplan_plans.markdown.running_text import paragraphs, sentences, visible
 from veriplan_prose._rule import Sentence, Zone
 
 _SCAFFOLD = re.compile(r"[*_]*(?:GIVEN|WHEN|THEN|AND|BUT)(?![^\W_])[*_:,]*", re.IGNORECASE)

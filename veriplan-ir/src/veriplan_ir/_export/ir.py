@@ -22,9 +22,9 @@ from veriplan import (
 from veriplan.logic import show
 from veriplan_ir._export.layout import Layout
 from veriplan_ir._export.settings import exported_settings
-from veriplan_plans.markdown.formula_blocks import read_block
 from veriplan_plans.markdown.notes import read_notes
-from veriplan_plans.markdown.sentences import sentences
+from veriplan_plans.markdown.running_text import sentences
+from veriplan_plans.markdown.statements import read_block
 from veriplan_plans.sentences.formulas import LOGICS
 from veriplan_plans.sentences.reader import read_sentence
 

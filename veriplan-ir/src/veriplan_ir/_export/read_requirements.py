@@ -20,9 +20,8 @@ from veriplan import (
 from veriplan_ir._export.ir import meaning
 from veriplan_ir._export.layout import unique
 from veriplan_ir._export.records import Record
-from veriplan_plans.markdown.formula_blocks import read_block
-from veriplan_plans.markdown.scenarios import with_implied
-from veriplan_plans.markdown.sentences import sentences
+from veriplan_plans.markdown.running_text import sentences
+from veriplan_plans.markdown.statements import read_block, with_implied
 from veriplan_plans.sentences.formulas import LOGICS
 from veriplan_plans.sentences.reader import read_sentence
 

@@ -36,7 +36,7 @@ def veriplan_checklist(plan: Plan, settings: Settings) -> Sequence[Rule]:
 @hookimpl
 def veriplan_rules() -> list[Rule]:
     from veriplan import Rule
-    from veriplan_plans.checks import seven, structure
+    from veriplan_plans.checks import drafts, seven, structure
 
-    modules = (seven, structure)
+    modules = (seven, structure, drafts)
     return [it for module in modules for it in vars(module).values() if isinstance(it, Rule)]

@@ -22,10 +22,10 @@ from veriplan import (
     Task,
     UnresolvedError,
 )
+from veriplan.layout import default_layout
 from veriplan.wording import narrow
+from veriplan_plans.checks.drafts import is_draft
 from veriplan_plans.checks.suggest import Suggester
-from veriplan_plans.openspec.deltas import entries
-from veriplan_plans.openspec.drafts import is_draft
 from veriplan_plans.sentences.examples import ORDER, TWO_TASKS
 from veriplan_plans.sentences.opaque import hide_code
 from veriplan_plans.sentences.patterns import lazy
@@ -47,7 +47,7 @@ def seven_checks(
         yield from complete_scenarios(plan)
     elif is_draft(plan.change, settings) and "no-shall" not in settings.severity:
         return
-    elif not (plan.change.skip_specs or _only_retires(plan)):
+    elif not (plan.change.skip_specs or only_retires(plan)):
         requirements = []
         for item in plan.requirements:
             final = tuple(_as_translated(it, claims(it)) for it in item.statements)
@@ -94,12 +94,9 @@ def _as_translated(statement: Statement, claims: Sequence[Claim]) -> Statement:
     return statement
 
 
-def _only_retires(plan: Plan) -> bool:
+def only_retires(plan: Plan) -> bool:
     """A change that only removes or renames requirements promises nothing new."""
-    if plan.requirements or plan.change.unseen:
-        return False
-    sections = {entry.section for entry in entries(plan.change)}
-    return bool(sections) and sections <= {"REMOVED", "RENAMED"}
+    return bool(plan.retired) and not (plan.requirements or plan.change.unseen)
 
 
 NO_TASKS = Rule(
@@ -194,12 +191,11 @@ def some_shall(plan: Plan) -> Iterator[Finding]:
     """A change that promises nothing leaves nothing to verify."""
     if not any(requirement.binding for requirement in plan.requirements):
         documents = [*(spec for _, spec in plan.change.specs), *plan.change.documents]
-        # OpenSpec refuses `skip_specs` in a change that has specs.
-        skip = "" if plan.change.specs else ", or put `skip_specs: true` in .openspec.yaml"
+        how = "" if plan.change.specs else default_layout(plan.change.layout).skip_specs
         yield NO_SHALL.finding(
             message="no requirement of this change says SHALL or MUST",
             location=Location(documents[0].path) if documents else None,
-            fix=f"Add one under specs/{skip}.",
+            fix=f"Add one under specs/, or {how}." if how else "Add one under specs/.",
         )
 
 

@@ -34,8 +34,11 @@ def _around_check(args: Namespace, proceed: Callable[[Namespace], int]) -> int:
     if is_set("VERIPLAN_SKIP"):
         complain("skipped, as VERIPLAN_SKIP is set; nothing was checked")
         return 0
-    from veriplan_plans.commit.report import hook_code, hook_text  # noqa: PLC0415
-    from veriplan_plans.commit.scope import hook_options  # noqa: PLC0415
+    from veriplan_plans.commit.hook import (  # noqa: PLC0415
+        hook_code,
+        hook_options,
+        hook_text,
+    )
 
     # An outer extension that edits the plans sets `on_disk`.
     with hook_options(args, on_disk="on_disk" in args) as options:

@@ -128,5 +128,5 @@ def _within(places: list[str], names: Iterable[str]) -> list[str]:
 
 
 def _unanswered(command: str, error: GitError) -> InputError:
-    fix = "Repair the repository, or check the files on disk by leaving out --pre-commit."
+    fix = "Fix the repository, or check the files on disk by leaving out --pre-commit."
     return InputError(f"`git {command}` failed: {error}", fix)

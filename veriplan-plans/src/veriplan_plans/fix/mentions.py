@@ -22,7 +22,7 @@ from veriplan import (
 from veriplan.wording import label, narrow, read_id
 from veriplan_plans.markdown.blocks import outline
 from veriplan_plans.markdown.parse import parse
-from veriplan_plans.markdown.sentences import sentences
+from veriplan_plans.markdown.running_text import sentences
 from veriplan_plans.markdown.spec import delta_of
 from veriplan_plans.markdown.tasks import ID
 from veriplan_plans.sentences import formulas, tokens

@@ -21,7 +21,7 @@ def veriplan_parse(change: Change, note_keys: frozenset[str]) -> Plan | None:
 
 @hookimpl(trylast=True)
 def veriplan_add_sentence(sentence: str, change: Change | None) -> Change | None:
-    from veriplan_plans.markdown.alone import alone, with_sentence
+    from veriplan_plans.markdown.parse import alone, with_sentence
 
     if change is None:
         return alone(sentence)
@@ -31,16 +31,7 @@ def veriplan_add_sentence(sentence: str, change: Change | None) -> Change | None
 @hookimpl
 def veriplan_rules() -> list[Rule]:
     from veriplan import Rule
-    from veriplan_plans.markdown import (
-        headings,
-        mask,
-        notes,
-        phases,
-        spec,
-        statements,
-        tasks,
-        unread_tasks,
-    )
+    from veriplan_plans.markdown import mask, notes, phases, spec, statements, tasks, unread_tasks
 
-    modules = (headings, mask, notes, phases, spec, statements, tasks, unread_tasks)
+    modules = (mask, notes, phases, spec, statements, tasks, unread_tasks)
     return [it for module in modules for it in vars(module).values() if isinstance(it, Rule)]

@@ -1,8 +1,10 @@
-"""A document's paragraphs and comments, for plugins that read its words."""
+"""A document's paragraphs, comments and sentences, for the readers of its words."""
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
+from itertools import pairwise
 
 from veriplan import Document, Passage
 from veriplan_plans.markdown.blocks import BOX, outline
@@ -48,3 +50,69 @@ def comments(document: Document) -> Iterator[Passage]:
         shown, end = hide_code(line), 0
         while (start := shown.find("<!--", end)) >= 0 and (end := line.find("-->", start + 4)) >= 0:
             yield Passage(line, document.path, ((0, number, 1),)).cut(start + 4, end)
+
+
+_END = lazy(r"[()（）]|(?<![.!?])[.!?]+[*_]*(?=\s|$)|[。！？]|．(?!\d)|\.(?=T\d+\.\d+ [A-Z])")
+_ABBREVIATION = lazy(r"\b(?:e\.g|i\.e|vs|cf|incl|approx|resp)$", re.IGNORECASE)
+_CONTINUES = lazy(r"[\s(*_]*(?:unless|except|or|provided|but only|only if)\b", re.IGNORECASE)
+_ASIDE = lazy(r"\s*[(（](?!\s*(?:if|when|unless|except|or|only)\b)", re.IGNORECASE)
+"""A sentence that opens with a parenthesis may end with it, unless it sets a condition."""
+_TABLE_RULE = lazy(r"^(?=[^\n|]*\|)(?=[^\n-]*-)[ \t|:-]+$", re.MULTILINE)
+_CELL_END = lazy(r"(?<!\\)\||\n|<br ?/?>")
+_SPANS_CELLS = lazy(
+    r"\bT\d[\w.]*\|(?:SHALL|MUST|SHOULD|BEFORE|AFTER)\b|\b(?:before|after|until|with)\|T\d",
+    re.IGNORECASE,
+)
+_FIELD = lazy(r"(?:\*\*[^*\n]{1,40}(?:\*\*:|:\*\*)|[A-Z][a-z]{1,20}:[ \t])[^\n]*")
+_PROMISE = lazy(r"\b(?:shall|must|should|if|when|unless)\b|\bT\d|:\**$", re.IGNORECASE)
+
+
+def sentences(paragraph: Passage) -> Iterator[Passage]:
+    """Split a paragraph, or each cell of a table, without looking inside code or quotations."""
+    visible = hide_opaque(paragraph.text)
+    cuts = [0, *_breaks(visible), len(visible)]
+    for start, end in zip(cuts[::2], cuts[1::2], strict=True):
+        for first, last in pairwise([start, *_sentence_ends(visible, start, end), end]):
+            if (sentence := paragraph.cut(first, last)).text:
+                yield sentence
+
+
+def _breaks(visible: str) -> Iterator[int]:
+    """Yield the start and end of each gap between table cells, or around a `**Field**:` line."""
+    if "|" in visible and _TABLE_RULE.search(visible):
+        for found in _CELL_END.finditer(visible):
+            if found[0] != "|" or not _runs_on(visible, found.start()):
+                yield from found.span()
+        return
+    for found in re.finditer(r"^.*", visible, re.MULTILINE) if "\n" in visible else ():
+        if _FIELD.fullmatch(found[0]):
+            yield from (found.start(), found.start())
+            if not _PROMISE.search(found[0]):
+                yield from (found.end(), found.end())
+
+
+def _runs_on(visible: str, bar: int) -> bool:
+    """Whether one sentence spans two cells, as in `| T1.1 | SHALL complete BEFORE | T2.1 |`."""
+    left = visible[max(bar - 40, 0) : bar].rpartition("|")[2].strip(" *_")
+    right = visible[bar + 1 : bar + 40].lstrip(" *_")
+    return bool(_SPANS_CELLS.search(f"{left}|{right.partition('|')[0]}"))
+
+
+def _sentence_ends(visible: str, start: int, end: int) -> Iterator[int]:
+    depth = 0
+    last_closer = max(visible.rfind(")", start, end), visible.rfind("）", start, end))
+    is_aside = _ASIDE.match(visible, start, end)
+    for found in _END.finditer(visible, start, end):
+        if found[0] in "(（":
+            depth += 1
+            continue
+        if found[0] in ")）":
+            depth = max(depth - 1, 0)
+            ends = bool(is_aside) and not depth and visible[found.start() - 1] in ".!?。"
+            is_aside = is_aside if depth else None
+        else:
+            abbreviated = _ABBREVIATION.search(visible, max(found.start() - 7, 0), found.start())
+            ends = (not depth or found.start() > last_closer) and not abbreviated
+        if ends and not _CONTINUES.match(visible, found.end(), end):
+            yield found.end()
+            is_aside = _ASIDE.match(visible, found.end(), end)

@@ -22,10 +22,14 @@ from veriplan import (
 )
 from veriplan.wording import within_edits
 from veriplan_plans.markdown.blocks import Block
-from veriplan_plans.markdown.formula_blocks import read_block
 from veriplan_plans.markdown.notes import ONLY_TEXT
-from veriplan_plans.markdown.scenarios import with_implied
-from veriplan_plans.markdown.statements import Body, stray_claims, unread_code
+from veriplan_plans.markdown.statements import (
+    Body,
+    read_block,
+    stray_claims,
+    unread_code,
+    with_implied,
+)
 from veriplan_plans.markdown.tasks import checkbox
 from veriplan_plans.sentences.examples import TWO_TASKS
 from veriplan_plans.sentences.formulas import LOGICS

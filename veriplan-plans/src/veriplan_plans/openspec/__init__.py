@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+from pathlib import Path
 from typing import TYPE_CHECKING
 
-from veriplan import hookimpl
+from veriplan import Command, hookimpl
 
 if TYPE_CHECKING:
-    from veriplan import Command, Layout, Rule
+    from argparse import ArgumentParser, Namespace
+
+    from veriplan import Layout, Rule
 
 
 @hookimpl
@@ -19,20 +22,43 @@ def veriplan_layouts() -> Layout:
 
 @hookimpl
 def veriplan_rules() -> list[Rule]:
-    from veriplan_plans.openspec import across, config, drafts  # noqa: PLC0415
+    from veriplan_plans.openspec import across, config  # noqa: PLC0415
 
     return [
         across.CHANGE_OVERLAP,
         across.DANGLING_DELTA,
         across.SCENARIO_DROPPED,
         across.BAD_RENAME,
-        drafts.DRAFT,
         config.IGNORED_CONFIG,
     ]
 
 
 @hookimpl
 def veriplan_commands() -> Command:
-    from veriplan_plans.openspec.init.command import INIT  # noqa: PLC0415
+    return Command(
+        name="init",
+        help="teach OpenSpec's prompts the forms that veriplan reads, in openspec/config.yaml",
+        run=_run,
+        arguments=_arguments,
+        example="veriplan init\nveriplan init --agent\nveriplan init path/to/project --dry-run",
+    )
 
-    return INIT
+
+def _arguments(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "dir",
+        nargs="?",
+        type=Path,
+        metavar="DIR",
+        help="the project (default: the one around here)",
+    )
+    parser.add_argument("--dry-run", action="store_true", help="show the diff, and write nothing")
+    parser.add_argument(
+        "--agent", action="store_true", help="also install a coding agent's skills and hooks"
+    )
+
+
+def _run(args: Namespace) -> int:
+    from veriplan_plans.openspec.init import run  # noqa: PLC0415
+
+    return run(args)

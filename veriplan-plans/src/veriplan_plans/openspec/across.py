@@ -11,9 +11,7 @@ from veriplan import Change, Finding, Location, Plan, Rule, Unread
 from veriplan.wording import folded, listing, nearest
 from veriplan_plans.markdown.spec import HIDDEN_REQUIREMENT
 from veriplan_plans.openspec.deltas import DELTAS, STANDING, Entry, contents, entries
-
-_TWO_TASKS = "- [ ] 1.1 Build\n- [ ] 1.2 Ship"
-_ORDER = "T1.1 SHALL complete BEFORE T1.2."
+from veriplan_plans.sentences.examples import ORDER, TWO_TASKS
 
 CHANGE_OVERLAP = Rule(
     code="change-overlap",
@@ -34,9 +32,9 @@ DANGLING_DELTA = Rule(
     reason="OpenSpec refuses to archive the change, or removes nothing.",
     fix="Use the exact title of the standing spec, or another delta heading.",
     place="spec",
-    tasks=_TWO_TASKS,
-    bad=f"## MODIFIED Requirements\n### Requirement: Order\n{_ORDER}",
-    good=f"## ADDED Requirements\n### Requirement: Order\n{_ORDER}",
+    tasks=TWO_TASKS,
+    bad=f"## MODIFIED Requirements\n### Requirement: Order\n{ORDER}",
+    good=f"## ADDED Requirements\n### Requirement: Order\n{ORDER}",
     baseline=True,
     advice=True,
 )
@@ -59,7 +57,7 @@ BAD_RENAME = Rule(
     reason="OpenSpec refuses to archive the change.",
     fix="Write each rename once, as a FROM line with its TO line right after it.",
     place="spec",
-    tasks=_TWO_TASKS,
+    tasks=TWO_TASKS,
     bad="## RENAMED Requirements\n- FROM: `### Requirement: Order`",
     good="## RENAMED Requirements\n- FROM: `### Requirement: Order`\n"
     "- TO: `### Requirement: Sequence`",

@@ -23,13 +23,17 @@ from veriplan.layout import (
     looks_like_settings,
     stray_settings,
 )
+from veriplan.wording import within_edits
+from veriplan_plans.checks.drafts import input_findings
+from veriplan_plans.checks.seven import only_retires, some_shall
 from veriplan_plans.openspec.across import archive_findings
 from veriplan_plans.openspec.config import follow_store, ignored_config
-from veriplan_plans.openspec.drafts import input_findings
+from veriplan_plans.openspec.deltas import entries
 from veriplan_plans.openspec.reader import CHANGE_FILES, Reader
 
 _OF_A_CHANGE = (*CHANGE_FILES, "specs/**/spec.md")
 _OF_THE_PROJECT = ("config.y*ml", "veriplan.y*ml", "project.md", "schemas/**/*", "specs/**/spec.md")
+_PROJECT_FILES = ("config.yaml", "config.yml", "project.md", "veriplan.json")
 _MODELLED = ("tasks.md", "veriplan.yaml", "veriplan.yml", ".openspec.yaml")
 _SCENARIO = "#### Scenario: Usual\n\n- **WHEN** the plan is followed\n- **THEN** it SHALL be so\n"
 
@@ -43,9 +47,16 @@ class OpenSpec(Layout):
     default = True
     start = "openspec init"
     new = "openspec new change NAME"
+    skip_specs = "put `skip_specs: true` in .openspec.yaml"
 
     def holds(self, root: Path) -> bool:
-        return os.path.isdir(root / self.home)
+        """Ask for a sign of a project, which a source folder named openspec lacks."""
+        try:
+            names = os.listdir(root / self.home)
+        except OSError:  # If it is there but cannot be read, the check says so.
+            return os.path.isdir(root / self.home)
+        visible = [name for name in names if not name.startswith(".")]
+        return not visible or any(map(_is_sign_of_project, visible))
 
     def follow(self, root: Path) -> Path:
         return follow_store(root)
@@ -164,6 +175,13 @@ class OpenSpec(Layout):
     def findings(self, plan: Plan, settings: Settings, neighbours: Neighbours) -> Iterator[Finding]:
         yield from input_findings(plan.change, settings)
         yield from archive_findings(plan, partial(neighbours, plan.change))
+        change = plan.change
+        excused = change.errors or change.standing or change.skip_specs or change.unwritten
+        # OpenSpec also reads headings in comments, so to it the change may do more than retire.
+        if only_retires(plan) and not excused:
+            sections = {entry.section for entry in entries(change)}
+            if not (sections and sections <= {"REMOVED", "RENAMED"}):
+                yield from some_shall(plan)
 
     def neighbours(self) -> Neighbours:
         return _Neighbourhood(self).around
@@ -194,6 +212,12 @@ class OpenSpec(Layout):
         spec = Document("specs/core/spec.md", "\n".join(("## ADDED Requirements\n", *sections)))
         folder = f"openspec/changes/{name}"
         return Change(name, folder, tasks=Document("tasks.md", tasks), specs=(("core", spec),))
+
+
+def _is_sign_of_project(name: str) -> bool:
+    """A misspelt `changes` or `specs` counts, so that its project is not passed over."""
+    folder = any(within_edits(name.lower(), each, 1) for each in ("changes", "specs", "schemas"))
+    return folder or name.lower() in _PROJECT_FILES or looks_like_settings(name)
 
 
 def _changes(found: list[Target]) -> list[Target]:

@@ -183,8 +183,8 @@ def _doubt(
     if REF not in words:
         return None
 
-    def reads(mended: Sequence[Token]) -> bool:
-        reading = _read(mended, directory)
+    def reads(corrected: Sequence[Token]) -> bool:
+        reading = _read(corrected, directory)
         return reading is not None and not (read and reading.behavioural)
 
     if (slip := find_slip(tokens, reads)) and (slip.slip or named):

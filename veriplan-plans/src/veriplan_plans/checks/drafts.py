@@ -1,4 +1,4 @@
-"""Drafts: OpenSpec writes a change's proposal first, and its specs and tasks later."""
+"""Drafts: a change's proposal is written first, and its specs and tasks later."""
 
 from __future__ import annotations
 

@@ -1,4 +1,7 @@
-"""Merging guidance into a config's text, and confirming that the user's values survive."""
+"""What OpenSpec's prompts should teach, and merging it into a config with the user's values kept.
+
+The tests check every example in backquotes.
+"""
 
 from __future__ import annotations
 
@@ -6,9 +9,57 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
-from veriplan_plans.openspec.init import splice
-from veriplan_plans.openspec.init.guidance import MARK
-from veriplan_plans.openspec.init.tree import ConfigError, Node, parse
+from veriplan_plans.openspec.yaml_edit import (
+    ConfigError,
+    Node,
+    extend,
+    fill,
+    overwrite,
+    parse,
+    remove,
+    with_line,
+)
+
+MARK = "(veriplan) "
+"""Starts each rule and each line of context that is ours to update."""
+
+CONTEXT = (
+    "Plans here are checked by veriplan, which proves that the order of work in tasks.md keeps "
+    "the promises in the specs. Once specs and tasks are written, run veriplan check --moderate "
+    "and fix what it reports. Fix a violated claim in the tasks, never by weakening the claim."
+)
+
+RULES = {
+    "proposal": (
+        "Name what would do harm if the work ran in the wrong order, overlapped or failed halfway.",
+    ),
+    "specs": (
+        "Turn each such risk into a claim, a sentence in the body of a requirement that names "
+        "tasks by id: a backup before a migration, a rollback on failure. Write only claims that "
+        "matter, never filler that restates the task list. A plan with no such risk needs none.",
+        "Order: `T1.1 SHALL succeed BEFORE T1.2 starts.` If a failure need not stop the later "
+        "task: `T2.2 SHALL complete BEFORE T2.3 starts.`",
+        "Failure: `IF T1.2 fails THEN T1.3 SHALL run.` `IF T1.2 fails THEN T2.1 SHALL NOT run.`",
+        "Overlap: `T2.1 SHALL run CONCURRENTLY WITH T2.2.` "
+        "`AT MOST ONE of T2.2, T2.3 SHALL be active.`",
+        "Write one claim a sentence, with no 'or' or 'unless', and give its reason in a sentence "
+        "without SHALL. Leave requirements about the software's behaviour as they are, with no "
+        "task ids: tests decide those.",
+        "Give every scenario a WHEN, and a THEN that says SHALL.",
+    ),
+    "tasks": (
+        "Give every task a unique id, under a numbered heading: `- [ ] 1.1 Back up the database`. "
+        "Then go back to the specs, and make each claim name the right ids.",
+        "Tasks run in file order, even after a failure. End a task with a note to run it only if "
+        "another succeeded, `(needs: 1.1)`, only if another failed, `(on-failure: 1.2)`, or "
+        "just later, `(after: 2.1, 2.2)`. A claim that says succeed or fails takes such a note. "
+        "Several notes share one pair of parentheses, split by a semicolon.",
+        "End a heading with `[concurrent]` if its tasks may overlap, and with `[after: 1]` if it "
+        "waits for that phase instead of the one above. Put `[P]` after the ids of neighbouring "
+        "tasks that may overlap.",
+    ),
+}
+
 
 MAX_CONTEXT_BYTES = 50 * 1024  # OpenSpec drops the whole of a longer context.
 _BY_HAND = "Run `veriplan init` in an empty folder, and copy the guidance from there."
@@ -91,28 +142,28 @@ def _unshare(text: str, artifacts: Mapping[str, object]) -> str:
         if not shared:
             return text
         for node in reversed(shared):
-            text = splice.overwrite(text, node, node.value)
+            text = overwrite(text, node, node.value)
 
 
 def _merge_context(text: str, line: str) -> str:
     top = parse(text)
     if top.value is None:
-        return splice.fill(text, None, top, {"context": line})
+        return fill(text, None, top, {"context": line})
     if not (node := top.get("context")):
-        return splice.extend(text, top, {"context": line})
+        return extend(text, top, {"context": line})
     if node.value is None:
-        return splice.fill(text, top, node, line)
+        return fill(text, top, node, line)
     old = list(filter(_ours, node.value.split("\n")))
     if old == [line]:
         return text
     theirs = _prose(node.value)
-    for edited in splice.with_line(text, top, node, line, old):
+    for edited in with_line(text, top, node, line, old):
         with suppress(ConfigError):
             value = parse(edited).value.get("context")
             if isinstance(value, str) and _prose(value) == theirs:
                 if list(filter(_ours, value.split("\n"))) == [line]:
                     return edited
-    return splice.overwrite(text, node, f"{theirs}\n\n{line}" if theirs else line)
+    return overwrite(text, node, f"{theirs}\n\n{line}" if theirs else line)
 
 
 def _merge_rules(text: str, rules: Mapping[str, Sequence[str]]) -> str:
@@ -128,20 +179,20 @@ def _merge_rules(text: str, rules: Mapping[str, Sequence[str]]) -> str:
 def _merge_list(text: str, name: str, wanted: list[str]) -> str:
     top = parse(text)
     if not (rules := top.get("rules")):
-        return splice.extend(text, top, {"rules": {name: wanted}})
+        return extend(text, top, {"rules": {name: wanted}})
     if rules.value is None:
-        return splice.fill(text, top, rules, {name: wanted})
+        return fill(text, top, rules, {name: wanted})
     if not (node := rules.get(name)):
-        return splice.extend(text, rules, {name: wanted})
+        return extend(text, rules, {name: wanted})
     if node.value is None:
-        return splice.fill(text, rules, node, wanted)
+        return fill(text, rules, node, wanted)
     old = [index for index, rule in enumerate(node.value) if _ours(rule)]
     # Edit from the end, so that the earlier offsets stay true.
     if missing := wanted[len(old) :]:
-        text = splice.extend(text, node, missing)
+        text = extend(text, node, missing)
     for index in reversed(old[len(wanted) :]):
-        text = splice.remove(text, node, index)
+        text = remove(text, node, index)
     for index, rule in reversed(list(zip(old, wanted, strict=False))):
         if node.value[index] != rule:
-            text = splice.overwrite(text, node.children[index], rule)
+            text = overwrite(text, node.children[index], rule)
     return text
