@@ -4,7 +4,7 @@ from collections import defaultdict
 from pathlib import Path
 
 from veriplan import Plugins
-from veriplan._report.explanations import examples_of, severity_of
+from veriplan_plans.explain.pages import examples_of, severity_of
 
 PAGE = Path(__file__).with_name("findings.md")
 OPENING = """\

@@ -15,9 +15,10 @@ from veriplan.logic import (
     Until,
     evaluate,
 )
-from veriplan.model import Meter, normal
+from veriplan.model import Meter
 from veriplan_bfs._branching import branching
 from veriplan_bfs._space import space_of
+from veriplan_reductions.negation import normal
 
 _P, _Q = Is(0, frozenset({"pending"})), Is(1, frozenset({"active"}))
 _METER = Meter(Budget())

@@ -88,7 +88,7 @@ def test_add_sentence():
 @in_both_manuals
 def test_rules(example, check, cli, monkeypatch):
     plugins = [example("veriplan_rules"), example("veriplan_check(")]
-    monkeypatch.setattr("veriplan._cli.main.Plugins", lambda: veriplan.Plugins(plugins))
+    monkeypatch.setattr("veriplan.cli.Plugins", lambda: veriplan.Plugins(plugins))
     assert "Nobody can start" in cli("explain", "no-tbd").out
     rule = veriplan.Plugins(plugins).rules()["no-tbd"]
     assert "no-tbd" in codes(check(rule.bad, HOLDS, plugins=plugins))
@@ -107,7 +107,7 @@ def test_evidence_and_history(example, project, cli, monkeypatch):
     project(TASKS, "It SHALL be fast.")
     assert cli("coverage", "--fail-under", "100").code == 1
     plugins = [example("veriplan_evidence")]
-    monkeypatch.setattr("veriplan._cli.main.Plugins", lambda: veriplan.Plugins(plugins))
+    monkeypatch.setattr("veriplan.cli.Plugins", lambda: veriplan.Plugins(plugins))
     assert cli("coverage", "--fail-under", "100").code == 0
     assert cli("simulate", "--history", "--format", "json").json["duration_s"] == 90
 
@@ -122,7 +122,7 @@ def test_tracer_and_saved_results(project, cli, monkeypatch):
     case = '<testcase name="draft [req: Rule 1]"><failure/></testcase>'
     (root / "j.xml").write_text(f"<testsuite>{case}</testsuite>")
     assert cli("check", "--lax", "--junit", "j.xml").code == 1
-    monkeypatch.setattr("veriplan._cli.main.Plugins", lambda: veriplan.Plugins([plugin]))
+    monkeypatch.setattr("veriplan.cli.Plugins", lambda: veriplan.Plugins([plugin]))
     assert cli("check", "--lax", "--junit", "j.xml").code == 0
     change = veriplan.Project(root).changes[0].change
     assert plugin.veriplan_stored_results(change).verdicts == {"core::Rule 1": ("holds",)}
@@ -165,14 +165,14 @@ def test_prepare(example, check, caplog):
 @in_both_manuals
 def test_formats_and_commands(example, project, cli, monkeypatch, hook, arguments, output):
     project(TASKS, HOLDS)
-    monkeypatch.setattr("veriplan._cli.main.Plugins", lambda: veriplan.Plugins([example(hook)]))
+    monkeypatch.setattr("veriplan.cli.Plugins", lambda: veriplan.Plugins([example(hook)]))
     assert cli(*arguments).out == output
 
 
 @in_both_manuals
 def test_agent_files(example, cli, tmp_path, monkeypatch):
     plugins = veriplan.Plugins([example("veriplan_agent_files")])
-    monkeypatch.setattr("veriplan._cli.main.Plugins", lambda: plugins)
+    monkeypatch.setattr("veriplan.cli.Plugins", lambda: plugins)
     (tmp_path / "AGENTS.md").write_text("Be brief.\n")
     for _ in range(2):
         assert cli("init", tmp_path, "--agent").code == 0

@@ -50,7 +50,7 @@ def test_links(saved):
 
 def test_cache_entry(saved, monkeypatch):
     # The version is part of each key, so that a new checker never trusts an old answer.
-    monkeypatch.setattr("veriplan._files.cache.__version__", VERSION)
+    monkeypatch.setattr("veriplan.store.__version__", VERSION)
     value = veriplan.Cache(saved).get("sample", {"depth": 2})
     assert value == {"verdict": "holds", "steps": [["1.1", "succeeded"]]}
 

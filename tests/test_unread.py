@@ -259,7 +259,7 @@ def test_a_strangers_command_and_reader_get_the_same_rule(project, cli, monkeypa
                 doubt = veriplan.Unread("order", (task.location,))
                 yield veriplan.Finding("odd", "info", "what is @?", task.location, unread=doubt)
 
-    monkeypatch.setattr("veriplan._cli.main.Plugins", lambda: veriplan.Plugins([House()]))
+    monkeypatch.setattr("veriplan.cli.Plugins", lambda: veriplan.Plugins([House()]))
     for text, code in (("", 0), (" (neds: 1.1)", 2), (" @late", 2)):
         project(TWO + text, RUNS)
         assert (cli("bless").code, cli("check", "--lax").code) == (code, code)

@@ -203,7 +203,7 @@ def test_a_strangers_command_is_guarded_without_asking(demo, monkeypatch):
     command = veriplan.Command("shout", "", shout, lambda p: p.add_argument("to", type=Path))
     plugin = ModuleType("house")
     plugin.veriplan_commands = veriplan.hookimpl(specname="veriplan_commands")(lambda: [command])
-    monkeypatch.setattr("veriplan._cli.main.Plugins", lambda: veriplan.Plugins([plugin]))
+    monkeypatch.setattr("veriplan.cli.Plugins", lambda: veriplan.Plugins([plugin]))
     Path("notes").write_text("quiet")
     assert [demo("shout", to).code for to in ("notes", TASKS, "loud")] == [2, 2, 0]
     assert [Path(name).read_text() for name in ("notes", "loud")] == ["quiet", "QUIET"]

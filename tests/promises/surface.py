@@ -9,7 +9,7 @@ from types import SimpleNamespace
 
 import pytest_veriplan
 import veriplan
-from veriplan._cli.main import _parser
+from veriplan.cli import _parser
 
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parent.parent

@@ -223,7 +223,7 @@ def test_no_checker_is_offered_the_cache(work, audit, monkeypatch):
             offered.append(bool(cache))
 
     work()
-    monkeypatch.setattr("veriplan._cli.main.Plugins", lambda: veriplan.Plugins([Spy()]))
+    monkeypatch.setattr("veriplan.cli.Plugins", lambda: veriplan.Plugins([Spy()]))
     audit()
     assert offered == [False]
 

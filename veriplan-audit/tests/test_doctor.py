@@ -100,6 +100,6 @@ def test_a_broken_plugin(cli, monkeypatch):
         @veriplan.hookimpl
         def veriplan_chekc(self): ...
 
-    monkeypatch.setattr("veriplan._cli.main.Plugins", lambda: veriplan.Plugins([Misspelt()]))
+    monkeypatch.setattr("veriplan.cli.Plugins", lambda: veriplan.Plugins([Misspelt()]))
     code, found = doctor(cli)
     assert (code, found["plugins"]) == (2, "problem")

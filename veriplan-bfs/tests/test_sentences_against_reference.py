@@ -15,10 +15,10 @@ SEEDS = range(45)
 def _reduction(request, monkeypatch):
     """Small plans seldom reach the code for large ones, so lower its thresholds."""
     if request.param == "everything is wide":
-        monkeypatch.setattr("veriplan.model.reductions._MOST_CASES", 0)
+        monkeypatch.setattr("veriplan_reductions.questions._MOST_CASES", 0)
         monkeypatch.setattr("veriplan._engine.replay._LEAST_ROOM", 0)
     if request.param == "no shortcut for chains":
-        monkeypatch.setattr("veriplan.model._outcomes._MOST_SEEDS", 0)
+        monkeypatch.setattr("veriplan_reductions.outcomes._MOST_SEEDS", 0)
 
 
 def compare(seed, most=6):

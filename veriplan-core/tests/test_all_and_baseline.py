@@ -6,7 +6,7 @@ from unittest.mock import Mock
 
 import pytest
 
-from veriplan._engine import parallel
+from veriplan_plans.bulk import parallel
 
 TASKS = "- [ ] 1.1 Build\n- [ ] 1.2 Ship\n- [ ] Tidy\n"
 PLAIN = "The system SHALL be fast."

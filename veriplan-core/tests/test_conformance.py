@@ -10,7 +10,7 @@ import pytest
 import veriplan_bfs
 from support import ROOT, verifier
 from veriplan import Checker, InputError, Outcome, Step, hookimpl
-from veriplan._data.requirements import Kind
+from veriplan._data.plan import Kind
 from veriplan.testing import conformance, verifier_of
 
 EXAMPLE = ROOT / "examples/plugins/veriplan-exhaustive/veriplan_exhaustive.py"

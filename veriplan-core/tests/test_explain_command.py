@@ -13,7 +13,7 @@ ORDER = "T1.1 SHALL complete BEFORE T1.2."
     ("arguments", "code", "words"),
     [
         ((), 0, ["unknown-task", "prose-hedge"]),
-        (("cycle",), 0, ["blocker", "can ever start", "Bad, in tasks.md", "(after: 1.2)", "Good"]),
+        (("cycle",), 0, ["blocker", "can ever start", "Bad, in the tasks", "(after: 1.2)", "Good"]),
         (("[nonformalizable]",), 0, ["NonFormalizable", "lax: info"]),
         (("unknwon-task",), 2, ["Did you mean `unknown-task`?"]),
         (("cycle", "--change", "demo"), 2, ["needs a sentence"]),
@@ -72,5 +72,5 @@ def test_a_check_does_not_load_the_rules(project):
     script = "import sys, veriplan.cli; veriplan.cli.main(['check']); print(*sys.modules)"
     command = [sys.executable, "-c", script]
     loaded = subprocess.check_output(command, cwd=project(TASKS, ORDER)).split()
-    assert b"veriplan._cli.explain" in loaded
+    assert b"veriplan_plans.explain" in loaded
     assert b"veriplan._report.rules" not in loaded

@@ -7,7 +7,7 @@ from itertools import product
 import pytest
 
 from veriplan import Document, InputError
-from veriplan._files.yaml import load_yaml
+from veriplan.yaml_reader import load_yaml
 
 LINES = [
     "",

@@ -8,7 +8,7 @@ import yaml
 import veriplan
 from support import ROOT, verifier
 from veriplan import Document
-from veriplan._files.yaml import load_yaml
+from veriplan.yaml_reader import load_yaml
 from veriplan_ir._export.dump import dump
 from veriplan_ir._export.ir import as_ir
 from veriplan_ir._export.records import load_any

@@ -2,9 +2,9 @@
 
 import pytest
 
-from veriplan import apply_edits
 from veriplan.testing import verifier_of
 from veriplan_plans.fix.editor import Editor
+from veriplan_plans.text_edits import apply_edits
 
 ABOVE = "## 1. Work\n- [ ] 1.1 One\n- [ ] 1.2 Two\n- [ ] 1.3 Three"
 

@@ -4,8 +4,8 @@ import pytest
 
 from support import verifier
 from veriplan import InputError
-from veriplan._data.fixes import apply_edits
 from veriplan_plans.fix.mentions import rename
+from veriplan_plans.text_edits import apply_edits
 
 TASKS = """## 1. Go
 - [ ] **1.1** Ship version 1.1

@@ -5,7 +5,7 @@ import pytest
 import veriplan
 from support import codes, verdicts
 from veriplan import Link, hookimpl
-from veriplan._engine import plugins as loading
+from veriplan import _plugins as loading
 
 TASKS = "## 1. Build\n- [ ] 1.1 API\n- [ ] 1.2 Worker\n"
 RULE = "The system SHALL log in."
@@ -29,7 +29,7 @@ class Nightly:
 def test_every_command_agrees(project, cli, monkeypatch, outcome, verdict, code):
     root, plugins = project(TASKS, RULE), [Nightly(outcome)]
     (root / "j.xml").write_text(PASSING, "utf-8")
-    monkeypatch.setattr("veriplan._cli.main.Plugins", lambda: veriplan.Plugins(plugins))
+    monkeypatch.setattr("veriplan.cli.Plugins", lambda: veriplan.Plugins(plugins))
     for junit in ((), ("--junit", "j.xml")):
         for command in (("check", "--lax", "--require-tests"), ("coverage", "--fail-under", "100")):
             ran = cli(*command, "--format", "json", *junit)

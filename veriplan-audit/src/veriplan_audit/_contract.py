@@ -14,9 +14,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
 from veriplan import InputError, Location, Passage, Plan, Task
-from veriplan.durations import read_seconds
 from veriplan_audit._exit_code import does_nothing, hides_failure, substitutes
 from veriplan_audit._unread import key_meant
+from veriplan_plans.durations import read_seconds
 
 DEFAULT_SECONDS = 600.0
 

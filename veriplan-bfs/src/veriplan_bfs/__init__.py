@@ -15,9 +15,9 @@ def veriplan_checker() -> Checker:
 def veriplan_model_check(model: Model, claim: Claim, budget: Budget) -> Outcome | None:
     if claim.formula is None:
         return None
-    from veriplan.model.reductions import decide  # noqa: PLC0415
     from veriplan_bfs._branching import branching, judge  # noqa: PLC0415
     from veriplan_bfs._linear import remembered_search  # noqa: PLC0415
+    from veriplan_reductions.questions import decide  # noqa: PLC0415
 
     meter = Meter(budget)
     if outcome := decide(model, claim.formula, lambda each: remembered_search(each, meter), meter):

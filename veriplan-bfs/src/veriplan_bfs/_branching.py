@@ -12,10 +12,11 @@ from itertools import pairwise
 
 from veriplan import Step
 from veriplan.logic import Always, And, Every, Formula, Is, Or, Some, tasks_in
-from veriplan.model import Meter, Model, expand, normal
-from veriplan.model.reductions import Question, Shape, exact_question
+from veriplan.model import Meter, Model, expand
 from veriplan_bfs._space import space_of
 from veriplan_bfs._subformulas import tabulate
+from veriplan_reductions.negation import normal
+from veriplan_reductions.questions import Question, Shape, exact_question
 
 
 def judge(shape: Shape, meter: Meter) -> tuple[bool, tuple[Step, ...] | None]:

@@ -12,8 +12,8 @@ from collections.abc import Iterable, Iterator
 
 from veriplan import Step
 from veriplan.logic import SETTLED, STATUSES, Holds, Status, contains
-from veriplan.model.reductions import Shape
 from veriplan_bfs._registers import Registers
+from veriplan_reductions.questions import Shape
 
 _PLANE = {status: plane for plane, status in enumerate(STATUSES)}
 

@@ -5,89 +5,126 @@
 The public API is what this module exports, and the modules whose names have no underscore.
 """
 
-from veriplan._data.agent import AgentFile
-from veriplan._data.attempt import Attempt
-from veriplan._data.claim import VERDICTS, Checker, Claim, Grounding, Outcome, Step, Verdict
-from veriplan._data.command import Command, Extension
-from veriplan._data.directory import Directory, UnresolvedError
-from veriplan._data.finding import Doubt, Evidence, Finding, Severity, Unread, input_finding
-from veriplan._data.fixes import Cause, Fix, Fixer, TextEdit, Trial, apply_edits, edited_change
-from veriplan._data.limits import MAX_FILE_BYTES, MAX_NESTING, MAX_TASKS
-from veriplan._data.links import Fate, Link, Resolution, StoredResults, Tracer, weigh
-from veriplan._data.names import Ref
-from veriplan._data.plan import Plan
-from veriplan._data.report import (
-    ChangeReport,
-    ClaimResult,
-    Opinion,
-    Report,
-    RequirementResult,
-    Style,
-)
-from veriplan._data.requirements import (
-    CodeBlock,
-    Form,
-    Operation,
-    Refusal,
-    Requirement,
-    Retired,
-    Scenario,
-    Statement,
-)
-from veriplan._data.rule import Rule
-from veriplan._data.settings import Budget, Profile, Section, Settings
-from veriplan._data.source import Change, Document, InputError, Location, Passage, UnplannedError
-from veriplan._data.tasks import ORDER_KEYS, Note, Phase, Task
-from veriplan._engine.api import (
-    check,
-    linked_report,
-    only_root,
-    render,
-    save_links,
-    stored_results,
-    verifiers,
-)
-from veriplan._engine.plugins import Plugins
-from veriplan._engine.project import Project
-from veriplan._engine.tested import with_tests
-from veriplan._engine.verifier import Verifier
-from veriplan._files.cache import Cache
-from veriplan._files.guard import not_inputs, protect
-from veriplan._files.lock import locked
-from veriplan._files.rewrite import original_bytes, rewritten
-from veriplan._files.sections import written_as
-from veriplan._files.store import FOLDER, store, stored, write_private
-from veriplan._files.text import (
-    as_document,
-    as_written,
-    decoded,
-    read_bytes,
-    read_document,
-    text_of,
-    unreadable,
-)
-from veriplan._files.writer import ChangedError, append_file, edit_files, write_atomically
-from veriplan._files.yaml import SCALARS, YamlFile, compose_yaml, load_yaml, yaml_events, yaml_value
-from veriplan._report.claims import explain, explain_findings
-from veriplan._report.scope import (
-    assumptions,
-    headline,
-    merged_findings,
-    unusual_findings,
-    unverified,
-)
-from veriplan._report.terminal import printable
-from veriplan._version import __version__
-from veriplan.hookspecs import hookimpl
-from veriplan.layout import Layout, Target, find_root, find_targets
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from veriplan._data.claim import (
+        VERDICTS,
+        Cause,
+        Checker,
+        Claim,
+        Fix,
+        Fixer,
+        Grounding,
+        Outcome,
+        Step,
+        Trial,
+        Verdict,
+    )
+    from veriplan._data.extras import AgentFile, Attempt, Command, Extension
+    from veriplan._data.finding import (
+        Doubt,
+        Evidence,
+        Finding,
+        Rule,
+        Severity,
+        Unread,
+        input_finding,
+    )
+    from veriplan._data.plan import (
+        CodeBlock,
+        Form,
+        Operation,
+        Plan,
+        Refusal,
+        Requirement,
+        Retired,
+        Scenario,
+        Statement,
+    )
+    from veriplan._data.report import (
+        ChangeReport,
+        ClaimResult,
+        Fate,
+        Link,
+        Opinion,
+        Report,
+        RequirementResult,
+        Resolution,
+        StoredResults,
+        Style,
+        Tracer,
+        weigh,
+    )
+    from veriplan._data.settings import Budget, Profile, Section, Settings
+    from veriplan._data.source import (
+        MAX_FILE_BYTES,
+        MAX_NESTING,
+        MAX_TASKS,
+        Change,
+        Document,
+        InputError,
+        Location,
+        Passage,
+        UnplannedError,
+    )
+    from veriplan._data.tasks import ORDER_KEYS, Directory, Note, Phase, Task, UnresolvedError
+    from veriplan._engine.evidence import with_tests
+    from veriplan._engine.project import (
+        Project,
+        check,
+        linked_report,
+        only_root,
+        render,
+        save_links,
+        stored_results,
+        verifiers,
+    )
+    from veriplan._engine.verifier import Verifier
+    from veriplan._files.settings import written_as
+    from veriplan._files.text import (
+        as_document,
+        as_written,
+        decoded,
+        read_bytes,
+        read_document,
+        text_of,
+        unreadable,
+    )
+    from veriplan._files.writer import (
+        ChangedError,
+        append_file,
+        edit_files,
+        locked,
+        not_inputs,
+        protect,
+        write_atomically,
+        write_file,
+    )
+    from veriplan._plugins import Plugins
+    from veriplan._version import __version__
+    from veriplan.hookspecs import hookimpl
+    from veriplan.layout import Layout, Target, find_root, find_targets
+    from veriplan.reporting import (
+        assumptions,
+        explain,
+        explain_findings,
+        headline,
+        merged_findings,
+        printable,
+        unusual_findings,
+        unverified,
+    )
+    from veriplan.store import Cache
+    from veriplan.wording import Ref
+    from veriplan.yaml_reader import YamlFile
 
 __all__ = [
-    "FOLDER",
     "MAX_FILE_BYTES",
     "MAX_NESTING",
     "MAX_TASKS",
     "ORDER_KEYS",
-    "SCALARS",
     "VERDICTS",
     "AgentFile",
     "Attempt",
@@ -145,7 +182,6 @@ __all__ = [
     "Style",
     "Target",
     "Task",
-    "TextEdit",
     "Tracer",
     "Trial",
     "UnplannedError",
@@ -156,15 +192,12 @@ __all__ = [
     "YamlFile",
     "__version__",
     "append_file",
-    "apply_edits",
     "as_document",
     "as_written",
     "assumptions",
     "check",
-    "compose_yaml",
     "decoded",
     "edit_files",
-    "edited_change",
     "explain",
     "explain_findings",
     "find_root",
@@ -173,21 +206,16 @@ __all__ = [
     "hookimpl",
     "input_finding",
     "linked_report",
-    "load_yaml",
     "locked",
     "merged_findings",
     "not_inputs",
     "only_root",
-    "original_bytes",
     "printable",
     "protect",
     "read_bytes",
     "read_document",
     "render",
-    "rewritten",
     "save_links",
-    "store",
-    "stored",
     "stored_results",
     "text_of",
     "unreadable",
@@ -197,8 +225,25 @@ __all__ = [
     "weigh",
     "with_tests",
     "write_atomically",
-    "write_private",
+    "write_file",
     "written_as",
-    "yaml_events",
-    "yaml_value",
 ]
+
+_HOMES = (
+    "_version hookspecs wording _data.source _data.tasks _data.finding _data.plan _data.claim "
+    "_data.settings _data.report _data.extras yaml_reader _files.text _files.settings "
+    "_files.writer store reporting _plugins layout _engine.evidence _engine.project"
+).split()
+"""The modules that hold those names, lowest layer first."""
+
+if not TYPE_CHECKING:  # Else a type checker would accept any name.
+
+    def __getattr__(name: str) -> object:
+        """Import a name when it is first used, so that `import veriplan` costs nothing."""
+        for home in _HOMES if name in __all__ else ():
+            if name in (found := vars(import_module(f"veriplan.{home}"))):
+                return globals().setdefault(name, found[name])
+        raise AttributeError(f"module 'veriplan' has no attribute {name!r}")
+
+    def __dir__() -> list[str]:
+        return sorted({*globals(), *__all__})

@@ -1,5 +1,26 @@
-"""`python -m veriplan`."""
+"""The `veriplan` process, and `python -m veriplan`."""
 
-from veriplan._cli.main import run
+import gc
+import io
+import sys
 
-run()
+from veriplan._version import __version__
+
+
+def run() -> None:
+    """Be the whole process."""
+    if sys.argv[1:] in (["--version"], ["-V"]):  # It needs no plugin, so none is loaded.
+        print(f"veriplan {__version__}")
+        return
+    # A plan is many small objects with no cycles, which the collector would only scan in vain.
+    gc.set_threshold(200_000, 50, 1000)
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="replace")
+    from veriplan.cli import main  # noqa: PLC0415
+
+    sys.exit(main())
+
+
+if __name__ == "__main__":
+    run()

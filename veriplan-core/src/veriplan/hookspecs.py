@@ -17,23 +17,17 @@ import pluggy
 if TYPE_CHECKING:
     from pathlib import Path
 
-    from veriplan._data.agent import AgentFile
-    from veriplan._data.attempt import Attempt
-    from veriplan._data.claim import Checker, Claim, Grounding, Outcome
-    from veriplan._data.command import Command, Extension
-    from veriplan._data.finding import Finding
-    from veriplan._data.fixes import Fixer, Trial
-    from veriplan._data.links import Link, StoredResults, Tracer
-    from veriplan._data.plan import Plan
-    from veriplan._data.report import Report, RequirementResult, Style
-    from veriplan._data.requirements import Statement
-    from veriplan._data.rule import Rule
+    from veriplan._data.claim import Checker, Claim, Fixer, Grounding, Outcome, Trial
+    from veriplan._data.extras import AgentFile, Attempt, Command, Extension
+    from veriplan._data.finding import Finding, Rule
+    from veriplan._data.plan import Plan, Statement
+    from veriplan._data.report import Link, Report, RequirementResult, StoredResults, Style, Tracer
     from veriplan._data.settings import Budget, Section, Settings
     from veriplan._data.source import Change
     from veriplan._engine.project import Project
-    from veriplan._files.cache import Cache
     from veriplan.layout import Layout
     from veriplan.model import Model
+    from veriplan.store import Cache
 
 hookspec = pluggy.HookspecMarker("veriplan")
 hookimpl = pluggy.HookimplMarker("veriplan")

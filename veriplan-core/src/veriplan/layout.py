@@ -13,14 +13,16 @@ from pathlib import Path, PurePath
 from typing import TYPE_CHECKING
 
 from veriplan._data.finding import Finding, input_finding
-from veriplan._data.likeness import did_you_mean
-from veriplan._data.names import listing
 from veriplan._data.source import Change, InputError
-from veriplan._engine.plugins import Plugins
-from veriplan._files.config import listed_layouts
-from veriplan._files.sections import looks_like_settings, settings_name, stray_settings
-from veriplan._files.text import unreadable
-from veriplan._files.walk import Tree
+from veriplan._files.settings import (
+    listed_layouts,
+    looks_like_settings,
+    settings_name,
+    stray_settings,
+)
+from veriplan._files.text import Tree, unreadable
+from veriplan._plugins import Plugins
+from veriplan.wording import did_you_mean, listing
 
 if TYPE_CHECKING:
     from veriplan._data.plan import Plan

@@ -9,10 +9,11 @@ from typing import NamedTuple
 
 from lsprotocol import types
 
-from veriplan import Location, Passage, Plan, Task, TextEdit
+from veriplan import Location, Passage, Plan, Task
 from veriplan_lsp._snapshot import Snapshot, end_of, sentences_of
 from veriplan_plans.checks.suggest import Suggester
 from veriplan_plans.markdown.running_text import visible
+from veriplan_plans.text_edits import TextEdit
 
 _PHRASE_END = re.compile(
     r"\b(?:shall|must|should|before|after|until|if|then|concurrently)\b|[,;]|\Z", re.IGNORECASE

@@ -19,9 +19,7 @@ from veriplan import (
     Plugins,
     Requirement,
     Target,
-    TextEdit,
     Verifier,
-    apply_edits,
     decoded,
 )
 from veriplan.cli import edit_warnings
@@ -29,6 +27,7 @@ from veriplan_lsp._positions import Text
 from veriplan_plans.fix.mentions import Mention, mentions
 from veriplan_plans.fix.safe import SafeFix, safe_fixes
 from veriplan_plans.markdown.running_text import sentences
+from veriplan_plans.text_edits import TextEdit, apply_edits
 
 _MOST_BYTES = 1 << 25
 """More than veriplan reads of a file. A larger one gets its error at the top."""

@@ -8,9 +8,9 @@ from math import prod
 from weakref import WeakKeyDictionary
 
 from veriplan import Finding, InputError, Location, Note, Plan, Task, Unread
-from veriplan.durations import read_span
 from veriplan.model import Model, Variables
 from veriplan.state import Condition
+from veriplan_plans.durations import read_span
 from veriplan_sim._requires import Vocabulary, read_conditions
 from veriplan_sim._tools import read_odds, read_tools
 

@@ -14,7 +14,7 @@ from weakref import WeakKeyDictionary
 from veriplan import Budget, Outcome, Step
 from veriplan.logic import Formula, Next, contains
 from veriplan.model import GaveUpError, Meter, Model
-from veriplan.model.reductions import Shape, decide, obligations
+from veriplan_reductions.questions import Shape, decide, obligations
 from veriplan_spin._claims import has_next, linear_parts, never
 from veriplan_spin._machine import machine
 from veriplan_spin._pan import Problem, Search, build

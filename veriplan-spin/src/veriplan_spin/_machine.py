@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from veriplan import Step
 from veriplan.logic import SETTLED, Formula, Is, Not, Register, Status, all_of, any_of, registers_in
 from veriplan.model import Guard, Meter
-from veriplan.model.reductions import Shape
+from veriplan_reductions.questions import Shape
 from veriplan_spin._syntax import Namer, condition, joined
 
 _Ending = tuple[Status, ...]

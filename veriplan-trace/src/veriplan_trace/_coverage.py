@@ -25,9 +25,10 @@ from veriplan import (
     only_root,
     weigh,
 )
-from veriplan.cli import MARKS, chosen_targets, stdout_style, write_findings, write_output
+from veriplan.cli import chosen_targets, stdout_style, write_output
 from veriplan.layout import absolute, follow, standing_specs
-from veriplan.wording import Page, aligned, columns, counted, fit, folded, labels
+from veriplan.reporting import MARKS, Page, aligned, columns, fit, write_findings
+from veriplan.wording import counted, folded, labels
 
 SCHEMA_VERSION = 1
 

@@ -10,8 +10,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from veriplan import FOLDER, VERDICTS, Change, ChangeReport, StoredResults, store, stored
+from veriplan import VERDICTS, Change, ChangeReport, StoredResults
 from veriplan.git import came_with_checkout
+from veriplan.store import FOLDER, store, stored
 
 FORMAT_VERSION = 1
 _FILE = "results.json"

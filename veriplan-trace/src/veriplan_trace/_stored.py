@@ -11,8 +11,9 @@ from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from veriplan import FOLDER, InputError, Link, Location, read_document, store, stored
+from veriplan import InputError, Link, Location, read_document
 from veriplan.git import came_with_checkout
+from veriplan.store import FOLDER, store, stored
 
 FORMAT_VERSION = 1
 _FILE = "links.json"

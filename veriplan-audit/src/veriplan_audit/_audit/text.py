@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from datetime import datetime, timezone
 
 from veriplan import printable
-from veriplan.wording import aligned
+from veriplan.reporting import aligned
 from veriplan_audit._audit.results import Audit, TaskResult
 from veriplan_audit._log import RESTORE_LOG
 from veriplan_audit._seal.state import NEVER_SEALED, RESTORE_SEAL

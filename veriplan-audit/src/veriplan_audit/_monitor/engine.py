@@ -10,12 +10,13 @@ from typing import Literal
 
 from veriplan import Claim, InputError, Requirement, Step, Verifier
 from veriplan.logic import And, Every, Formula, Some, all_of, contains
-from veriplan.model import GaveUpError, Meter, expand, normal
+from veriplan.model import GaveUpError, Meter, expand
 from veriplan.wording import read_id
 from veriplan_audit._monitor.deadline import Deadline, UntimedError
 from veriplan_audit._monitor.events import seconds_of, status_of
 from veriplan_audit._monitor.linear import Linear
 from veriplan_audit._monitor.work import ONE_CLOCK, Work
+from veriplan_reductions.negation import normal
 
 _LONGEST_RUN_YEARS = 10
 _YEAR = 365 * 24 * 3600

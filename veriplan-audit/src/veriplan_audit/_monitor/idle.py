@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from veriplan import Form, Verifier
 from veriplan.logic import MEANING
-from veriplan.model import GaveUpError, Guard, Meter, endings
+from veriplan.model import GaveUpError, Guard, Meter
 from veriplan_audit._monitor.engine import Standing
+from veriplan_reductions.outcomes import endings
 
 
 def is_idle(verifier: Verifier, standing: Standing) -> bool:

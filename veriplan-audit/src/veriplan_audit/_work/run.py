@@ -11,20 +11,9 @@ from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
-from veriplan import (
-    ChangedError,
-    InputError,
-    Plan,
-    Target,
-    Task,
-    Verifier,
-    edit_files,
-    original_bytes,
-    printable,
-    rewritten,
-    write_private,
-)
+from veriplan import ChangedError, InputError, Plan, Target, Task, Verifier, edit_files, printable
 from veriplan.cli import chosen_targets
+from veriplan.store import write_private
 from veriplan.wording import read_id
 from veriplan_audit._change import one_change, opened, project_name
 from veriplan_audit._contract import Contract, Duty, plain_path, read_contract
@@ -37,6 +26,7 @@ from veriplan_audit._seal.state import RESTORE_SEAL, last_recorded, verify_seal
 from veriplan_audit._work.turn import cautions, objections
 from veriplan_audit._workspace import git_commit, hashes, tracked_files
 from veriplan_plans.fix.editor import Editor
+from veriplan_plans.text_edits import original_bytes, rewritten
 
 _SHOWN_LINES = 20
 _TICK_TRIES = 3

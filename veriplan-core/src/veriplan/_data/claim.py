@@ -1,18 +1,20 @@
-"""What a sentence promises, and what became of the promise."""
+"""What a sentence promises, a checker's answer, and the cause and fix of a violation."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal, NamedTuple, get_args
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, get_args
 
 from veriplan._data.finding import Doubt, Evidence, Finding
-from veriplan._data.names import Ref
-from veriplan._data.requirements import Category, Form
+from veriplan._data.plan import Category, Form
 from veriplan._data.source import Location
+from veriplan.wording import Ref
 
 if TYPE_CHECKING:
     from veriplan.logic import Formula, Status
+    from veriplan.model import Model
+
 
 Verdict = Literal["violated", "unchecked", "needs-test", "holds"]
 
@@ -100,6 +102,45 @@ class Checker:
     default: bool = False
     """Use it when none is named, and for what another declines."""
     missing: str | None = None
-    """Why it cannot run here, and how to mend that."""
+    """Why it cannot run here, and how to fix that."""
     versions: Callable[[], str] | None = None
     """Names the tools that it runs. Give this to have its decisions cached until that changes."""
+
+
+Trial = Callable[[Sequence[Any]], "Model | None"]
+"""Makes edits on a copy of the plan, and gives its model; None if they break a claim or a link."""
+
+
+@dataclass(frozen=True, slots=True)
+class Cause:
+    """The line of the plan that lets a violation happen."""
+
+    text: str
+    location: Location
+
+
+@dataclass(frozen=True, slots=True)
+class Fix:
+    """What to do about a violation."""
+
+    text: str
+    location: Location
+    edits: tuple[object, ...] = ()
+    """Tried on a copy of the plan: they fix the claim and break no other. Empty for advice."""
+
+
+class Fixer:
+    """Explains and fixes the violations of one plan. Override what you can do better."""
+
+    def story(self, claim: Claim, trace: Sequence[Step]) -> str:
+        """Tell the steps of a replayed counterexample that matter. Some claims have no trace."""
+        return "a run of the plan breaks it" if trace else "the plan does not keep it"
+
+    def cause(self, claim: Claim, trace: Sequence[Step]) -> Cause | None:
+        """Find the line that lets it happen."""
+
+    def fix(self, claim: Claim, trace: Sequence[Step]) -> Fix | None:
+        """Find a fix. This may be slow: it is called only for a fix that is shown."""
+
+    def trial(self, edits: Sequence[Any]) -> Model | None:
+        """Serve as the `trial` of `veriplan_check`."""

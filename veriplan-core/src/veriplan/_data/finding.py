@@ -1,18 +1,50 @@
-"""Something that an author should know about a plan."""
+"""Something that an author should know about a plan, and the rule behind its code."""
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from copy import copy
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Literal, get_args
+from dataclasses import KW_ONLY, dataclass, field
+from typing import TYPE_CHECKING, Any, Generic, Literal, TypeVar, get_args
 
-from veriplan._data.deferred import Deferred
 from veriplan._data.source import InputError, Location
 
 if TYPE_CHECKING:
     from veriplan._data.claim import Step
-    from veriplan._data.rule import Rule
     from veriplan._data.tasks import Note
+
+
+T = TypeVar("T")
+
+
+class Deferred(Generic[T]):
+    """An optional dataclass field that takes a value, or a function to call on the first read."""
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self._name = name
+
+    def __set__(self, instance: object, value: T | Callable[[], T | None] | None) -> None:
+        value = None if value is self else value
+        vars(instance)[self._name] = _Once(value) if callable(value) else value
+
+    def __get__(self, instance: object, owner: type) -> T | None:
+        value: T | _Once[T] | None = None if instance is None else vars(instance)[self._name]
+        return value.get() if isinstance(value, _Once) else value
+
+
+class _Once(Generic[T]):
+    def __init__(self, find: Callable[[], T | None] | None, value: T | None = None) -> None:
+        self._find, self._value = find, value
+
+    def get(self) -> T | None:
+        if self._find:
+            self._value, self._find = self._find(), None
+        return self._value
+
+    def __reduce__(self) -> tuple[object, ...]:
+        """The function needs the checkers of this process, so another process gets its result."""
+        return _Once, (None, self.get())
+
 
 Severity = Literal["blocker", "warning", "info"]
 Evidence = Literal["decided", "heuristic", "sampled", "tested"]
@@ -119,3 +151,60 @@ class Finding:
 
 def input_finding(error: InputError) -> Finding:
     return Finding("unreadable-input", "blocker", error.message, error.location, error.fix)
+
+
+@dataclass(frozen=True, slots=True)
+class Rule:
+    """The description and the policy of one code.
+
+    The policy travels on the findings that `finding` makes, so a check looks up no rules.
+    """
+
+    code: str
+    reason: str
+    """Why the finding matters."""
+    bad: str = ""
+    """An example that gets the finding."""
+    good: str = ""
+    """The same example, fixed."""
+    _: KW_ONLY
+    place: Literal["requirement", "spec", "tasks", "settings", "other"] = "requirement"
+    """What the examples are: a requirement's body, a whole spec, a task list or settings."""
+    tasks: str = ""
+    """The task list that the examples need beside them, if any."""
+    cause: str = ""
+    """When the finding is given, in a line."""
+    fix: str = ""
+
+    severity: Severity | None = None
+    """Under the strict profile; None if it varies."""
+    moderate: Severity | None = None
+    """Under the moderate profile; None if the profile makes no difference."""
+    lax: Severity | None = None
+    lowest: Literal["blocker", "info", "off"] = "off"
+    """How far the `severity` setting may lower it."""
+    check: int | None = None
+    """The number of the convertibility check that it fails."""
+    baseline: bool = False
+    """A baseline may hold it. Set this only if hiding the finding can change no verdict."""
+    lifted_by_link: bool = False
+    """It is dropped once a test is linked to its requirement or, if it has none, to any."""
+    usual: bool = False
+    """Every plan that names no task gets it, so reports leave it to the finding that sums up."""
+    sums_up: str = ""
+    """Set if it stands for the `usual` findings: the words that introduce the lines of its fix."""
+    merged: str = ""
+    """The message, with `{count}`, of one finding that stands for many in a file."""
+    advice: bool = False
+    """Unless it blocks, a report that is short of room may count it with the advice."""
+
+    @property
+    def summary(self) -> str:
+        return self.cause or self.reason
+
+    def finding(
+        self, message: str, location: Location | None = None, fix: str | None = None, **fields: Any
+    ) -> Finding:
+        """Make a finding under this rule. `fields` are those of `Finding`, such as `severity`."""
+        fields.setdefault("severity", self.severity or "warning")
+        return Finding(self.code, message=message, location=location, fix=fix, rule=self, **fields)

@@ -1,16 +1,166 @@
-"""A parsed change."""
+"""What the specs say, and a whole parsed change."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TYPE_CHECKING, Generic, Literal, TypeVar
 
-from veriplan._data.directory import Directory
 from veriplan._data.finding import Finding
-from veriplan._data.requirements import Requirement, Retired, Statement
-from veriplan._data.source import Change, Location
-from veriplan._data.tasks import Phase, Task
+from veriplan._data.source import Change, Location, Passage
+from veriplan._data.tasks import Directory, Phase, Task
+from veriplan.wording import Ref
+
+if TYPE_CHECKING:
+    from veriplan.logic import Formula, State
+
+
+T = TypeVar("T")
+
+Kind = Literal[
+    "order", "together", "apart", "one-of", "if-run", "if-not", "always", "reachable", "deadline"
+]
+Category = Literal[
+    "sequential",
+    "concurrent",
+    "exclusive",
+    "conditional",
+    "global",
+    "fixed-time",
+    "formula",
+    "behavioural",
+    "unreadable",
+    "history",
+]
+Operation = Literal["ADDED", "MODIFIED", "REMOVED", "RENAMED"]
+
+_CATEGORIES: dict[Kind, Category] = {
+    "order": "sequential",
+    "together": "concurrent",
+    "apart": "exclusive",
+    "one-of": "exclusive",
+    "if-run": "conditional",
+    "if-not": "conditional",
+    "always": "global",
+    "reachable": "global",
+    "deadline": "fixed-time",
+}
+
+
+@dataclass(frozen=True)
+class Form(Generic[T]):
+    """One of the sentence forms, over references (as parsed) or names (once grounded).
+
+    | kind      | meaning                                              |
+    | --------- | ---------------------------------------------------- |
+    | order     | `right` starts only once `left` has reached `state`  |
+    | together  | all of `left` can be active at once                  |
+    | apart     | none of `left` is ever active with any of `right`    |
+    | one-of    | at most one of `left` is active                      |
+    | if-run    | if `left` reaches `state`, `right` runs after that   |
+    | if-not    | if `left` reaches `state`, `right` does not          |
+    | always    | `left` runs on every run                             |
+    | reachable | `left` runs on some run                              |
+    | deadline  | `left` completes within `seconds`, of `right` if any |
+    """
+
+    kind: Kind
+    left: tuple[T, ...]
+    right: tuple[T, ...] = ()
+    state: State = "done"
+    seconds: float | None = None
+
+    @property
+    def category(self) -> Category:
+        return _CATEGORIES[self.kind]
+
+
+@dataclass(frozen=True, slots=True)
+class Refusal:
+    """Why a sentence cannot be read, and how to write it so that it can."""
+
+    reason: str
+    fix: str
+    slip: tuple[str, str] | None = None
+    """A mistyped word and its correction, where that is all that is wrong."""
+    location: Location | None = None
+    """The very spot, where it is known."""
+
+
+@dataclass(frozen=True, slots=True)
+class Statement:
+    """A sentence with SHALL, MUST or SHOULD, or one line of a formula block.
+
+    A format may give only `text` and `location`. The rest is a first reading, which a plugin's
+    translation overrules: the claims are final.
+    """
+
+    text: str
+    location: Location
+    binding: bool = True
+    """False for SHOULD."""
+    forms: tuple[Form[Ref], ...] = ()
+    formula: Formula | None = None
+    behavioural: bool = False
+    """It says something about the software, perhaps beside its forms."""
+    mentions: tuple[Ref, ...] = ()
+    temporal: bool = False
+    """It has a keyword of time or order, or is a formula."""
+    refusal: Refusal | None = None
+    implied: bool = False
+    """It comes from a scenario, or stands for a body that has no keyword."""
+    proviso: str | None = None
+    """Its scenario's WHEN. It may be meant only under that, so breaking it proves nothing."""
+
+
+@dataclass(frozen=True, slots=True)
+class CodeBlock:
+    """A fenced block in a requirement's body."""
+
+    language: str
+    source: Passage
+
+
+@dataclass(frozen=True, slots=True)
+class Scenario:
+    title: str
+    location: Location
+    steps: tuple[Passage, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Requirement:
+    """A `### Requirement:` section."""
+
+    id: str
+    """`<capability>::<Title>`, with `#2` on the second of that name."""
+    title: str
+    capability: str
+    location: Location
+    operation: Operation | None = None
+    """The delta heading that it stands under, if any."""
+    statements: tuple[Statement, ...] = ()
+    body: tuple[Passage, ...] = ()
+    blocks: tuple[CodeBlock, ...] = ()
+    scenarios: tuple[Scenario, ...] = ()
+    optional: bool = False
+    """It says SHOULD or MAY, and neither SHALL nor MUST."""
+
+    @property
+    def binding(self) -> bool:
+        """Whether it says SHALL or MUST."""
+        return any(statement.binding for statement in self.statements)
+
+
+@dataclass(frozen=True, slots=True)
+class Retired:
+    """A requirement that a change removes, or renames to `successor`."""
+
+    capability: str
+    title: str
+    location: Location
+    successor: str | None = None
 
 
 @dataclass(frozen=True)

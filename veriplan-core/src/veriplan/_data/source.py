@@ -1,4 +1,4 @@
-"""Text, and where it came from."""
+"""Text, where it came from, and the sizes past which it is refused."""
 
 from __future__ import annotations
 
@@ -6,6 +6,11 @@ from bisect import bisect_left, bisect_right
 from dataclasses import dataclass
 from operator import itemgetter
 from pathlib import Path
+
+MAX_FILE_BYTES = 20_000_000
+MAX_TASKS = 100_000
+MAX_NESTING = 100
+
 
 _offset = itemgetter(0)
 

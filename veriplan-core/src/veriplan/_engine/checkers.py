@@ -1,21 +1,22 @@
-"""Choosing the model checker that answers for a claim."""
+"""Choosing the model checker that answers for a claim, and caching a slow one's outcomes."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
+from functools import cache
 from time import monotonic
+from weakref import WeakKeyDictionary
 
-from veriplan._data.claim import Checker, Claim, Outcome
+from veriplan._data.claim import Checker, Claim, Outcome, Step
 from veriplan._data.finding import Finding
-from veriplan._data.names import listing
 from veriplan._data.settings import Settings
 from veriplan._data.source import InputError
-from veriplan._engine.plugins import PluginError, Plugins
-from veriplan._engine.remembered import Remembered
-from veriplan._files.cache import Cache
+from veriplan._plugins import PluginError, Plugins
 from veriplan.model import Model
 from veriplan.model._meter import last_doubt
+from veriplan.store import Cache, digest
+from veriplan.wording import listing
 
 _HOOK = "veriplan_model_check"
 
@@ -165,3 +166,50 @@ class Checkers:
         except InputError as error:
             return Outcome("unchecked", error.message, doubt="undecidable")
         return answers[0] if answers else None
+
+
+_digests: WeakKeyDictionary[Model, str] = WeakKeyDictionary()
+
+
+class Remembered:
+    """What one checker decided before. A run from here is replayed like any other."""
+
+    def __init__(self, store: Cache, checker: str, versions: Callable[[], str]) -> None:
+        self._store = store
+        self._checker = checker
+        self._versions = cache(versions)
+
+    def _key(self, model: Model, claim: Claim) -> tuple[str, ...]:
+        if model not in _digests:
+            _digests[model] = _digest(model)
+        return self._checker, self._versions(), _digests[model], repr(claim.formula)
+
+    def get(self, model: Model, claim: Claim) -> Outcome | None:
+        entry = self._store.get(*self._key(model, claim)) if claim.formula else None
+        if entry is None:
+            return None
+        steps = None if entry["steps"] is None else tuple(Step(*each) for each in entry["steps"])
+        return Outcome(entry["verdict"], entry["reason"], steps, frozenset(entry["failures"]))
+
+    def put(self, model: Model, claim: Claim, outcome: Outcome) -> None:
+        """Keep a decision. Giving up is never kept, for the next try may have more time."""
+        if claim.formula and outcome.verdict != "unchecked" and outcome.evidence == "decided":
+            entry = {
+                "verdict": outcome.verdict,
+                "reason": outcome.reason,
+                "steps": outcome.steps,
+                "failures": sorted(outcome.failures),
+            }
+            self._store.put(entry, *self._key(model, claim))
+
+
+def _digest(model: Model) -> str:
+    """Hash all that runs depend on. Ticks and wording are left out, as they change no verdict."""
+    plan = model.plan
+    return digest(
+        model.waits,
+        [[(it.tasks, sorted(it.statuses), it.wanted) for it in guard] for guard in model.guards],
+        [(task.id, len(task.subtasks), [*map(str, task.notes)]) for task in plan.tasks],
+        [(phase.id, phase.within, len(phase.tasks)) for phase in plan.phases],
+        [each.text for each in plan.change.others if not each.path.endswith(".md")],
+    )

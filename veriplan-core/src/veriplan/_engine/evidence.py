@@ -1,21 +1,25 @@
-"""The linked tests of a project: those that a command is given, and those that plugins know."""
+"""A project's linked tests, from a command or from plugins, and what they add to a verdict."""
 
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextvars import ContextVar
+from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from veriplan._data.claim import Claim
 from veriplan._data.finding import Finding, input_finding
-from veriplan._data.links import Link, Tracer
-from veriplan._data.requirements import Requirement
+from veriplan._data.plan import Requirement
+from veriplan._data.report import ClaimResult, Link, RequirementResult, Tracer, weigh
 from veriplan._data.source import Change, InputError
-from veriplan._engine.plugins import PluginError, Plugins
+from veriplan._plugins import PluginError, Plugins
+from veriplan.wording import folded
 
 if TYPE_CHECKING:
     from veriplan._engine.project import Project
+
 
 _gathering = ContextVar("gathering", default=False)
 """An evidence hook may run a check of its own, which must not ask for evidence in turn."""
@@ -119,3 +123,31 @@ class LinkedTests:
             for name in ids:
                 batch.links[name].append(link)
         return batch
+
+
+def applicable(requirement: Requirement, links: Sequence[Link]) -> tuple[Link, ...]:
+    """Leave out links to scenarios that only another version of the requirement has."""
+    titles = {folded(scenario.title) for scenario in requirement.scenarios}
+    return tuple(link for link in links if not link.scenario or folded(link.scenario) in titles)
+
+
+def with_tests(result: RequirementResult, links: tuple[Link, ...]) -> RequirementResult:
+    """Tests decide behavioural claims only, so a passing one never hides a violated order."""
+    requirement = result.requirement
+    verdict, reason = weigh(links, [scenario.title for scenario in requirement.scenarios])
+
+    def tested(claim: Claim) -> ClaimResult:
+        return ClaimResult(
+            claim, verdict, "heuristic" if verdict == "needs-test" else "tested", reason
+        )
+
+    claims = [
+        tested(each.claim) if each.verdict == "needs-test" else each for each in result.claims
+    ]
+    binding = [each for each in result.claims if each.claim.binding]
+    untestable = not any(each.verdict == "needs-test" for each in binding)
+    if untestable and not requirement.optional and (verdict == "violated" or not binding):
+        title, location = requirement.title, requirement.location
+        claims.append(tested(Claim(title, location, "behavioural", "the requirement as a whole")))
+    findings = tuple(each for each in result.findings if not each.lifted_by_link)
+    return replace(result, claims=tuple(claims), findings=findings, tests=links)

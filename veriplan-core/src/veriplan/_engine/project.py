@@ -1,22 +1,27 @@
-"""A whole project: its changes, its standing specs, and the tests linked to them."""
+"""A whole project with its changes, standing specs and linked tests; and checking in one call."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+import os
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
-from veriplan._data.settings import Settings
+from veriplan._data.report import Link, Report, StoredResults, Style
+from veriplan._data.settings import Profile, Settings, Stage
+from veriplan._data.source import Change, Document, InputError
 from veriplan._engine.evidence import LinkedTests
-from veriplan._engine.plugins import Plugins
 from veriplan._engine.verifier import Verifier
-from veriplan._files.config import load_settings
+from veriplan._files.settings import load_settings
+from veriplan._plugins import PluginError, Plugins
 from veriplan.layout import (
     Target,
     absolute,
     active_changes,
     archived_changes,
+    find_root,
+    find_targets,
     follow,
     layouts,
     layouts_of,
@@ -89,3 +94,117 @@ class Project:
     def opened(self) -> list[Verifier]:
         """The verifiers that have been asked for so far."""
         return list(self._verifiers.values())
+
+
+Paths = Sequence[str | os.PathLike[str]]
+
+
+def check(
+    *targets: str | os.PathLike[str],
+    profile: Profile | None = None,
+    checker: str | None = None,
+    stage: Stage | None = None,
+    require_tests: bool | None = None,
+    max_states: int | None = None,
+    timeout: float | None = None,
+    compare: bool = False,
+    cache: bool = False,
+    junit: Iterable[str | os.PathLike[str]] = (),
+    plugins: Iterable[object] = (),
+) -> Report:
+    """Check changes, as `veriplan check` does, printing nothing and writing at most the `cache`.
+
+    A target is a change's name, a change's folder, a project's folder or a file in a change. With
+    none, all active changes of the project around the working directory are checked. A setting
+    left at None comes from the environment or `veriplan.yaml`. `plugins` are modules or
+    objects with hooks, used beside the installed ones. `junit` are JUnit XML files, whose linked
+    tests count as evidence.
+
+    Raises `InputError` if a target, a JUnit file or the settings cannot be found or read. A fault
+    inside one change is a blocker in that change's report.
+    """
+    choices = {
+        "profile": profile,
+        "checker": checker,
+        "stage": stage,
+        "require_tests": require_tests,
+        "max_states": max_states,
+        "timeout": timeout,
+        "compare": compare,
+        "cache": cache,
+    }
+    found = find_targets(targets, Path.cwd())
+    if files := [junit] if isinstance(junit, str | os.PathLike) else list(junit):
+        project = Project(only_root(found, targets), choices, Plugins(plugins))
+        return linked_report(project, found, files)
+    return Report(tuple(each.report() for each in verifiers(found, choices, Plugins(plugins))))
+
+
+def linked_report(project: Project, targets: Sequence[Target], junit: Paths) -> Report:
+    """Check with the tests in JUnit files as evidence, or with none, those that were stored.
+
+    A project with no active change has its standing specs checked, so that no bad link is lost.
+    """
+    found = [*map(project.verifier, dict.fromkeys(targets))] or [project.standing]
+    files = dict.fromkeys(absolute(Path(file)) for file in junit)
+    findings = project.tests.give(project.tests.tracer.read([*files]))
+    return Report(tuple(verifier.report(findings) for verifier in found))
+
+
+def only_root(targets: Sequence[Target], places: Paths) -> Path:
+    """Find the one project that test results speak of, which may have no active change."""
+    roots = {target.root for target in targets}
+    if not roots:
+        roots = {root for place in places or ["."] if (root := find_root(Path(place)))}
+    if len(roots) != 1:
+        raise InputError("test results belong to one project", "Give one project at a time.")
+    return roots.pop()
+
+
+def save_links(project: Project, links: Iterable[Link]) -> None:
+    """Store how a run's linked tests went, for `veriplan coverage`.
+
+    A pass goes stale when its requirement is reworded. A test that an earlier run stored and
+    this one left out counts as not run, or still as failed, for as long as its file has it.
+    A read-only project is left as it is.
+    """
+    project.tests.tracer.save(links)
+
+
+def stored_results(change: Change, plugins: Plugins | None = None) -> StoredResults:
+    """Read a change's saved verdicts. A damaged file, or one of another version, is `missing`."""
+    found = (plugins or Plugins()).first("veriplan_stored_results", StoredResults, change=change)
+    return found[0] if found else StoredResults("missing", {})
+
+
+def verifiers(
+    targets: Iterable[Target], choices: Mapping[str, object], plugins: Plugins
+) -> Iterator[Verifier]:
+    """Make a verifier for each change, with its own project's settings under the `choices`."""
+    targets = list(targets)
+    roots = dict.fromkeys(target.root for target in targets)
+    projects = {root: Project(root, choices, plugins) for root in roots}
+    return (projects[target.root].verifier(target) for target in targets)
+
+
+def single_text(document: Document) -> Change:
+    """Make a change of one text that holds both tasks and requirements."""
+    name = document.path.strip("<>")
+    return Change(name, "", tasks=document, specs=((name, document),))
+
+
+def render(
+    report: Report,
+    format: str = "text",  # noqa: A002
+    style: Style | None = None,
+    plugins: Plugins | None = None,
+) -> str:
+    """Render a report as `--format` would."""
+    arguments = {"report": report, "format": format, "style": style or Style()}
+    try:
+        texts = (plugins or Plugins()).first("veriplan_report", str, **arguments)
+    except PluginError as error:
+        raise InputError(str(error), error.finding.fix or "") from error
+    if not texts:
+        raise InputError(f"no plugin renders the format `{format}`", "Try text or json.")
+    return texts[0]

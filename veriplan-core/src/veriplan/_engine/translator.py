@@ -7,10 +7,10 @@ from dataclasses import dataclass
 
 from veriplan._data.claim import Claim, Grounding
 from veriplan._data.finding import Finding, input_finding
+from veriplan._data.plan import Requirement, Statement
 from veriplan._data.report import Grounded
-from veriplan._data.requirements import Requirement, Statement
 from veriplan._data.source import InputError
-from veriplan._engine.plugins import PluginError, Plugins
+from veriplan._plugins import PluginError, Plugins
 from veriplan.logic import Compare, contains
 from veriplan.model import Model
 

@@ -8,26 +8,21 @@ from dataclasses import replace
 from functools import cached_property, partial
 
 from veriplan._data.claim import Claim
-from veriplan._data.finding import SEVERITIES, Finding, UnreadKind, input_finding
-from veriplan._data.likeness import nearest
-from veriplan._data.links import Link
-from veriplan._data.plan import Plan
-from veriplan._data.report import ChangeReport, ClaimResult, RequirementResult
-from veriplan._data.requirements import Requirement
-from veriplan._data.rule import Rule
+from veriplan._data.finding import SEVERITIES, Finding, Rule, UnreadKind, input_finding
+from veriplan._data.plan import Plan, Requirement
+from veriplan._data.report import ChangeReport, ClaimResult, Link, RequirementResult
 from veriplan._data.settings import Settings
 from veriplan._data.source import Change, InputError, Location, UnplannedError
 from veriplan._engine.checkers import Checkers
-from veriplan._engine.evidence import LinkedTests
-from veriplan._engine.judge import Judge
-from veriplan._engine.plugins import PluginError, Plugins
-from veriplan._engine.tested import applicable, with_tests
+from veriplan._engine.evidence import LinkedTests, applicable, with_tests
+from veriplan._engine.judge import Judge, Withholder, refusal
 from veriplan._engine.translator import Translator
-from veriplan._engine.unread import Withholder, refusal
-from veriplan._files.cache import Cache, LocalCache
+from veriplan._plugins import PluginError, Plugins
 from veriplan.layout import default_layout
 from veriplan.model import Model
 from veriplan.model._variables import change_settings
+from veriplan.store import Cache, LocalCache
+from veriplan.wording import nearest
 
 
 class Verifier:

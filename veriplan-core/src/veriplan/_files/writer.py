@@ -7,6 +7,7 @@
 
 Each takes the lock of the file's folder, keeps the file's mode, owner and links, and raises
 `InputError` for a file that is read-only or cannot be written.
+A `Guard` tells the writer what the running command has read, and whom to ask before an edit.
 """
 
 from __future__ import annotations
@@ -16,13 +17,16 @@ import os
 import shutil
 import stat
 import sys
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import ExitStack, contextmanager, suppress
+import threading
+import time
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
+from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
+from typing import Any
 
 from veriplan._data.source import InputError, Location
-from veriplan._files import guard
-from veriplan._files.lock import locked
 
 _SCRATCH = ".veriplan.tmp"
 _MOST_LINKS = 40
@@ -43,7 +47,7 @@ def write_file(path: Path, data: bytes) -> None:
     """
     with _explained(str(path), "Choose another file."):
         real = _real(path)
-        guard.refuse_protected(path, real)
+        refuse_protected(path, real)
         if (descriptor := _descriptor(path)) is not None:
             sys.stdout.flush()
             with open(descriptor, "wb", closefd=False) as stream:
@@ -69,7 +73,7 @@ def edit_files(root: Path, edits: Mapping[str, tuple[bytes, bytes]]) -> None:
             message = "this is a link to a file outside the project, so it was left alone"
             raise InputError(message, "Put the file itself here, or edit it.", Location(name))
     if files:
-        guard.announce(root, {name: new for name, (_, new) in files.items()})
+        announce(root, {name: new for name, (_, new) in files.items()})
         _replace(files, {name: edits[name][0] for name in files})
 
 
@@ -237,3 +241,133 @@ def _overwrite(path: Path, data: bytes) -> None:
         file.write(data)
         file.truncate()
         os.fsync(file.fileno())
+
+
+@dataclass(frozen=True, slots=True)
+class Guard:
+    plan_files: Callable[[Path, Iterable[Path]], Iterable[Path]]
+    """Lists the files of every plan in the projects around an output, and around other paths."""
+    before_edit: Callable[[Path, Mapping[str, bytes]], None]
+    inputs: set[str] = field(default_factory=set)
+
+
+_running: list[Guard | None] = [None]
+
+
+@contextmanager
+def guarded(guard: Guard | None) -> Iterator[None]:
+    """Take every file that is opened for reading meanwhile as an input, whoever opens it."""
+    _listen()
+    _running.append(guard)
+    try:
+        yield
+    finally:
+        _running.pop()
+
+
+@contextmanager
+def not_inputs() -> Iterator[None]:
+    """Read files that output may still replace, as when hashing all that a project holds."""
+    with guarded(None):
+        yield
+
+
+@cache
+def _listen() -> None:
+    """Python tells of every `open`, so no command or library has to declare what it reads."""
+
+    def hear(event: str, arguments: tuple[Any, ...]) -> None:
+        if event == "open" and not (arguments[2] & os.O_WRONLY or isinstance(arguments[0], int)):
+            protect(arguments[0])
+
+    sys.addaudithook(hear)
+
+
+def protect(path: str | os.PathLike[str]) -> None:
+    """Keep output off a file for the rest of the command."""
+    if guard := _running[-1]:
+        with suppress(OSError):  # The current folder may be gone.
+            guard.inputs.add(str(Path(os.fsdecode(path)).absolute()))
+
+
+def announce(root: Path, contents: Mapping[str, bytes]) -> None:
+    if guard := _running[-1]:
+        guard.before_edit(root, contents)
+
+
+def refuse_protected(path: Path, real: Path) -> None:
+    """Compare files and not names, so that no link, `..` or change of case gets by."""
+    guard = _running[-1]
+    found = next(filter(os.path.exists, (path, real)), None)
+    if not guard or (found and not found.is_file()):
+        return
+
+    def is_it(other: Path | str | int) -> bool:
+        with suppress(OSError, ValueError):
+            if found:
+                return os.path.samestat(found.stat(), os.stat(other))
+            return isinstance(other, Path) and os.path.realpath(other) == str(real)
+        return False
+
+    inputs = list(guard.inputs)
+    with not_inputs():
+        if any(map(is_it, guard.plan_files(real, [path, Path(), *map(Path, inputs)]))):
+            raise InputError(f"{path} is part of the plan", "Choose another file.")
+    if is_it(0) or any(map(is_it, inputs)):
+        raise InputError(f"{path} is an input of this command", "Choose another file.")
+
+
+_PATIENCE_SECONDS = 60
+_held: set[tuple[int, int, int]] = set()
+
+
+@contextmanager
+def locked(folder: Path) -> Iterator[None]:
+    """Keep other writers out of a folder's files. The holder may still write, and lock again.
+
+    Hold it only from a read to the write that rests on it: others give up after a minute.
+    """
+    status = folder.stat()
+    key = (threading.get_ident(), status.st_dev, status.st_ino)
+    if key in _held:
+        yield
+        return
+    try:
+        with _lock(folder):
+            _held.add(key)
+            try:
+                yield
+            finally:
+                _held.remove(key)
+    except TimeoutError as error:
+        message = f"another process keeps {folder} locked, so nothing was written"
+        raise InputError(message, "Let it finish, and run the command again.") from error
+
+
+if sys.platform == "win32":
+
+    def _lock(folder: Path) -> AbstractContextManager[object]:
+        from filelock import FileLock  # noqa: PLC0415
+
+        return FileLock(folder / ".veriplan.lock", timeout=_PATIENCE_SECONDS)
+
+else:
+    import fcntl
+
+    @contextmanager
+    def _lock(folder: Path) -> Iterator[None]:
+        """Lock the folder itself: that leaves no file behind, and ends with a killed process."""
+        descriptor = os.open(folder, os.O_RDONLY)
+        deadline = time.monotonic() + _PATIENCE_SECONDS
+        try:
+            while True:
+                try:
+                    fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                    break
+                except BlockingIOError:
+                    if time.monotonic() > deadline:
+                        raise TimeoutError from None
+                    time.sleep(0.01)
+            yield
+        finally:
+            os.close(descriptor)

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import json
 
+from veriplan._data.finding import Rule
 from veriplan._data.report import Report, Style
-from veriplan._data.rule import Rule
 from veriplan._report.data import as_data
 from veriplan._report.text import as_text
 from veriplan.hookspecs import hookimpl

@@ -7,12 +7,12 @@ from typing import Any
 
 from veriplan._data.claim import Step
 from veriplan._data.finding import Finding
-from veriplan._data.names import project_names
 from veriplan._data.report import ChangeReport, ClaimResult, Report, RequirementResult
 from veriplan._data.source import Location
-from veriplan._report.scope import assumptions, unverified
 from veriplan.logic import show
 from veriplan.model import Model
+from veriplan.reporting import assumptions, unverified
+from veriplan.wording import project_names
 
 SCHEMA_VERSION = 1
 

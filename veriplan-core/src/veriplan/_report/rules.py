@@ -1,6 +1,6 @@
 """Every finding of the core, described. `veriplan explain` and docs/findings.md come from here."""
 
-from veriplan._data.rule import Rule
+from veriplan._data.finding import Rule
 
 _TWO_TASKS = "- [ ] 1.1 Build\n- [ ] 1.2 Ship"
 _ORDER = "T1.1 SHALL complete BEFORE T1.2."

@@ -7,19 +7,25 @@ from collections.abc import Sequence
 
 from veriplan._data.claim import Verdict
 from veriplan._data.finding import SEVERITIES, Finding
-from veriplan._data.names import counted, label, listing
 from veriplan._data.report import ChangeReport, Opinion, Report, RequirementResult, Style
-from veriplan._report.claims import (
+from veriplan.reporting import (
     MARKS,
+    TONES,
+    Page,
+    aligned,
+    assumptions,
+    by_project,
     clip,
+    headline,
     is_fault,
     place,
+    unverified,
     write_faults,
     write_findings,
+    write_project_name,
     write_reading,
 )
-from veriplan._report.scope import assumptions, by_project, headline, unverified
-from veriplan._report.terminal import TONES, Page, aligned
+from veriplan.wording import counted, label, listing
 
 _TALLIED: tuple[Verdict, ...] = ("holds", "violated", "unchecked")
 _MOST_FAULTS = 50
@@ -45,12 +51,6 @@ def as_text(report: Report, style: Style) -> str:
         summary = ", ".join(f"{count:,} {words}" for words, count in tally.items())
         page.line(f"{counted(len(report.changes), 'change')}: {summary}")
     return str(page)
-
-
-def write_project_name(page: Page, name: str) -> None:
-    if name:
-        page.gap()
-        page.line("Project: ", name, tone="bold")
 
 
 def _write_project(page: Page, changes: Sequence[ChangeReport]) -> None:

@@ -1,10 +1,9 @@
-"""The runs of a plan. The small models that a checker searches are in `reductions`."""
+"""The runs of a plan."""
 
-from veriplan.model._expand import ComparisonError, expand, normal, sides, variable_tasks
-from veriplan.model._graph import Guard, postorder
+from veriplan.model._expand import ComparisonError, expand, sides, variable_tasks
+from veriplan.model._graph import Guard, postorder, success_guards
 from veriplan.model._meter import GaveUpError, Meter
 from veriplan.model._model import IllegalStepError, Model, Run
-from veriplan.model._outcomes import endings
 from veriplan.model._variables import Variables, change_settings
 
 __all__ = [
@@ -17,10 +16,9 @@ __all__ = [
     "Run",
     "Variables",
     "change_settings",
-    "endings",
     "expand",
-    "normal",
     "postorder",
     "sides",
+    "success_guards",
     "variable_tasks",
 ]

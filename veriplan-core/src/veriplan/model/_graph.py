@@ -12,12 +12,11 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import count
 
-from veriplan._data.directory import UnresolvedError
-from veriplan._data.names import PHASE, Ref
 from veriplan._data.plan import Plan
 from veriplan._data.source import Location
-from veriplan._data.tasks import ORDER_KEYS, Phase, Task
+from veriplan._data.tasks import ORDER_KEYS, Phase, Task, UnresolvedError
 from veriplan.logic import MEANING, Status
+from veriplan.wording import PHASE, Ref
 
 UNSUCCESSFUL: frozenset[Status] = frozenset({"failed", "skipped"})
 

@@ -9,9 +9,9 @@ from veriplan._data.finding import Finding, Unread, input_finding
 from veriplan._data.plan import Plan
 from veriplan._data.source import Change, Document, InputError, Location
 from veriplan._data.tasks import Note
-from veriplan._files.sections import NAMES, as_typed, written_as
-from veriplan._files.yaml import YamlFile, load_yaml
+from veriplan._files.settings import NAMES, as_typed, written_as
 from veriplan.state import KINDS, NAME, Value, read_condition
+from veriplan.yaml_reader import YamlFile, load_yaml
 
 _WITH_A_WORD = re.compile(rf"""\b({NAME})\s*[!=]?=\s*(?:["']|(?!(?i:true|false)\b)[^\W\d])""")
 

@@ -8,7 +8,7 @@ from typing import Literal
 
 
 @dataclass(frozen=True, slots=True)
-class Case:
+class KnownVerdict:
     """One claim about one plan: `verifier_of(case.tasks, case.rule)` makes it."""
 
     tasks: str
@@ -16,10 +16,10 @@ class Case:
     verdict: Literal["holds", "violated"]
 
 
-def _cases(tasks: str, *pairs: tuple[str, str]) -> Iterator[Case]:
+def _cases(tasks: str, *pairs: tuple[str, str]) -> Iterator[KnownVerdict]:
     for kept, broken in pairs:
-        yield Case(tasks, kept, "holds")
-        yield Case(tasks, broken, "violated")
+        yield KnownVerdict(tasks, kept, "holds")
+        yield KnownVerdict(tasks, broken, "violated")
 
 
 def _formulas(tag: str, kept: str, broken: str) -> tuple[str, str]:

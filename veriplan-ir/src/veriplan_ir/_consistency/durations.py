@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from veriplan import Task
-from veriplan.durations import read_span
+from veriplan_plans.durations import read_span
 
 
 def duration(task: Task) -> tuple[int, str] | None:

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 
 import yaml
 
-from veriplan import SCALARS
+from veriplan.yaml_reader import SCALARS
 
 _NOT_TEXT = re.compile("|".join(SCALARS.values()))
 

@@ -10,7 +10,8 @@ from typing import Any
 
 import yaml
 
-from veriplan import MAX_TASKS, Document, InputError, Location, compose_yaml
+from veriplan import MAX_TASKS, Document, InputError, Location
+from veriplan.yaml_reader import compose_yaml
 
 _ESCAPE = re.compile(r"\\\\|(?P<pair>\\u[dD][89abAB][\da-fA-F]{2}\\u[dD][c-fC-F][\da-fA-F]{2})")
 _PLAINLY = "Write the value out plainly, in quotes if it is text."

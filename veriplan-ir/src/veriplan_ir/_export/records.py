@@ -10,7 +10,8 @@ from typing import Any
 
 import yaml
 
-from veriplan import Document, InputError, Location, Passage, yaml_value
+from veriplan import Document, InputError, Location, Passage
+from veriplan.yaml_reader import yaml_value
 from veriplan_ir._export.nodes import compose
 
 _TYPES = {"int": "integer", "float": "number", "bool": "boolean", "null": "null"}

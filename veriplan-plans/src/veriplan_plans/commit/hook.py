@@ -34,7 +34,7 @@ from veriplan.layout import (
     layouts_of,
     standing_specs,
 )
-from veriplan.wording import TONES, Page, by_project, write_project_name
+from veriplan.reporting import TONES, Page, by_project, write_project_name
 from veriplan_plans.commit.files import Commit, find_commit
 
 

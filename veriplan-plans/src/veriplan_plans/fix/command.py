@@ -18,9 +18,10 @@ from veriplan import (
     edit_files,
     verifiers,
 )
-from veriplan.cli import chosen_settings, chosen_targets, complain, patch, write_output
+from veriplan.cli import chosen_settings, chosen_targets, complain, write_output
 from veriplan.wording import counted
 from veriplan_plans.fix.safe import FixedCopy
+from veriplan_plans.text_edits import patch
 
 _MOST_LISTED = 10
 

@@ -13,8 +13,9 @@ from collections.abc import Collection, Iterator, Sequence
 from functools import cached_property
 from itertools import pairwise
 
-from veriplan import Document, Location, Note, Phase, Plan, Ref, Task, TextEdit
+from veriplan import Document, Location, Note, Phase, Plan, Ref, Task
 from veriplan.wording import label, narrow
+from veriplan_plans.text_edits import TextEdit
 
 _ID = re.compile(r"[*_`]{0,3}(?:task )?t?\d[\w.]{0,40}[*_`:.)]{0,4}(?=\s)", re.IGNORECASE)
 _AFTER = re.compile(r"(?<=[\[;,]) ?after ?:(?:(?!, ?(?:conc|par))[^\];\\]){0,500}", re.IGNORECASE)

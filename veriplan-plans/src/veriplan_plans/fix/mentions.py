@@ -7,18 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import accumulate
 
-from veriplan import (
-    Document,
-    Finding,
-    InputError,
-    Location,
-    Passage,
-    Plan,
-    Ref,
-    TextEdit,
-    UnresolvedError,
-    edited_change,
-)
+from veriplan import Document, Finding, InputError, Location, Passage, Plan, Ref, UnresolvedError
 from veriplan.wording import label, narrow, read_id
 from veriplan_plans.markdown.blocks import outline
 from veriplan_plans.markdown.parse import parse
@@ -27,6 +16,7 @@ from veriplan_plans.markdown.spec import delta_of
 from veriplan_plans.markdown.tasks import ID
 from veriplan_plans.sentences import formulas, tokens
 from veriplan_plans.sentences.tokens import DOTTED
+from veriplan_plans.text_edits import TextEdit, edited_change
 
 NUMBER = re.compile(rf"{DOTTED}|\d+[a-z]?", re.IGNORECASE)
 _NOTE = re.compile(r"[^;)]*")

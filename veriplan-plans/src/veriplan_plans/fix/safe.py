@@ -8,26 +8,13 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain, count
 
-from veriplan import (
-    Change,
-    ChangeReport,
-    Document,
-    Location,
-    Phase,
-    Plan,
-    Ref,
-    Requirement,
-    Task,
-    TextEdit,
-    edited_change,
-    original_bytes,
-    rewritten,
-)
+from veriplan import Change, ChangeReport, Document, Location, Phase, Plan, Ref, Requirement, Task
 from veriplan.wording import PHASE, sort_key
 from veriplan_plans.fix.editor import Editor
 from veriplan_plans.fix.edits import AddNote
 from veriplan_plans.sentences.opaque import hide_opaque
 from veriplan_plans.sentences.words import NOT_SLIPS, SHOUTED
+from veriplan_plans.text_edits import TextEdit, edited_change, original_bytes, rewritten
 
 
 @dataclass(frozen=True, slots=True)

@@ -22,7 +22,8 @@ from veriplan import (
     UnresolvedError,
 )
 from veriplan.model import Model
-from veriplan.wording import narrow, read_span, within_edits
+from veriplan.wording import narrow, within_edits
+from veriplan_plans.durations import read_span
 from veriplan_plans.markdown.blocks import BOX
 from veriplan_plans.markdown.notes import (
     DATA_KEYS,

@@ -7,9 +7,10 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from veriplan import Finding, InputError, Rule, YamlFile, load_yaml, read_document
+from veriplan import Finding, InputError, Rule, YamlFile, read_document
 from veriplan.layout import looks_like_settings, stray_settings
 from veriplan.wording import did_you_mean, nearest
+from veriplan.yaml_reader import load_yaml
 
 IGNORED_CONFIG = Rule(
     code="ignored-config",

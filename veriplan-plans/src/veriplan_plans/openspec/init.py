@@ -20,11 +20,12 @@ from veriplan import (
     printable,
     read_document,
 )
-from veriplan.cli import complain, patch, write_output
+from veriplan.cli import complain, write_output
 from veriplan.layout import find_root, projects_below
 from veriplan_plans.openspec.config import DEFAULT_SCHEMA, follow_store, named_schema
 from veriplan_plans.openspec.guidance import CONTEXT, RULES, merge
 from veriplan_plans.openspec.yaml_edit import ConfigError, parse
+from veriplan_plans.text_edits import patch
 
 if TYPE_CHECKING:
     from veriplan import Finding, Plugins

@@ -13,7 +13,7 @@ from functools import cache, partial
 from itertools import product
 from pathlib import Path, PurePath
 
-from veriplan import Change, Document, Finding, InputError, Plan, Settings, load_yaml, read_document
+from veriplan import Change, Document, Finding, InputError, Plan, Settings, read_document
 from veriplan.layout import (
     Copier,
     Layout,
@@ -24,6 +24,7 @@ from veriplan.layout import (
     stray_settings,
 )
 from veriplan.wording import within_edits
+from veriplan.yaml_reader import load_yaml
 from veriplan_plans.checks.drafts import input_findings
 from veriplan_plans.checks.seven import only_retires, some_shall
 from veriplan_plans.openspec.across import archive_findings

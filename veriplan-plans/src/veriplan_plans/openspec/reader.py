@@ -8,18 +8,10 @@ from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
-from veriplan import (
-    Change,
-    Document,
-    InputError,
-    Location,
-    UnplannedError,
-    YamlFile,
-    load_yaml,
-    unreadable,
-)
+from veriplan import Change, Document, InputError, Location, UnplannedError, YamlFile, unreadable
 from veriplan.layout import Tree, looks_like_settings, settings_name, stray_settings
 from veriplan.wording import listing, nearest
+from veriplan.yaml_reader import load_yaml
 from veriplan_plans.openspec.config import DEFAULT_SCHEMA, named_schema, project_config, user_folder
 from veriplan_plans.sentences.patterns import lazy
 

@@ -13,7 +13,8 @@ from typing import Any
 
 import yaml
 
-from veriplan import SCALARS, Document, InputError, yaml_events
+from veriplan import Document, InputError
+from veriplan.yaml_reader import SCALARS, yaml_events
 
 _NULL = re.compile(SCALARS["null"])
 _NOT_TEXT = re.compile("|".join(SCALARS.values()))

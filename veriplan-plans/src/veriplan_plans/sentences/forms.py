@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from veriplan import Directory, Form, Ref
 from veriplan.logic import State
-from veriplan.wording import SECONDS_PER_UNIT
+from veriplan_plans.durations import SECONDS_PER_UNIT
 from veriplan_plans.sentences.cursor import Cursor, NoFormError
 from veriplan_plans.sentences.patterns import lazy
 from veriplan_plans.sentences.tokens import Token

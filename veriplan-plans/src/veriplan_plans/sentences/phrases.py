@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from veriplan.wording import SECONDS_PER_UNIT
+from veriplan_plans.durations import SECONDS_PER_UNIT
 from veriplan_plans.sentences.opaque import OPAQUE
 from veriplan_plans.sentences.tokens import REF
 from veriplan_plans.sentences.words import (

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from veriplan import Budget, Form
 from veriplan.logic import MEANING, State
-from veriplan.model import GaveUpError, Guard, Meter, Model, endings
+from veriplan.model import GaveUpError, Guard, Meter, Model
 from veriplan.wording import counted, labels
+from veriplan_reductions.outcomes import endings
 
 EVEN_IF = ", even if "
 VERB_OF: dict[State, str] = {"done": "complete", "succeeded": "succeed", "failed": "fail"}

@@ -13,7 +13,8 @@ from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from veriplan.logic import MEANING
-from veriplan.model import Guard, Meter, Model, endings
+from veriplan.model import Guard, Meter, Model
+from veriplan_reductions.outcomes import endings
 from veriplan_sim._notes import notes_of
 
 

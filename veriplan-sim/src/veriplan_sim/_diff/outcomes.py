@@ -10,7 +10,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from veriplan.logic import Status
-from veriplan.model import Guard, Meter, Model, endings
+from veriplan.model import Guard, Meter, Model
+from veriplan_reductions.outcomes import endings
 from veriplan_sim._diff.version import Version
 
 _UNSUCCESSFUL: frozenset[Status] = frozenset({"failed", "skipped"})

@@ -7,7 +7,8 @@ from itertools import chain, pairwise
 from typing import NamedTuple
 
 from veriplan.logic import MEANING
-from veriplan.model import Guard, Meter, endings
+from veriplan.model import Guard, Meter
+from veriplan_reductions.outcomes import endings
 from veriplan_sim._diff.order import orders_only_in
 from veriplan_sim._diff.outcomes import failures_for
 from veriplan_sim._diff.version import Key, Typed, Version

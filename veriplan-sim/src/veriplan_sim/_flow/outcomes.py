@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from veriplan.logic import MEANING
-from veriplan.model import Guard, Meter, Model, endings
+from veriplan.model import Guard, Meter, Model
+from veriplan_reductions.outcomes import endings
 
 
 def possible(

@@ -6,17 +6,10 @@ import json
 from argparse import Namespace
 from dataclasses import replace
 
-from veriplan import (
-    InputError,
-    Plugins,
-    Verifier,
-    as_written,
-    edit_files,
-    original_bytes,
-    rewritten,
-)
-from veriplan.cli import chosen_targets, chosen_verifiers, complain, patch, write_output
+from veriplan import InputError, Plugins, Verifier, as_written, edit_files
+from veriplan.cli import chosen_targets, chosen_verifiers, complain, write_output
 from veriplan.wording import project_names
+from veriplan_plans.text_edits import original_bytes, patch, rewritten
 from veriplan_sim._optimize.report import SCHEMA_VERSION, as_data, as_text, in_project
 from veriplan_sim._optimize.search import Search
 

@@ -7,9 +7,10 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import count, groupby
 
-from veriplan import Note, Phase, Plan, Ref, Task, TextEdit, UnresolvedError
+from veriplan import Note, Phase, Plan, Ref, Task, UnresolvedError
 from veriplan.model import Model
 from veriplan_plans.fix.editor import Editor, NoteTarget, in_note, targets_of
+from veriplan_plans.text_edits import TextEdit
 from veriplan_sim._optimize.order import Reach, common, latest, leaves_of, mask, named, union
 from veriplan_sim._optimize.safety import Version
 

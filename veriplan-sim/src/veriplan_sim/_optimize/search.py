@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from functools import partial
 from itertools import chain
 
-from veriplan import Change, TextEdit, Verifier, edited_change
+from veriplan import Change, Verifier
+from veriplan_plans.text_edits import TextEdit, edited_change
 from veriplan_sim._optimize import moves
 from veriplan_sim._optimize.moves import describe, describe_added, edits_for
 from veriplan_sim._optimize.safety import Version

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 
 from veriplan import printable
-from veriplan.wording import aligned
+from veriplan.reporting import aligned
 from veriplan_sim._simulate.caveats import assumed, unverified
 from veriplan_sim._simulate.inputs import Inputs
 from veriplan_sim._simulate.sample import Sample

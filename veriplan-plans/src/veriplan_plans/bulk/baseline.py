@@ -1,0 +1,143 @@
+"""Setting known findings aside, so that only new ones block; and the file that lists them."""
+
+from __future__ import annotations
+
+import json
+import re
+from argparse import Namespace
+from collections import Counter
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+from veriplan import (
+    ChangeReport,
+    Finding,
+    InputError,
+    Location,
+    Report,
+    UnplannedError,
+    input_finding,
+    protect,
+    read_document,
+    write_file,
+)
+from veriplan.layout import default_layout
+from veriplan.wording import counted
+
+FORMAT_VERSION = 1
+
+
+class Entry(NamedTuple):
+    """What stays the same about a finding when lines move."""
+
+    change: str
+    file: str
+    requirement: str
+    code: str
+    severity: str
+    message: str
+
+
+def write_baseline(path: Path, known: Counter[Entry]) -> None:
+    """Write the entries in order, one on each line."""
+    rows = ({**entry._asdict(), "count": count} for entry, count in sorted(known.items()))
+    lines = ",".join(f"\n{json.dumps(row, ensure_ascii=False)}" for row in rows)
+    text = f'{{"version": {FORMAT_VERSION}, "findings": [{lines}\n]}}\n'
+    write_file(path, text.encode(errors="backslashreplace"))
+    protect(path)
+
+
+def read_baseline(path: Path) -> Counter[Entry]:
+    """Read a baseline, or raise `InputError`."""
+
+    def fault(problem: str, line: int = 1) -> InputError:
+        fix = "Restore it, or make one with `veriplan check --write-baseline FILE`."
+        return InputError(f"the baseline {problem}", fix, Location(str(path), line))
+
+    if not path.exists():
+        raise fault("does not exist")
+    try:
+        content = json.loads(read_document(path, str(path)).text)
+    except (ValueError, RecursionError) as error:
+        raise fault("is damaged: it is not JSON", getattr(error, "lineno", 1)) from error
+    if not isinstance(content, dict) or content.get("version") != FORMAT_VERSION:
+        raise fault(f"is not of version {FORMAT_VERSION}, which this veriplan reads")
+    if not isinstance(rows := content.get("findings"), list):
+        raise fault("is damaged: it has no list of findings")
+    known: Counter[Entry] = Counter()
+    for number, row in enumerate(rows, 1):
+        fields = row if isinstance(row, dict) else {}
+        texts, count = [fields.get(key) for key in Entry._fields], fields.get("count")
+        if type(count) is not int or count < 1 or not all(isinstance(each, str) for each in texts):
+            raise fault(f"is damaged: entry {number} lacks a field, or has a wrong value")
+        known[Entry._make(texts)] += count
+    return known
+
+
+_LINE = re.compile(r"(\bline |\.(?:md|ya?ml):)\d+", re.IGNORECASE)
+
+
+def known_findings(report: Report) -> Counter[Entry]:
+    """Count the findings that a baseline may hold."""
+    return Counter(
+        _entry(change, finding) for change in report.changes for finding in _may_wait(change)
+    )
+
+
+def set_aside(report: Report, known: Counter[Entry]) -> Report:
+    """Leave out each known finding, as many times as it is known. Verdicts stay as they are."""
+    left = known.copy()
+    return Report(tuple(_without(change, left) for change in report.changes))
+
+
+def _without(change: ChangeReport, left: Counter[Entry]) -> ChangeReport:
+    aside = set()
+    for finding in _may_wait(change):
+        if left[entry := _entry(change, finding)] > 0:
+            left[entry] -= 1
+            aside.add(finding)
+
+    def new(findings: tuple[Finding, ...]) -> tuple[Finding, ...]:
+        return tuple(each for each in findings if each not in aside)
+
+    results = tuple(replace(each, findings=new(each.findings)) for each in change.requirements)
+    findings = new(change.findings)
+    return replace(change, findings=findings, requirements=results, baselined=len(aside))
+
+
+def _may_wait(change: ChangeReport) -> Iterator[Finding]:
+    """Allow only what is known to be harmless: any other finding may mean that text went unread."""
+    errors = change.plan.change.errors
+    unplanned = {input_finding(each) for each in errors if isinstance(each, UnplannedError)}
+    for finding in change.findings:
+        allowed = (finding.rule and finding.rule.baseline) or finding.evidence == "heuristic"
+        if not finding.verdict and (allowed or finding in unplanned):
+            yield finding
+
+
+def _entry(change: ChangeReport, finding: Finding) -> Entry:
+    folder = change.plan.change.folder
+    file = finding.location.file.removeprefix(f"{folder}/") if finding.location else ""
+    return Entry(
+        change=default_layout(change.plan.change.layout).before_archiving(folder),
+        file=file,
+        requirement=finding.requirement or "",
+        code=finding.code,
+        severity="warning" if finding.unread else finding.severity,
+        message=_LINE.sub(r"\1_", finding.message),
+    )
+
+
+def against_baseline(check: Callable[[], Report], args: Namespace) -> tuple[Report, str]:
+    """Check, and say what a baseline set aside. The saved results know of no baseline."""
+    path = args.baseline or args.write_baseline
+    known = read_baseline(path) if args.baseline else None
+    whole = check()
+    if known is None:
+        known = known_findings(whole)
+        write_baseline(path, known)
+    report = set_aside(whole, known)
+    count = counted(len(whole.findings) - len(report.findings), "known finding")
+    return report, f"Baseline{'' if args.baseline else ' written'}: {count} set aside."

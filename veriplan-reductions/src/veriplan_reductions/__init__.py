@@ -1,0 +1,8 @@
+"""What checkers share: cutting a claim about a whole plan down to a few small searches.
+
+    questions  the small models that decide a claim, and how their runs map back to the plan
+    outcomes   the ways in which some tasks can end together
+    negation   negation normal form
+
+The core replays every counterexample without this code, so a fault here cannot invent one.
+"""

@@ -1,0 +1,249 @@
+"""Sentence forms over many tasks: long lists, groups and phases.
+
+Such a claim has too many pairs to search one by one, or does not split into pairs at all. Each
+form is instead narrowed to subgoals about one or two tasks, with conditions on the outcomes of the
+rest. This rests on two facts. Outcomes do not depend on timing. And any task can be held back for
+as long as nothing that it precedes has to move.
+
+A goal is what a run must do to break a claim, or to show that it can be met. Below, A and B each
+stand for a list, a group or a phase.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Generator, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import product
+
+from veriplan.logic import (
+    MEANING,
+    SETTLED,
+    Always,
+    And,
+    Atom,
+    Eventually,
+    Formula,
+    Implies,
+    Is,
+    Not,
+    Or,
+    State,
+    Status,
+)
+from veriplan.model import Guard, Meter, Model, success_guards
+from veriplan_reductions.outcomes import endings
+
+_Tasks = tuple[int, ...]
+_Fact = tuple[State, _Tasks]
+"""A task, group or phase is `done`, `succeeded` or `failed`: once true, always true."""
+
+_DONE, _FAILED, _SKIPPED = MEANING["done"], MEANING["failed"], MEANING["skipped"]
+_UNSETTLED: frozenset[Status] = frozenset({"pending", "active"})
+
+
+@dataclass(frozen=True, slots=True)
+class Subgoal:
+    """One way in which a goal could be met."""
+
+    goal: Formula
+    given: tuple[Guard, ...] = ()
+    """What must be true of the outcomes of other tasks."""
+    settle: tuple[int, ...] = ()
+    """Other tasks that must settle first."""
+    start: tuple[int, ...] = ()
+    """Other tasks that must start first."""
+
+
+def wide_subgoals(model: Model, goal: Formula, meter: Meter) -> Generator[Subgoal, None, bool]:
+    """Yield subgoals that each meet the goal, and return whether they cover all ways to."""
+    match goal:
+        # "IF A fails THEN B SHALL NOT run". One member of B that is active once A has failed
+        # breaks it. A member can be held back until then unless A's tasks wait for it, so trying
+        # the others is exact.
+        case Not(Always(Implies(left, Always(Not(right))))):
+            if (facts := _facts(model, left)) and (tasks := _active(model, right)):
+                return (yield from _runs_after(model, facts, tasks, meter))
+        # "A SHALL complete BEFORE B". One early member of B breaks it. Either that member does
+        # not wait for all of A, or it does and A's outcome is wrong: there is no third way.
+        case Not(Always(Implies(left, right))):
+            facts = _facts(model, right)
+            if facts and (tasks := _active(model, left)) and not _any_failure(facts):
+                yield from _starts_early(model, facts, tasks, meter)
+                return True
+        # "IF A fails THEN B SHALL run". Exact, but for a failing group, where a run may need
+        # several failures. Then the result is False, and the full search follows.
+        case Not(Implies(Eventually(left), Eventually(And((*again, right))))):
+            repeated = tuple(again) == (left.parts if isinstance(left, And) else (left,))
+            if repeated and (facts := _facts(model, left)) and (tasks := _active(model, right)):
+                return (yield from _never_runs_after(model, facts, tasks, meter))
+        # "A SHALL ALWAYS run". A is done unless all of it is skipped, which timing cannot change.
+        case Not(Eventually(Atom("done", name))):
+            members = model.members(name)
+            yield Subgoal(_reaches(members[0], "skipped"), (Guard(members, _DONE, False),))
+            return True
+        # `EF done(A)` and the like. The facts rest on outcomes alone, and once true stay true,
+        # so they come true if and only if they hold when the last of their tasks settles.
+        case Eventually(inner) if facts := _facts(model, inner):
+            *first, last = model.in_order(_tasks(facts))
+            yield Subgoal(Eventually(Is(last, SETTLED)), _guards(facts), settle=tuple(first))
+            return True
+        # Claims that A and B can, or cannot, be active together; with one side, that A can run.
+        # Tasks can be active at once if and only if none precedes another and they all run.
+        case Not(Always(Not(inner))) | Eventually(inner):
+            parts = inner.parts if isinstance(inner, And) else (inner,)
+            if (sides := [_active(model, part) for part in parts]) and all(sides):
+                for chosen in _unordered(model, sides, meter):
+                    last, *others = dict.fromkeys(reversed(chosen))
+                    all_run = (Guard(chosen, _SKIPPED, False),)
+                    yield Subgoal(_reaches(last, "active"), all_run, start=tuple(reversed(others)))
+                return True
+    return False
+
+
+def _active(model: Model, formula: Formula) -> _Tasks:
+    """Read "one of these tasks is active"; empty if the formula says something else."""
+    parts = formula.parts if isinstance(formula, Or) else (formula,)
+    names = [part.name for part in parts if isinstance(part, Atom) and part.state == "active"]
+    return model.plan.directory.all_members(names) if len(names) == len(parts) else ()
+
+
+def _facts(model: Model, formula: Formula) -> list[_Fact]:
+    """Read a conjunction of lasting facts; empty if the formula says something else."""
+    parts = formula.parts if isinstance(formula, And) else (formula,)
+    facts: list[_Fact] = [
+        (part.state, model.members(part.name))
+        for part in parts
+        if isinstance(part, Atom) and part.state in ("done", "succeeded", "failed")
+    ]
+    return facts if len(facts) == len(parts) else []
+
+
+def _any_failure(facts: Sequence[_Fact]) -> bool:
+    return any(state == "failed" for state, _ in facts)
+
+
+def _reaches(task: int, state: State) -> Formula:
+    return Eventually(Is(task, MEANING[state]))
+
+
+def _tasks(facts: Sequence[_Fact]) -> _Tasks:
+    return tuple(dict.fromkeys(task for _, members in facts for task in members))
+
+
+def _guards(facts: Sequence[_Fact]) -> tuple[Guard, ...]:
+    """List the guards on outcomes that pass if and only if the facts come true."""
+    singles: dict[State, list[int]] = {}
+    guards: list[Guard] = []
+    for state, members in facts:
+        if len(members) == 1:
+            singles.setdefault(state, []).extend(members)
+        elif state == "succeeded":
+            guards += success_guards(members)
+        else:
+            guards.append(Guard(members, MEANING[state], True))
+    for state, tasks in singles.items():
+        guards.append(Guard(tuple(tasks), SETTLED - MEANING[state], False))
+    return tuple(guards)
+
+
+def _one_runs(model: Model, tasks: _Tasks, given: tuple[Guard, ...], meter: Meter) -> list[int]:
+    """Pick one of `tasks` that can run under the given guards, if any can."""
+    if tasks:
+        for failures in endings(model, (), (*given, Guard(tasks, _DONE, True)), meter).values():
+            ends = model.outcomes(tasks, failures)
+            return [next(task for task in tasks if ends[task] != "skipped")]
+    return []
+
+
+def _starts_early(
+    model: Model, facts: Sequence[_Fact], tasks: _Tasks, meter: Meter
+) -> Iterator[Subgoal]:
+    """A task starts before the facts are true: it does not wait, or they never come true."""
+    awaited = _tasks(facts)
+    waits = model.order.after_all(awaited)
+    for task in _one_runs(model, tuple(task for task in tasks if not waits(task)), (), meter):
+        late = next(each for each in awaited if not model.precedes(each, task))
+        yield Subgoal(Eventually(And((Is(task, MEANING["active"]), Is(late, _UNSETTLED)))))
+    for guard in _guards(facts):
+        given = (Guard(guard.tasks, guard.statuses, not guard.wanted),)
+        for task in _one_runs(model, tasks, given, meter):
+            yield Subgoal(_reaches(task, "active"), given)
+
+
+def _runs_after(
+    model: Model, facts: Sequence[_Fact], tasks: _Tasks, meter: Meter
+) -> Generator[Subgoal, None, bool]:
+    """A task is active once the facts are true: it can be held back until then."""
+    choices = [
+        [(state, (task,)) for task in members] if state == "failed" else [(state, members)]
+        for state, members in facts
+    ]
+    for chosen in product(*choices):
+        meter.check()
+        first, given = _tasks(chosen), _guards(chosen)
+        needed, comes_first = set(first), model.order.before_any(first)
+        late = tuple(task for task in tasks if task not in needed and not comes_first(task))
+        for task in _one_runs(model, late, given, meter):
+            yield Subgoal(_reaches(task, "active"), given, settle=first)
+    return True
+
+
+def _never_runs_after(
+    model: Model, facts: Sequence[_Fact], tasks: _Tasks, meter: Meter
+) -> Generator[Subgoal, None, bool]:
+    """The facts come true and no task is active from then on.
+
+    Some step makes them true. The tasks that wait for that step must be skipped, and all others
+    can be over before it.
+    """
+    failing_group = any(state == "failed" and len(members) > 1 for state, members in facts)
+    if failing_group and len(facts) > 1:
+        return False
+    involved, complete = _tasks(facts), True
+    comes_first = model.order.before_any(involved)
+    passed = _guards(facts)
+    for last in involved:
+        meter.check()
+        if not failing_group and comes_first(last):
+            continue
+        if any(not model.guards[task] and model.precedes(last, task) for task in tasks):
+            continue
+        later = tuple(task for task in tasks if model.precedes(last, task))
+        early = [task for task in tasks if task != last and not model.precedes(last, task)]
+        skipped = Guard(later, _DONE, False)
+        if not failing_group:
+            first = tuple(dict.fromkeys(task for task in (*early, *involved) if task != last))
+            yield Subgoal(Eventually(Is(last, SETTLED)), (*passed, skipped), settle=first)
+            continue
+        # The first failure in a group is the step. It is enough that it is the only one; a run
+        # that needs several is left to the full search.
+        fails = Guard((last,), _FAILED, True)
+        if endings(model, (), (skipped, fails), meter):
+            alone = Guard(tuple(task for task in involved if task != last), _FAILED, False)
+            yield Subgoal(_reaches(last, "failed"), (skipped, fails, alone), settle=tuple(early))
+            complete = False
+    return complete
+
+
+def _unordered(model: Model, sides: Sequence[_Tasks], meter: Meter) -> Iterator[_Tasks]:
+    """Yield each way to pick a task from every side, none of which precedes another."""
+    fixed = tuple(side[0] for side in sides if len(side) == 1)
+    if any(map(model.order.before_any(fixed), fixed)):
+        return
+    open_sides = [side for side in sides if len(side) > 1]
+    for index, side in enumerate(open_sides):
+        waits = model.order.after_all(side)
+        for other in range(len(open_sides)):
+            if other != index:
+                open_sides[other] = tuple(task for task in open_sides[other] if not waits(task))
+    yield from _extend(model, fixed, sorted(open_sides, key=len), meter)
+
+
+def _extend(model: Model, chosen: _Tasks, sides: list[_Tasks], meter: Meter) -> Iterator[_Tasks]:
+    if not sides:
+        yield chosen
+        return
+    meter.check()
+    for task in sides[0]:
+        if not any(model.precedes(task, each) or model.precedes(each, task) for each in chosen):
+            yield from _extend(model, (*chosen, task), sides[1:], meter)
