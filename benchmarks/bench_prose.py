@@ -1,7 +1,6 @@
 """What prose advice adds to `veriplan check`, on real projects and on their largest changes."""
 
-from bench_real import largest_change
-from measure import CORPUS, VERIPLAN, copy_of, measure, row, table
+from measure import CORPUS, VERIPLAN, copy_of, largest_change, measure, row, table
 
 ROUNDS = 7
 

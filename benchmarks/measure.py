@@ -51,6 +51,11 @@ def copy_of(project, scratch):
     return root
 
 
+def largest_change(root):
+    changes = (path.parent for path in root.glob("openspec/changes/*/tasks.md"))
+    return max(changes, key=lambda folder: sum(p.stat().st_size for p in folder.rglob("*.md"))).name
+
+
 def table(*headings):
     row(*headings)
     row(*["---"] * len(headings))

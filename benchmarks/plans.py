@@ -55,14 +55,15 @@ def claims(number, count, width, *, violated=0.0):
             )[index % 5]
 
 
-def write(root, tasks, sentences):
-    """Write a project with the one change `plan`, fit for `openspec validate` too."""
-    folder = Path(root) / "openspec" / "changes" / "plan"
-    (folder / "specs" / "core").mkdir(parents=True)
+def write(root, tasks, sentences, change="plan", capability="core"):
+    """Write a change into a project, fit for `openspec validate` too."""
+    folder = Path(root) / "openspec" / "changes" / change
+    spec = folder / "specs" / capability / "spec.md"
+    spec.parent.mkdir(parents=True)
     (folder / "tasks.md").write_text(tasks)
     (folder / "proposal.md").write_text("## Why\nTo measure.\n\n## What Changes\n- The plan.\n")
     requirements = (
         f"### Requirement: Rule {at}\n{text}\n\n{SCENARIO}\n" for at, text in enumerate(sentences)
     )
-    (folder / "specs/core/spec.md").write_text("## ADDED Requirements\n\n" + "".join(requirements))
+    spec.write_text("## ADDED Requirements\n\n" + "".join(requirements))
     return Path(root)

@@ -9,10 +9,9 @@ from __future__ import annotations
 import re
 from bisect import bisect_right
 from collections.abc import Iterator
-from dataclasses import dataclass
 from heapq import merge
 from itertools import accumulate
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from veriplan import MAX_NESTING, Document, Finding, InputError, Location, Passage
 from veriplan_plans.markdown.mask import mask
@@ -41,8 +40,7 @@ _TIGHT_HEADING = lazy(
 )
 
 
-@dataclass(frozen=True, slots=True)
-class Block:
+class Block(NamedTuple):
     kind: Literal["heading", "paragraph", "fenced", "indented"]
     source: Passage
     level: int = 0
@@ -52,8 +50,7 @@ class Block:
     language: str = ""
 
 
-@dataclass(frozen=True, slots=True)
-class Outline:
+class Outline(NamedTuple):
     blocks: tuple[Block, ...]
     findings: tuple[Finding, ...]
 
@@ -69,7 +66,7 @@ def outline(document: Document) -> Outline:
         message = f"this file passes the limit of {MAX_NESTING} levels of nesting"
         raise InputError(message, "Flatten its lists.", Location(document.path)) from None
     fenced = [Block("fenced", code.source, language=code.language) for code in masked.code]
-    ordered = merge(blocks, fenced, key=lambda block: block.source.anchors[0][1])
+    ordered = merge(blocks, fenced, key=lambda it: it.source.anchors[0][1]) if fenced else blocks
     return Outline(tuple(ordered), tuple(masked.findings))
 
 
@@ -121,8 +118,8 @@ class _Flattener:
             opens = opens and kind == "BlankLine"
 
     def _one_liner(self, found: re.Match[str]) -> Block:
-        hashes, is_item = found["hashes"], bool(found["marker"])
-        text = found["title" if hashes else "text"].rstrip()
+        hashes, title, marker, words = found.groups()
+        text, is_item = (title or words).rstrip(), bool(marker)
         index = bisect_right(self._starts, found.start()) - 1
         source = Passage(text, self._file, ((0, self._numbers[index], self._column(index, text)),))
         if hashes:

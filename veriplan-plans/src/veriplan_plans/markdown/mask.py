@@ -25,6 +25,8 @@ _PLAN_LINE = lazy(rf"##|{_BOX_ITEM}")
 _NEW_BLOCK = lazy(rf"[ \t>]*(?:$|#{{1,6}}[ \t]|{_BOX_ITEM})")
 _INVISIBLE_LEAD = lazy("^[\ufeff\u200b\u2060]+", re.MULTILINE)
 _COLOURED = lazy(r"[ \t#]*(?:\x1b\[[0-9;]*m)+[ \t]*(?:[#*+-]|requirement)", re.IGNORECASE)
+_PLAIN_LINE = lazy(r"(?:([-*+] )?(?:[A-Za-z#[]|\*\*)[^<\x1b]*)?")
+"""A line at the margin, with at most one list marker, that opens no fence or comment."""
 _OTHER_SPACE = lazy(r"[^\S \t\n]")
 
 
@@ -67,6 +69,11 @@ class _Masker:
         index = self._front_matter()
         while index < len(self._lines):
             line = self._lines[index]
+            if plain := _PLAIN_LINE.fullmatch(line):
+                if plain[1]:
+                    self._indents = [0]
+                index += 1
+                continue
             if _COLOURED.match(line):
                 message = "a terminal's colour code hides the heading or list item on this line"
                 fix = "Save the text without colours."

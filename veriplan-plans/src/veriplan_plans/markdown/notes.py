@@ -62,11 +62,13 @@ def read_notes(source: Passage, keys: frozenset[str] = DATA_KEYS) -> Noted:
     Parentheses are read if each part of them is `key: value`, and the keys that nobody knows stay
     text. Words with no key could qualify the notes beside them, so then none is read.
     """
+    text = narrow(source.text)
+    if "(" not in text:
+        return Noted(" ".join(source.text.split()), [], source)
     notes: list[Note] = []
     pieces: list[str] = []
     rest, done = [], 0
-    text = narrow(source.text)
-    for group in _GROUP.finditer(hide_code(text)) if "(" in text else ():
+    for group in _GROUP.finditer(hide_code(text)):
         spans = list(_parts(group))
         parts = [Passage(text, source.file, source.anchors).cut(*span) for span in spans]
         read = [_note(part, keys) for part in parts]

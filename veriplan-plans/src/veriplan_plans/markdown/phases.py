@@ -192,7 +192,7 @@ def _sections(file: Document, blocks: Sequence[Block]) -> list[Section]:
     sections = [Section(Location(file.path))]
     for block in blocks:
         if block.kind == "heading" or _is_bold_task(block):
-            _open(block if block.kind == "heading" else replace(block, level=6), sections)
+            _open(block if block.kind == "heading" else block._replace(level=6), sections)
         else:
             sections[-1].blocks.append(block)
     for section in sections:
@@ -218,7 +218,7 @@ def _is_bold_task(block: Block) -> bool:
 
 def _fold_groups(sections: list[Section]) -> list[Section]:
     """Make `### Task 1.1` above boxes with no ids a group of those boxes, in the section above."""
-    ids = {found["id"] for each in sections for it in each.drafts if (found := id_of(it.source))}
+    ids = {found["id"] for each in sections for it in each.drafts if (found := it.numbered)}
     kept = sections[:1]
     for section in sections[1:]:
         if group := _as_group(section, ids):
@@ -240,14 +240,14 @@ def _fold_groups(sections: list[Section]) -> list[Section]:
 
 def _is_above_boxes(block: Block, section: Section) -> bool:
     """A bullet below a box could be meant for that box, so it is not the heading's for certain."""
-    return not section.drafts or block.source.location < section.drafts[0].source.location
+    return not section.drafts or block.source.location < section.drafts[0].location
 
 
 def _as_group(section: Section, ids: Collection[str]) -> Draft | None:
     """Give the task that a heading is, if no box has its id and none under it has any."""
     group = _heading_task(section.block) if section.block and not section.marked else None
-    name = id_of(group.source) if group else None
-    if not name or name["id"] in ids or any(id_of(draft.source) for draft in section.drafts):
+    name = group.numbered if group else None
+    if not name or name["id"] in ids or any(draft.numbered for draft in section.drafts):
         return None
     # With no box under it, only `Task 1.1` or `T1.1` is one, in a file whose boxes have no ids.
     return group if section.drafts or (name["lead"] and not ids) else None
@@ -255,12 +255,12 @@ def _as_group(section: Section, ids: Collection[str]) -> Draft | None:
 
 def _number_by_list(file: Document, drafts: Sequence[Draft]) -> None:
     """Take the numbers of `1. [ ] Pack` for ids, unless they restart or clash with other ids."""
-    bare = [draft for draft in drafts if not id_of(draft.source)]
+    bare = [draft for draft in drafts if not draft.numbered]
     lines = file.text.split("\n") if bare else []
-    items = (_LIST_NUMBER.match(lines[draft.source.location.line - 1]) for draft in bare)
+    items = (_LIST_NUMBER.match(lines[draft.location.line - 1]) for draft in bare)
     numbered = [(draft, item[1]) for draft, item in zip(bare, items, strict=True) if item]
     ids = [number for _, number in numbered]
-    ids += [found["id"] for draft in drafts if numbered and (found := id_of(draft.source))]
+    ids += [found["id"] for draft in drafts if numbered and (found := draft.numbered)]
     for draft, number in numbered if len(set(ids)) == len(ids) else ():
         draft.number = number
 
@@ -301,7 +301,7 @@ def _fold_marked(sections: list[Section], findings: list[Finding]) -> list[Secti
     for section in sections:
         owner = next((outer for outer in section.above if outer.marked), None)
         for each in (*section.above, section):
-            each.covers += (draft.source.location for draft in section.drafts)
+            each.covers += (draft.location for draft in section.drafts)
         if owner and section.drafts:
             if _is_a_peer(section, owner):
                 findings.append(_misplaced_heading(section, owner))
@@ -346,7 +346,7 @@ def _is_a_peer(section: Section, outer: Section) -> bool:
     """Whether `### 2. Deploy`, with its task 2.1, stands inside `## 1. Prepare`, with its 1.1."""
 
     def numbers_its_tasks(each: Section) -> bool:
-        first = each.number and each.drafts and id_of(each.drafts[0].source)
+        first = each.number and each.drafts and each.drafts[0].numbered
         return bool(first and first["id"].startswith(f"{each.number}."))
 
     return section.number != outer.number and all(map(numbers_its_tasks, (section, outer)))

@@ -21,7 +21,10 @@ _MARKUP = lazy(
 
 def visible(text: str) -> str:
     """Overwrite code spans, quotations, link targets and tags with `OPAQUE`, keeping offsets."""
-    return _MARKUP.sub(lambda found: OPAQUE * len(found[0]), hide_opaque(text))
+    text = hide_opaque(text)
+    if "]" in text or "<" in text or "://" in text:
+        return _MARKUP.sub(lambda found: OPAQUE * len(found[0]), text)
+    return text
 
 
 def paragraphs(document: Document) -> Iterator[Passage]:
@@ -53,6 +56,8 @@ def comments(document: Document) -> Iterator[Passage]:
 
 
 _END = lazy(r"[()（）]|(?<![.!?])[.!?]+[*_]*(?=\s|$)|[。！？]|．(?!\d)|\.(?=T\d+\.\d+ [A-Z])")
+_MAY_SPLIT = lazy(r"[\n|]|[!?。！？．].|\.\D")
+"""A paragraph with none of these is one sentence."""
 _ABBREVIATION = lazy(r"\b(?:e\.g|i\.e|vs|cf|incl|approx|resp)$", re.IGNORECASE)
 _CONTINUES = lazy(r"[\s(*_]*(?:unless|except|or|provided|but only|only if)\b", re.IGNORECASE)
 _ASIDE = lazy(r"\s*[(（](?!\s*(?:if|when|unless|except|or|only)\b)", re.IGNORECASE)
@@ -69,10 +74,14 @@ _PROMISE = lazy(r"\b(?:shall|must|should|if|when|unless)\b|\bT\d|:\**$", re.IGNO
 
 def sentences(paragraph: Passage) -> Iterator[Passage]:
     """Split a paragraph, or each cell of a table, without looking inside code or quotations."""
-    visible = hide_opaque(paragraph.text)
-    cuts = [0, *_breaks(visible), len(visible)]
+    if not _MAY_SPLIT.search(paragraph.text):
+        if (whole := paragraph.cut(0, len(paragraph.text))).text:
+            yield whole
+        return
+    shown = hide_opaque(paragraph.text)
+    cuts = [0, *_breaks(shown), len(shown)]
     for start, end in zip(cuts[::2], cuts[1::2], strict=True):
-        for first, last in pairwise([start, *_sentence_ends(visible, start, end), end]):
+        for first, last in pairwise([start, *_sentence_ends(shown, start, end), end]):
             if (sentence := paragraph.cut(first, last)).text:
                 yield sentence
 

@@ -222,9 +222,10 @@ def _misspelt(heading: Passage) -> Finding:
 
 
 def _lost_headings(block: Block) -> Iterator[Finding]:
-    if block.kind in ("paragraph", "indented"):
-        for found in _HEADING_AS_TEXT.finditer(block.source.text):
-            line = block.source.text[found.end() :].partition("\n")[0]
+    text = block.source.text
+    if block.kind in ("paragraph", "indented") and (":" in text or "：" in text):
+        for found in _HEADING_AS_TEXT.finditer(text):
+            line = text[found.end() :].partition("\n")[0]
             if "#" in found[0] or not re.search(r"\b(?:SHALL|MUST|SHOULD)\b", line):
                 yield _misspelt(block.source.cut(*found.span()))
 
@@ -277,11 +278,13 @@ def _split(blocks: Sequence[Block]) -> tuple[list[_Section], list[_Loose]]:
 
 
 def _is_near_requirement(heading: str) -> bool:
+    if _REQUIREMENT.match(heading):
+        return True
     word, colon, _ = heading[:20].partition(":")
     letters = re.sub(r"[^a-z]", "", word.lower())
     slip = colon and letters != "requirements" and within_edits(letters, "requirement", 2)
     titled = letters == "requirements" and heading[len(word) + 1 :].strip()
-    return bool(slip or titled or _REQUIREMENT.match(heading) or _NEAR_REQUIREMENT.match(heading))
+    return bool(slip or titled or _NEAR_REQUIREMENT.match(heading))
 
 
 def _retired(capability: str, blocks: list[_Loose]) -> Iterator[Retired]:

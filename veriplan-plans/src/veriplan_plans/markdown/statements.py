@@ -144,7 +144,7 @@ def _sentences_and_code(blocks: Sequence[Block], directory: Directory) -> Iterat
             items = [each for item in blocks[at:end] for each in sentences(item.source)]
             if items and (joined := _with_lead_in(found[-1], items, directory)):
                 found[-1:], at = joined, end
-        yield from (replace(block, source=sentence) for sentence in found)
+        yield from (block._replace(source=sentence) for sentence in found)
 
 
 def _with_lead_in(lead: Passage, items: list[Passage], directory: Directory) -> list[Passage]:
@@ -303,7 +303,9 @@ def with_implied(requirement: Requirement, directory: Directory) -> Requirement:
 def whole_sentences(paragraph: Passage, directory: Directory) -> list[Passage]:
     """Split a paragraph, but not at a stray full stop in the middle of a form."""
     found, reads = list(sentences(paragraph)), partial(is_whole_form, directory=directory)
-    for at in reversed(range(1, len(found))) if may_name_a_task(paragraph.text) else ():
+    for at in (
+        reversed(range(1, len(found))) if found[1:] and may_name_a_task(paragraph.text) else ()
+    ):
         first, second = found[at - 1 : at + 1]
         if not _MODAL.search(first.text) or not _MODAL.search(second.text):
             joined = f"{first.text} {second.text}"

@@ -66,13 +66,17 @@ class Draft:
     asides: list[Passage] = field(default_factory=list)
     """The paragraphs under a heading that is a task."""
     subtasks: list[Draft] = field(default_factory=list)
+    numbered: re.Match[str] | None = field(init=False)
+    location: Location = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.numbered, self.location = id_of(self.source), self.source.location
 
     def finish(
         self, keys: frozenset[str], around: tuple[Location, ...], prose: list[Prose]
     ) -> Task:
         """Make the task, and add what is left of its text to `prose`."""
-        source, own = self.source, (self.source.location,)
-        numbered = id_of(source)
+        source, own, numbered = self.source, (self.location,), self.numbered
         first = source.cut(numbered.end(), len(source.text)) if numbered else source
         texts, notes = [], []
         for passage in (first, *self.more):
@@ -88,13 +92,15 @@ class Draft:
             prose.append(Prose(rest if alone else bullet, "task", own, around))
         prose += (Prose(each, "task", own, around) for each in self.asides)
         text = " ".join(texts)
-        if marker := _PARALLEL.search(hide_code(narrow(texts[0]))):
+        opening = narrow(texts[0])
+        if marker := _PARALLEL.search(hide_code(opening)) if "[" in opening else None:
             text = f"{text[: marker.start()].rstrip()} {text[marker.end() :].lstrip()}"
         if numbered and numbered[0].count("**") == 1:
             text = text.replace("**", "", 1)
+        text = text.strip()
         return Task(
             id=numbered["id"].lower() if numbered else self.number,
-            text=re.sub(r"^[-–—] ", "", text.strip()),
+            text=text[2:] if text.startswith(("- ", "– ", "— ")) else text,
             location=own[0],
             checked=self.checked,
             parallel=bool(marker or (numbered and _PARALLEL.search(numbered[0]))),

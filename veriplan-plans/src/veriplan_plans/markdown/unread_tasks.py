@@ -139,6 +139,7 @@ def _problem(note: Note, *, exact: bool) -> str:
 
 
 _WORTH_A_LOOK = lazy(r"[\d:#(\[\]){}（【]|(?i:parallel|concurrent|simultaneous|same time|order)")
+_NOTE_OR_LINE = lazy(r"[(\[{;,:\n]")
 _BOX_LINE = lazy(rf"[^\w\n]{{0,9}}(?:\w[^\w\n]{{0,3}})?{BOX.pattern}[ \t]+\S")
 _ID_LINE = lazy(
     rf"(?P<box>.{{0,10}}?(?:[\[\]☐☑)][ \t]+|\]))?[*|\s]*T?(?P<id>{DOTTED}|(?<=T)\d+)\b[.:*]*\s"
@@ -178,6 +179,12 @@ ORDER_IN_WORDS = Rule(
 )
 
 
+def _is_plain_task(prose: Prose) -> bool:
+    """Whether this is a task's own line, with no punctuation of a note and no order in words."""
+    text = prose.source.text
+    return prose.opens_task and not (_NOTE_OR_LINE.search(narrow(text)) or may_state_order(text))
+
+
 class UnreadTasks:
     """Looks through the prose of a plan's task files, once the plan itself is read."""
 
@@ -191,7 +198,7 @@ class UnreadTasks:
         for each in prose:
             text = each.source.text
             lead = "" if each.opens_task else lead
-            if _WORTH_A_LOOK.search(text):
+            if _WORTH_A_LOOK.search(text) and not _is_plain_task(each):
                 yield from self._in_prose(each, lead)
             if each.kind == "heading" or text.rstrip("*_ ").endswith((":", "：")):
                 lead = text[-_LEAD_LENGTH:]
@@ -319,8 +326,9 @@ def _in_list(tasks: Sequence[Task], parent: Task | None = None) -> Iterator[Find
     """Find what only neighbours show: a damaged `[P]`, or an id at odds with its indent."""
     padded = (None, *tasks, None)
     for before, task, after in zip(padded, tasks, padded[2:], strict=False):
-        beside = [each for each in (before, after) if each]
-        if not task.parallel and (mark := _near_p(task, any(each.parallel for each in beside))):
+        beside_one = bool((before and before.parallel) or (after and after.parallel))
+        if not task.parallel and (mark := _near_p(task, beside_one)):
+            beside = filter(None, (before, after))
             message = f"{mark} is not a task's marker, so it changes nothing"
             fix = f"Write [P] after the id, or [concurrent] on the heading. {ONLY_TEXT}"
             unread = Unread("order", tuple(each.location for each in (task, *beside)))

@@ -10,18 +10,20 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import lru_cache
+from typing import NamedTuple
 
 from veriplan import Change, Document, Location
+from veriplan_plans.sentences.patterns import lazy
 
 DELTAS = ("ADDED", "MODIFIED", "REMOVED", "RENAMED")
 STANDING = "STANDING"
 
 _SECTIONS = {f"{each.lower()} requirements": each for each in DELTAS}
-_FENCE = re.compile(r"`{3,}|~{3,}")
-_SECTION = re.compile(r"##\s(.*)")
-_REQUIREMENT = re.compile(r"###\s*Requirement:(.+)", re.IGNORECASE)
-_SCENARIO = re.compile(r"####\s+(?:Scenario:)?(.*)", re.IGNORECASE)
-_LISTED = re.compile(r"(?:[-*+]\s*)?(?:(FROM|TO):\s*)?`?###\s*Requirement:(.+)")
+_FENCE = lazy(r"`{3,}|~{3,}")
+_SECTION = lazy(r"##\s(.*)")
+_REQUIREMENT = lazy(r"###\s*Requirement:(.+)", re.IGNORECASE)
+_SCENARIO = lazy(r"####\s+(?:Scenario:)?(.*)", re.IGNORECASE)
+_LISTED = lazy(r"(?:[-*+]\s*)?(?:(FROM|TO):\s*)?`?###\s*Requirement:(.+)")
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,8 +41,7 @@ class Entry:
     """The new title, if it is renamed."""
 
 
-@dataclass(frozen=True, slots=True)
-class Contents:
+class Contents(NamedTuple):
     entries: tuple[Entry, ...]
     delta_headings: tuple[tuple[str, Location], ...]
     unpaired: tuple[Entry, ...] = ()
@@ -77,7 +78,7 @@ def _unfenced(lines: list[str]) -> Iterator[tuple[int, str]]:
         bare = line.strip()
         if fence:
             fence = "" if bare.startswith(fence) and not bare.strip(fence[0]) else fence
-        elif found := _FENCE.match(bare):
+        elif bare.startswith(("```", "~~~")) and (found := _FENCE.match(bare)):
             fence = found[0]
         elif "###" in line or line.startswith("##"):
             yield index, line

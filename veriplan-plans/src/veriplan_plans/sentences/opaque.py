@@ -50,4 +50,7 @@ def hide_code(text: str) -> str:
 
 def hide_opaque(text: str) -> str:
     """Overwrite each code span and quotation with `OPAQUE`, keeping every offset."""
-    return _QUOTATION.sub(lambda found: OPAQUE * len(found[0]), hide_code(text))
+    text = hide_code(text)
+    if text.isascii() and '"' not in text and "'" not in text:
+        return text
+    return _QUOTATION.sub(lambda found: OPAQUE * len(found[0]), text)

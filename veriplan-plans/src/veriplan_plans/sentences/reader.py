@@ -22,13 +22,14 @@ _MAY_NAME_A_TASK = lazy(
     r"(?:(?<![a-z])(?:t|tasks?|phases?)|任[务務]|タスク)(?: (?:not|or|unless))?[\W_]{0,6}\d",
     re.IGNORECASE,
 )
+_DIGIT = lazy(r"\d")
 _MOST_JOINTS = 16
 _MOST_QUALIFIERS = 4
 _TEMPORAL = (KEYWORDS - {"then"}) | {"most"}
 
 
 def may_name_a_task(text: str) -> bool:
-    return bool(_MAY_NAME_A_TASK.search(narrow(text)))
+    return bool(_DIGIT.search(text) and _MAY_NAME_A_TASK.search(narrow(text)))
 
 
 def read_sentence(sentence: Passage, directory: Directory) -> Statement | None:

@@ -47,7 +47,8 @@ class Token(NamedTuple):
 
 def tokenize(sentence: str) -> list[Token]:
     """Drop emphasis and links' targets, and make one token of each reference or range."""
-    text = narrow(hide_opaque(_without(sentence, _ticks_around_ids(sentence))))
+    text = _without(sentence, _ticks_around_ids(sentence)) if "`" in sentence else sentence
+    text = narrow(hide_opaque(text))
     text = _SPLIT_NAME.sub(r"\2 \1 ", _MARKUP.sub("", text))
     return list(_join_references(list(_TOKEN.finditer(text))))
 
