@@ -11,7 +11,7 @@ import veriplan
 from promises.surface import broken, constraints
 from support import ROOT
 from veriplan_audit._log import Log
-from veriplan_audit._seal.file import load
+from veriplan_audit._seal.state import load
 from veriplan_trace._stored import read_links
 
 VERSION = "0.1.0"

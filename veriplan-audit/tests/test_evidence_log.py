@@ -9,8 +9,7 @@ import time
 import pytest
 
 from veriplan import InputError, Target
-from veriplan_audit._key import audit_key
-from veriplan_audit._log import HEAD_FILE, LOG_FILE, Log
+from veriplan_audit._log import HEAD_FILE, LOG_FILE, Log, audit_key
 
 forks = pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
 pytestmark = pytest.mark.filterwarnings("ignore:.*use of fork:DeprecationWarning")

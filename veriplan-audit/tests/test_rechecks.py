@@ -3,8 +3,8 @@
 import pytest
 
 from support import verifier
-from veriplan_audit._audit.replay import replay
-from veriplan_audit._history import History
+from veriplan_audit._audit.auditor import replay
+from veriplan_audit._progress import History
 
 TASKS = "- [ ] 1.1 A\n- [ ] 1.2 B\n- [ ] 1.3 C\n"
 

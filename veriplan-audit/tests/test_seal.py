@@ -7,9 +7,7 @@ import subprocess
 import pytest
 
 import veriplan
-from veriplan_audit._key import digest
-from veriplan_audit._log import HEAD_FILE, LOG_FILE, Log
-from veriplan_audit._seal import SEAL_FILE
+from veriplan_audit._log import HEAD_FILE, LOG_FILE, SEAL_FILE, Log, digest
 from veriplan_audit._seal.state import verify_seal
 
 CHANGE = "openspec/changes/demo"
@@ -179,7 +177,7 @@ def test_order_may_be_neither_lost_nor_added(root, cli, old, new, said):
 
 @pytest.mark.slow
 def test_lost_order_is_counted_across_batches(root, cli, monkeypatch):
-    monkeypatch.setattr("veriplan_audit._seal.compare._BATCH", 1)
+    monkeypatch.setattr("veriplan_audit._seal.terms._BATCH", 1)
     edit(root, PLAN, None, TASKS + NEW_TASK)
     cli("seal")
     edit(root, PLAN, "Build", "Build [concurrent]")

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from support import codes, verifier
-from veriplan_ir._consistency.script import smt_script
+from veriplan_ir._consistency.solve import smt_script
 
 z3 = pytest.importorskip("z3")
 

@@ -7,7 +7,7 @@ from itertools import combinations, permutations, product
 import pytest
 
 from support import verifier
-from veriplan_ir._consistency.result import consistency
+from veriplan_ir._consistency.solve import consistency
 
 pytest.importorskip("z3")
 

@@ -5,8 +5,8 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from support import codes, verdicts, verifier
-from veriplan_ir._constraints.part import constraint_part
 from veriplan_ir._constraints.properties import Properties
+from veriplan_ir._constraints.smt import constraint_part
 
 TASKS = "## 1. Build\n- [ ] 1.1 API\n- [ ] 1.2 Worker\n"
 

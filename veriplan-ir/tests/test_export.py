@@ -9,9 +9,8 @@ import veriplan
 from support import ROOT, verifier
 from veriplan import Document
 from veriplan.yaml_reader import load_yaml
-from veriplan_ir._export.dump import dump
 from veriplan_ir._export.ir import as_ir
-from veriplan_ir._export.records import load_any
+from veriplan_ir._export.records import dump, load_any
 
 TASKS = """\
 ## 1. Prepare
@@ -144,7 +143,7 @@ def test_a_file_that_no_plugin_claims_is_an_error(cli, tmp_path):
     (tmp_path / "plan.txt").write_text("- [ ] 1.1 A")
     ran = cli("check", "plan.txt")
     assert ran.code == 2
-    assert "no installed plugin reads it" in " ".join(ran.out.split())
+    assert "no installed plugin reads this file" in " ".join(ran.out.split())
 
 
 def test_an_ir_can_be_exported_again(root, cli):
@@ -201,7 +200,7 @@ def test_a_usual_slip_gets_its_own_fix(read, text, fix):
 
 
 def test_too_many_tasks_are_refused_before_the_rest_is_read(read, monkeypatch):
-    monkeypatch.setattr("veriplan_ir._export.nodes.MAX_TASKS", 1)
+    monkeypatch.setattr("veriplan_ir._export.records.MAX_TASKS", 1)
     (error,) = read(EXAMPLE + "]").plan.change.errors
     assert (error.location.line, error.message) == (4, "the plan passes the limit of 1 tasks")
 

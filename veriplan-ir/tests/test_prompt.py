@@ -123,7 +123,7 @@ def test_force_does_not_help_a_cycle_or_hidden_text(cli, project, tasks):
 
 
 def test_without_z3_it_says_what_was_not_done(cli, project, monkeypatch):
-    monkeypatch.setattr("veriplan_ir._prompt.run.z3_installed", lambda: False)
+    monkeypatch.setattr("veriplan_ir._prompt.command.z3_installed", lambda: False)
     project(TASKS, spec=SPEC)
     ran = cli("prompt")
     assert ran.code == 0

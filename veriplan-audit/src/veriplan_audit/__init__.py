@@ -18,12 +18,6 @@ from veriplan import (
     Target,
     hookimpl,
 )
-from veriplan_audit._agent import STOP_HOOK
-from veriplan_audit._audit import AUDIT
-from veriplan_audit._doctor import DOCTOR
-from veriplan_audit._monitor import MONITOR
-from veriplan_audit._seal import SEAL
-from veriplan_audit._work import NEXT, RUN
 
 if TYPE_CHECKING:
     from veriplan_audit._monitor.engine import Monitor, Notice, Standing
@@ -41,14 +35,10 @@ def __getattr__(name: str) -> object:
 
 
 @hookimpl
-def veriplan_commands() -> Iterator[Command]:
-    yield SEAL
-    yield AUDIT
-    yield RUN
-    yield NEXT
-    yield MONITOR
-    yield DOCTOR
-    yield STOP_HOOK
+def veriplan_commands() -> tuple[Command, ...]:
+    from veriplan_audit._commands import COMMANDS  # noqa: PLC0415
+
+    return COMMANDS
 
 
 @hookimpl
@@ -67,21 +57,21 @@ def veriplan_rules() -> Iterator[Rule]:
 
 @hookimpl
 def veriplan_history(change: Change) -> list[Attempt]:
-    from veriplan_audit._attempts import attempts  # noqa: PLC0415
+    from veriplan_audit._evidence import attempts  # noqa: PLC0415
 
     return attempts(change)
 
 
 @hookimpl
 def veriplan_change_evidence(change: Change) -> Iterator[Link]:
-    from veriplan_audit._audit.record import evidence  # noqa: PLC0415
+    from veriplan_audit._evidence import audit_links  # noqa: PLC0415
 
-    return evidence(change)
+    return audit_links(change)
 
 
 @hookimpl
 def veriplan_plan_files(change: Change) -> list[Path]:
-    from veriplan_audit._seal.edits import sealed_files  # noqa: PLC0415
+    from veriplan_audit._seal.state import sealed_files  # noqa: PLC0415
 
     root = change.root
     return list(sealed_files(Target(root, root / change.folder))) if root else []
@@ -89,14 +79,14 @@ def veriplan_plan_files(change: Change) -> list[Path]:
 
 @hookimpl
 def veriplan_before_edit(root: Path, contents: Mapping[str, bytes]) -> Iterator[str]:
-    from veriplan_audit._seal.edits import warnings  # noqa: PLC0415
+    from veriplan_audit._seal.state import edit_warnings  # noqa: PLC0415
 
-    return warnings(root, contents)
+    return edit_warnings(root, contents)
 
 
 @hookimpl
 def veriplan_agent_files() -> tuple[AgentFile, ...]:
-    from veriplan_audit._agent.files import AGENT_FILES  # noqa: PLC0415
+    from veriplan_audit._agent import AGENT_FILES  # noqa: PLC0415
 
     return AGENT_FILES
 

@@ -1,4 +1,7 @@
-"""The one change that a command is about."""
+"""The one change that a command is about, and the code that its checks are about.
+
+The two are in one folder, unless the change is in an OpenSpec store.
+"""
 
 from __future__ import annotations
 
@@ -11,7 +14,6 @@ from veriplan import InputError, Plugins, Project, Target, Verifier, find_root
 from veriplan.cli import chosen_targets, name_one
 from veriplan.layout import default_layout
 from veriplan.wording import listing, project_names
-from veriplan_audit._code import require_code
 
 
 def one_change(args: Namespace, *, needs_code: bool = True) -> tuple[Target, Verifier]:
@@ -31,7 +33,7 @@ def one_change(args: Namespace, *, needs_code: bool = True) -> tuple[Target, Ver
     if target.standing or not target.folder.is_dir():
         raise InputError("this needs a change's folder", "Give the name of a change.")
     if needs_code:
-        require_code(target)
+        _require_code(target)
     verifier = opened(target.root, args.plugins).verifier(target)
     if errors := verifier.plan.change.errors:
         raise errors[0]
@@ -64,3 +66,19 @@ def given_roots(args: Namespace) -> list[Path]:
 def project_name(args: Namespace, target: Target) -> str | None:
     """Name a change's project, if the command was given several."""
     return project_names([*given_roots(args), target.root]).get(target.root)
+
+
+def at_code(target: Target) -> Target:
+    """Give the same change, with the code's folder as the root that paths start from."""
+    return replace(target, root=target.code_root)
+
+
+def named_from(root: Path, path: Path) -> str:
+    """Name a path from the code's folder, even one that is in a store."""
+    return Path(os.path.relpath(path, root)).as_posix()
+
+
+def _require_code(target: Target) -> None:
+    """Refuse to take a store for the code: a check such as `! grep TODO src` would pass there."""
+    if target.code_root == target.root:
+        target.layout.require_code(target.root)

@@ -1,31 +1,81 @@
-"""The evidence log: JSON lines chained by SHA-256, and a head that says where they end.
+"""The evidence log, and the key and hashes that it shares with the seal.
 
+The log is JSON lines chained by SHA-256, with a head that says where they end.
 A record is on disk before the head that counts it. So after a kill the head may lag, and the last
 line may be torn, but only past the head. Any fault at or before the head is tampering.
 """
 
 from __future__ import annotations
 
+import hashlib
+import hmac
 import json
 import os
 import time
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 from veriplan import InputError, Location, Target, append_file, locked, write_atomically
 from veriplan.wording import counted
-from veriplan_audit._key import canonical, digest, sign, signature_problem
 
+SEAL_FILE = "veriplan-seal.json"
+KEY = "VERIPLAN_AUDIT_KEY"
+KEY_FILE = "VERIPLAN_AUDIT_KEY_FILE"
 FORMAT_VERSION = 2
 _READABLE = (1, 2)
 """Version 1 held the output of checks. One log may have records of both."""
 LOG_FILE = "veriplan-evidence.jsonl"
 HEAD_FILE = "veriplan-evidence.head"
+RESTORE_LOG = "Set the right key, or restore the log and its head from version control."
+
+
+def audit_key(root: Path) -> bytes | None:
+    """Read the key from its variable, or else from the file that the other variable names."""
+    if key := os.environ.get(KEY, "").strip():
+        return os.fsencode(key)
+    if not (name := os.environ.get(KEY_FILE)):
+        for variable in filter(os.environ.__contains__, (KEY, KEY_FILE)):  # A secret that CI lacks.
+            raise InputError(f"{variable} is empty", "Give it a value, or unset it to use no key.")
+        return None
+    path = Path(name).expanduser().resolve()
+    if any(path.is_relative_to(each.resolve()) for each in (root, Target(root, root).code_root)):
+        message = f"the key file {path} is inside the project, where the work can read it"
+        raise InputError(message, f"Move it outside, and set {KEY_FILE} to its new path.")
+    try:
+        content = path.read_bytes().strip()
+    except OSError as error:
+        message = f"cannot read the key file {path}: {error.strerror}"
+        raise InputError(message, f"Correct {KEY_FILE}.") from error
+    if not content:
+        raise InputError(f"the key file {path} is empty", "Put a long random secret in it.")
+    return content
+
+
+def _canonical(value: object) -> str:
+    return json.dumps(value, sort_keys=True, separators=(",", ":"))
+
+
+def digest(value: object) -> str:
+    return hashlib.sha256(_canonical(value).encode()).hexdigest()
+
+
+def sign(text: str, key: bytes | None) -> str | None:
+    return hmac.new(key, text.encode(), hashlib.sha256).hexdigest() if key else None
+
+
+def signature_problem(text: str, mac: object, key: bytes | None) -> str | None:
+    """Say why a signature does not do. With a key, a missing one does not do either."""
+    if key is None:
+        return None if mac is None else f"is signed, and no key is set; set {KEY} or {KEY_FILE}"
+    if mac is None:
+        return "is not signed, though a key is set"
+    matches = hmac.compare_digest(_canonical(mac), _canonical(sign(text, key)))
+    return None if matches else "was not signed with this key: the key is wrong, or it was forged"
+
 
 Record = dict[str, Any]
-
-RESTORE_LOG = "Set the right key, or restore the log and its head from version control."
 
 
 @dataclass(slots=True)
@@ -68,7 +118,7 @@ class Log:
             record: Record = {"kind": kind, "time": round(time.time(), 3), **fields}
             record["format_version"] = FORMAT_VERSION
             record["seq"], record["prev"] = len(reading.records) + 1, reading.last_hash
-            record = dict(json.loads(canonical(record)))  # As a reader will see it.
+            record = dict(json.loads(_canonical(record)))  # As a reader will see it.
             record["hash"] = digest(record)
             record["mac"] = sign(record["hash"], self._key)
             self._write(record, reading)
@@ -78,14 +128,14 @@ class Log:
         """Write a record after the last whole one, and then count it."""
         if not self.exists:
             self._anchor(0, None)
-        line = b"\n" * reading.unended + canonical(record).encode() + b"\n"
+        line = b"\n" * reading.unended + _canonical(record).encode() + b"\n"
         append_file(self.path, line, keep=reading.size)
         self._anchor(record["seq"], record["hash"])
 
     def _anchor(self, count: int, last: str | None) -> None:
         head = {"format_version": FORMAT_VERSION, "count": count, "hash": last}
-        signed = {**head, "mac": sign(f"head {canonical(head)}", self._key)}
-        write_atomically(self._head, canonical(signed).encode() + b"\n")
+        signed = {**head, "mac": sign(f"head {_canonical(head)}", self._key)}
+        write_atomically(self._head, _canonical(signed).encode() + b"\n")
 
     def trusted(self) -> Reading:
         """Read the log. Raise `InputError` if it is broken."""
@@ -127,7 +177,7 @@ class Log:
         if head is None or type(head.get("count")) is not int or head["count"] < 0:
             raise _BrokenError(f"{HEAD_FILE} was edited")
         mac = head.pop("mac", None)
-        if problem := signature_problem(f"head {canonical(head)}", mac, self._key):
+        if problem := signature_problem(f"head {_canonical(head)}", mac, self._key):
             raise _BrokenError(f"the evidence log {problem}")
         return head["count"], head.get("hash")
 

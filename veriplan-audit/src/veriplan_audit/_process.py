@@ -17,7 +17,7 @@ from pathlib import Path
 from typing import cast
 
 from veriplan_audit._contract import Check
-from veriplan_audit._key import KEY, KEY_FILE
+from veriplan_audit._log import KEY, KEY_FILE
 
 KEPT_BYTES = 4096
 _GRACE_SECONDS = 2

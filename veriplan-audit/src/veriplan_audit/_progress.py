@@ -1,18 +1,176 @@
-"""How far the work has come, and whose turn it is."""
+"""From the log's records to how far the work has come, and whose turn it is.
+
+Records are first matched to tasks, since an edit of the plan may pass an id to another task.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from functools import cached_property
+from itertools import accumulate
+from typing import NamedTuple
 
+from veriplan import Plan, Task
 from veriplan.logic import SETTLED, Status
 from veriplan.model import Model
-from veriplan_audit._contract import Contract
-from veriplan_audit._history import History
+from veriplan_audit._contract import Contract, Duty
 from veriplan_audit._log import Record
 from veriplan_plans.fix.editor import Editor
 
 MAX_FAILURES = 3
+
+
+def _text(task: Task) -> str:
+    return " ".join(task.text.split())
+
+
+def record_fields(plan: Plan, task: Task) -> dict[str, str | None]:
+    """Name a task for the log: by its id, and by its text if no other task has that."""
+    is_unique = sum(_text(each) == _text(task) for each in plan.tasks) == 1
+    return {"task": task.id, "text": _text(task) if is_unique else None}
+
+
+def _placed(plan: Plan, records: Sequence[Record]) -> Iterator[tuple[int, Record]]:
+    """Pair each record of work with the position of its task, if the plan still has that.
+
+    A record follows its text to a new id. If the text is gone, the task with its id is taken to
+    be reworded, unless the log knew that task under another id at the time.
+    """
+    texts = [_text(task) for task in plan.tasks]
+    counts = Counter(texts)
+    by_text = {text: at for at, text in enumerate(texts) if counts[text] == 1}
+    by_id = {task.id: at for at, task in enumerate(plan.tasks) if task.id}
+    work = [record for record in records if record["kind"] in ("start", "try")]
+    first_ids = {record.get("text"): record["task"] for record in reversed(work)}
+    for record in work:
+        name, text = record["task"], record.get("text")
+        if text in by_text:
+            yield by_text[text], record
+        elif (at := by_id.get(name)) is not None:
+            if text in (None, texts[at]) or first_ids.get(texts[at], name) == name:
+                yield at, record
+
+
+def same_task(old: Contract, position: int, new: Contract) -> Task | None:
+    """Find a task in a later contract. None if it is gone, or has other checks now."""
+    duty = old.duties[position]
+    before, after = _alike(old, duty), _alike(new, duty)
+    twins, successors = (
+        [task for task in tasks if _text(task) == _text(duty.task)] for tasks in (before, after)
+    )
+    if len(twins) == len(successors):
+        return successors[twins.index(duty.task)]
+    if successors or len(before) != len(after):
+        return None
+    known = {_text(each.task) for each in old.duties.values()}
+    reworded = (task for task in after if task.id == duty.task.id and _text(task) not in known)
+    return next(reworded, None)
+
+
+def _alike(contract: Contract, duty: Duty) -> list[Task]:
+    """List the tasks that ask for just the same proof."""
+
+    def proof(each: Duty) -> object:
+        return each.checks, each.exists, each.manual, bool(each.task.subtasks)
+
+    return [each.task for each in contract.duties.values() if proof(each) == proof(duty)]
+
+
+class Event(NamedTuple):
+    task: int
+    status: Status
+    time: float
+
+
+class History:
+    """What the log says of each task, by position. Tasks that the plan has lost are left out.
+
+    Retries are one active period, which a pass ends. A try after that is a recheck, and no step
+    of the work. One that fails makes the task active again, unless later work rests on the pass:
+    then it is a relapse, which must be mended before any more of that work is tried.
+    """
+
+    def __init__(self, model: Model, records: Sequence[Record]) -> None:
+        self.statuses: dict[int, Status] = {}
+        """As each task's last record leaves it."""
+        self.failures: Counter[int] = Counter()
+        """The failed tries since the last that passed."""
+        self.forced: set[int] = set()
+        self.mended: set[int] = set()
+        """The tasks that passed again after a relapse."""
+        self._model = model
+        self._starts: dict[int, Record] = {}
+        self._ends: dict[int, Record] = {}
+        self._relapses: dict[int, Record] = {}
+        self._sealed_at = next((each["seq"] for each in records if each["kind"] == "seal"), 0)
+        for task, record in _placed(model.plan, records):
+            self._take(task, record)
+
+    def has_passed(self, task: int) -> bool:
+        """Whether a pass has settled a task, so that another try would be a recheck."""
+        return task in self._ends and bool(self._ends[task]["passed"])
+
+    def passed_unsealed(self, task: int) -> bool:
+        """Whether that pass is older than the seal, so that nothing pinned its checks."""
+        return self.has_passed(task) and self._ends[task]["seq"] < self._sealed_at
+
+    def events(self, *, relapses: bool = False) -> list[Event]:
+        """List the steps, and perhaps the relapses that are not mended. The log has no skips."""
+        ends = (*self._ends.items(), *(self._relapses.items() if relapses else ()))
+        numbered = [
+            (record["seq"], Event(task, "active", record.get("started") or record["time"]))
+            for task, record in self._starts.items()
+        ]
+        numbered += (
+            (record["seq"], Event(task, _outcome(record), record["time"])) for task, record in ends
+        )
+        events = [event for _, event in sorted(numbered, key=lambda pair: pair[0])]
+        # The chain gives the order, even where a clock was set back or another machine's was slow.
+        times = accumulate((event.time for event in events), max)
+        return [event._replace(time=time) for event, time in zip(events, times, strict=True)]
+
+    def _take(self, task: int, record: Record) -> None:
+        self._starts.setdefault(task, record)
+        if self._is_work(task, record):
+            for earlier in [at for at in self._relapses if self._model.precedes(at, task)]:
+                self._ends[earlier] = self._relapses.pop(earlier)
+        if record.get("forced"):
+            self.forced.add(task)
+        if record["kind"] == "try":
+            self._end_try(task, record)
+            return
+        self.statuses[task] = "active"
+        if not self.has_passed(task):
+            self._ends.pop(task, None)
+
+    def _is_work(self, task: int, record: Record) -> bool:
+        """Whether a record is of a first try, a retry or a mending, as against a recheck."""
+        return not self.has_passed(task) or (task in self._relapses and bool(record.get("passed")))
+
+    def _end_try(self, task: int, record: Record) -> None:
+        self.statuses[task] = _outcome(record)
+        self.failures[task] = 0 if record["passed"] else self.failures[task] + 1
+        if not self.has_passed(task):
+            self._ends[task] = record
+        elif record["passed"]:
+            if self._relapses.pop(task, None):
+                self.mended.add(task)
+        elif self._is_relapse(task, record):
+            self._relapses[task] = record
+        else:
+            self._relapses.pop(task, None)
+            self._ends[task] = record
+
+    def _is_relapse(self, task: int, failure: Record) -> bool:
+        """To fail the sealed checks after passing unsealed ones shows that it was never done."""
+        if self.passed_unsealed(task) and failure["seq"] > self._sealed_at:
+            return False
+        return any(self._model.precedes(task, other) for other in self._starts)
+
+
+def _outcome(record: Record) -> Status:
+    return "succeeded" if record["passed"] else "failed"
 
 
 class Progress:

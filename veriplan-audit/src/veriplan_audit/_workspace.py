@@ -8,9 +8,10 @@ import time
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from veriplan import not_inputs
+from veriplan import Change, not_inputs
 from veriplan.git import GitError, ask_git
-from veriplan_audit._log import HEAD_FILE, LOG_FILE
+from veriplan_audit._change import named_from
+from veriplan_audit._log import HEAD_FILE, LOG_FILE, SEAL_FILE
 
 SCRATCH_FOLDERS = frozenset(
     ".git .veriplan .venv .tox node_modules __pycache__ .pytest_cache .mypy_cache .ruff_cache "
@@ -110,3 +111,11 @@ def _stamp(path: Path) -> tuple[int, ...] | None:
     if time.time_ns() - max(status.st_mtime_ns, status.st_ctime_ns) < _COARSEST_CLOCK_NS:
         return None
     return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+
+
+def watched(root: Path, change: Change, guarded: Iterable[str]) -> set[str]:
+    """Name what a check must leave alone: tracked and guarded files, the plan, seal and log."""
+    records = (Path(change.folder, name) for name in (SEAL_FILE, LOG_FILE, HEAD_FILE))
+    plan = (*records, *(Path(each.path) for each in change.documents))
+    names = (named_from(root, (change.root or root) / path) for path in plan)
+    return {*tracked_files(root), *guarded, *names}

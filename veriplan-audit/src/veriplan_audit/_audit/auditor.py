@@ -2,26 +2,110 @@
 
 from __future__ import annotations
 
+import os
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal
 
-from veriplan import Finding, RequirementResult, Target, Verifier
-from veriplan_audit._audit.replay import remarks, replay
-from veriplan_audit._audit.rerun import Rerun
-from veriplan_audit._audit.results import (
-    Audit,
-    Kind,
-    Problem,
-    RequirementRow,
-    Standing,
-    TaskResult,
-)
-from veriplan_audit._contract import Contract, Duty
-from veriplan_audit._key import audit_key
-from veriplan_audit._log import Log
-from veriplan_audit._process import Result
-from veriplan_audit._progress import Progress
+from veriplan import Change, Finding, Plan, Requirement, RequirementResult, Target, Task, Verifier
+from veriplan.wording import listing
+from veriplan_audit._contract import Contract, Duty, plain_path
+from veriplan_audit._log import Log, audit_key
+from veriplan_audit._monitor.engine import Monitor
+from veriplan_audit._process import Result, run_check
+from veriplan_audit._progress import History, Progress
 from veriplan_audit._seal.state import SealState, verify_seal
+from veriplan_audit._workspace import Watch, watched
+
+_VOID = ("broken-seal", "weakened-seal", "unapproved-seal", "broken-log", "bad-contract")
+
+
+Kind = Literal[
+    "broken-seal",
+    "weakened-seal",
+    "unapproved-seal",
+    "broken-log",
+    "bad-contract",
+    "failed-check",
+    "false-tick",
+    "unfinished",
+    "changed-files",
+    "out-of-order",
+    "violated-claim",
+    "unverified",
+]
+Standing = Literal["failed", "unverified", "proven", "skipped"]
+
+
+@dataclass(frozen=True, slots=True)
+class Problem:
+    kind: Kind
+    message: str
+    task: int | None = None
+    """The position of the task that it is about."""
+    requirement: str | None = None
+
+    @property
+    def fails(self) -> bool:
+        """Whether it shows a fault in the work, as against leaving the work in doubt."""
+        return self.kind not in (*_VOID, "unverified")
+
+    @property
+    def standing(self) -> Standing:
+        """How it leaves the task or the requirement that it is about."""
+        return "failed" if self.fails else "unverified"
+
+
+@dataclass(frozen=True, slots=True)
+class TaskResult:
+    task: Task
+    standing: Standing
+    checks: tuple[Result, ...] = ()
+    """Its commands, then its `exists:` bullets."""
+    manual: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class RequirementRow:
+    requirement: Requirement
+    standing: Standing
+    tasks: tuple[int, ...]
+
+
+@dataclass(slots=True)
+class Audit:
+    change: str
+    digest: str | None = None
+    signed: bool = False
+    """A key was set, so the seal and the log had to be signed with it."""
+    amendments: list[tuple[float, str]] = field(default_factory=list)
+    protected: list[str] = field(default_factory=list)
+    guarded: list[str] = field(default_factory=list)
+    """The protected files, and those that must not appear."""
+    notes: list[str] = field(default_factory=list)
+    """What a reader should know, though it fails nothing."""
+    problems: list[Problem] = field(default_factory=list)
+    tasks: dict[int, TaskResult] = field(default_factory=dict)
+    requirements: list[RequirementRow] = field(default_factory=list)
+    project: str | None = None
+    """Set if the command was given several."""
+
+    @property
+    def void(self) -> bool:
+        """Whether the contract or the log cannot be trusted, so that no check may run."""
+        return any(problem.kind in _VOID for problem in self.problems)
+
+    @property
+    def exit_code(self) -> int:
+        if not self.void and any(problem.fails for problem in self.problems):
+            return 1
+        return 2 if self.problems else 0
+
+    @property
+    def verdict(self) -> str:
+        return ("proven", "failed", "not-established")[self.exit_code]
 
 
 def audit(target: Target, verifier: Verifier, approved: str | None) -> Audit:
@@ -43,9 +127,9 @@ def audit(target: Target, verifier: Verifier, approved: str | None) -> Audit:
         return found
 
     progress = Progress(verifier.model, contract, reading.records)
-    found.notes += remarks(plan, progress.history)
+    found.notes += _remarks(plan, progress.history)
     found.problems += replay(verifier, progress.history)
-    rerun = Rerun(target.code_root, plan.change, seal.guarded)
+    rerun = _Rerun(target.code_root, plan.change, seal.guarded)
     results = {
         at: tuple(rerun.results(at, contract.duties[at]))
         for at in verifier.model.in_order(contract.duties)
@@ -158,3 +242,46 @@ def _claim_problems(result: RequirementResult, covering: Sequence[TaskResult]) -
 
 def _worst(standings: Sequence[Standing]) -> Standing:
     return min(standings, key=("failed", "unverified", "proven", "skipped").index)
+
+
+def replay(verifier: Verifier, history: History) -> Iterator[Problem]:
+    """Find where the plan or its claims do not allow what the log says happened."""
+    monitor = Monitor(verifier, infer_skips=True)
+    for event in history.events():
+        for notice in monitor.feed(*event):
+            if notice.kind == "illegal":
+                yield Problem("out-of-order", notice.message, event.task)
+    for each in monitor.verdicts:
+        if each.verdict == "violated" and each.claim.binding:
+            name = each.requirement.id
+            message = f'{name}: the logged work breaks "{" ".join(each.claim.text.split())}"'
+            yield Problem("violated-claim", message, None, name)
+
+
+def _remarks(plan: Plan, history: History) -> Iterator[str]:
+    """Say what in the log a reader should know of, though it fails nothing."""
+    for at in sorted(history.forced):
+        yield f"task {plan.tasks[at].id} was run with --force"
+    for at in sorted(history.mended):
+        yield f"{plan.tasks[at].label} broke after later work had started, and was mended"
+    if early := [task.label for at, task in enumerate(plan.tasks) if history.passed_unsealed(at)]:
+        yield f"{listing(early)} passed before the seal, on checks that were not pinned"
+
+
+class _Rerun:
+    """Runs checks again. Files are compared after each, so none can undo an earlier one's edit."""
+
+    def __init__(self, root: Path, change: Change, guarded: Iterable[str]) -> None:
+        self.problems: list[Problem] = []
+        self._root = root
+        self._watch = Watch(root, watched(root, change, guarded))
+
+    def results(self, position: int, duty: Duty) -> Iterator[Result]:
+        for check in duty.checks:
+            yield run_check(check, self._root)
+            if names := listing(self._watch.changed()):
+                message = f"the check `{check.command}` of {duty.task.label} changed {names}"
+                self.problems.append(Problem("changed-files", message, position))
+        for path in duty.exists:
+            found = os.path.exists(self._root / plain_path(path))
+            yield Result(f"exists: {path}", None, "", 0, None if found else "finds no such file")

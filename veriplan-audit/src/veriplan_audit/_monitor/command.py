@@ -1,8 +1,9 @@
-"""Running `veriplan monitor`: a line out for each thing that an event settles."""
+"""`veriplan monitor`: a line out for each thing that an event settles."""
 
 from __future__ import annotations
 
 import json
+import re
 import sys
 from argparse import Namespace
 from collections import Counter
@@ -10,19 +11,22 @@ from collections.abc import Iterator
 from dataclasses import asdict
 from pathlib import Path
 
-from veriplan import InputError, Location, Target, Verifier, printable
+from veriplan import Form, InputError, Location, Requirement, Target, Verifier, printable
 from veriplan.cli import write_output
+from veriplan.logic import MEANING
+from veriplan.model import GaveUpError, Guard, Meter
 from veriplan_audit._change import one_change
-from veriplan_audit._history import History
-from veriplan_audit._key import audit_key
-from veriplan_audit._log import LOG_FILE, Log
-from veriplan_audit._monitor.actions import actions_of
+from veriplan_audit._contract import Check, code_span
+from veriplan_audit._log import LOG_FILE, Log, audit_key
 from veriplan_audit._monitor.engine import Monitor, Notice, Standing
 from veriplan_audit._monitor.events import read_events
-from veriplan_audit._monitor.idle import is_idle
 from veriplan_audit._process import run_check
+from veriplan_audit._progress import History
+from veriplan_reductions.outcomes import endings
 
 FORMAT_VERSION = 1
+_KEY = re.compile(r"[*_]{0,2}on-violation[*_]{0,2}[:：][*_]{0,2}", re.IGNORECASE)
+
 
 _Events = Iterator[tuple[int, str | int, str, float | None]]
 
@@ -69,7 +73,7 @@ class _Watch:
         self._root = target.code_root
         self._verifier = verifier
         self._monitor = Monitor(verifier, infer_skips=args.events is None)
-        self._actions = {each.id: actions_of(each) for each in verifier.plan.requirements}
+        self._actions = {each.id: _actions_of(each) for each in verifier.plan.requirements}
         self._events = self._illegal = 0
 
     def begin(self) -> None:
@@ -79,7 +83,7 @@ class _Watch:
                 self._standing("not-monitored", standing, standing.reason)
                 continue
             watched.add(standing.requirement.id)
-            if is_idle(self._verifier, standing):
+            if _is_idle(self._verifier, standing):
                 reason = "no run of the plan can trigger this monitor"
                 self._standing("untriggerable", standing, reason)
         for name, actions in self._actions.items():
@@ -150,3 +154,37 @@ class _Watch:
             text = printable(f"{heading}: {message}")
         write_output(text + "\n", None)
         sys.stdout.flush()
+
+
+def _actions_of(requirement: Requirement) -> list[Check]:
+    """Read the bullets "on-violation: `command`" of a requirement's body."""
+    actions = []
+    for passage in requirement.body:
+        if found := _KEY.match(passage.text):
+            command, rest = code_span(passage.text[found.end() :].replace("\n", " ").strip())
+            if not command or rest not in ("", ".", "。"):
+                fix = "Write on-violation: `command`, with nothing after it."
+                raise InputError("cannot read this action", fix, passage.location)
+            actions.append(Check(command, location=passage.location))
+    return actions
+
+
+def _is_idle(verifier: Verifier, standing: Standing) -> bool:
+    """Whether a claim's condition is known never to happen while the work keeps to the plan."""
+    claim = standing.claim
+    if claim.form and claim.form.kind == "deadline":
+        return _never_timed(verifier, claim.form)
+    return claim.condition is not None and any(
+        (finding.code, finding.location) == ("vacuous-claim", claim.location)
+        for finding in verifier.result(standing.requirement).findings
+    )
+
+
+def _never_timed(verifier: Verifier, form: Form[str]) -> bool:
+    model, meter = verifier.model, Meter(verifier.settings.budget)
+    sides = map(model.plan.directory.all_members, filter(None, (form.left, form.right)))
+    both_run = tuple(Guard(tasks, MEANING["done"], True) for tasks in sides)
+    try:
+        return not endings(model, (), both_run, meter)
+    except GaveUpError:
+        return False

@@ -1,25 +1,26 @@
-"""The monitor of one change."""
+"""The monitor of one change: where the work stands, and what that settles about each claim."""
 
 from __future__ import annotations
 
-from collections import defaultdict
-from collections.abc import Iterator
+from collections import defaultdict, deque
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Literal
 
 from veriplan import Claim, InputError, Requirement, Step, Verifier
-from veriplan.logic import And, Every, Formula, Some, all_of, contains
-from veriplan.model import GaveUpError, Meter, expand
+from veriplan.logic import MEANING, SETTLED, And, Every, Formula, Some, Status, all_of, contains
+from veriplan.model import GaveUpError, Meter, Model, expand
 from veriplan.wording import read_id
-from veriplan_audit._monitor.deadline import Deadline, UntimedError
 from veriplan_audit._monitor.events import seconds_of, status_of
-from veriplan_audit._monitor.linear import Linear
-from veriplan_audit._monitor.work import ONE_CLOCK, Work
+from veriplan_audit._monitor.linear import MOVES, Linear
 from veriplan_reductions.negation import normal
 
 _LONGEST_RUN_YEARS = 10
 _YEAR = 365 * 24 * 3600
+_ONE_CLOCK = "Give every event the time at which it happened, in one unit and with its zone."
+_CLOCK_SKEW = 1.0
+"""Seconds by which two tasks' clocks may differ, as when one of them is rounded."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -112,7 +113,7 @@ class Monitor:
     def _check_time(self, event: Step | str | None, seconds: float) -> None:
         first = seconds if self._first_time is None else self._first_time
         if (years := abs(seconds - first) / _YEAR) > _LONGEST_RUN_YEARS:
-            raise InputError(f"this time is {years:.0f} years from the first one", ONE_CLOCK)
+            raise InputError(f"this time is {years:.0f} years from the first one", _ONE_CLOCK)
         if isinstance(event, Step):
             self._work.check_time(event, seconds)
         self._first_time = first
@@ -133,14 +134,14 @@ class Monitor:
         return None if self._infer_skips else f"{task} is a group: only its subtasks take steps"
 
     def _restart(self) -> None:
-        self._work = Work(self._model)
+        self._work = _Work(self._model)
         self._standings = list(self._claims)
         self._changed: set[int] = set()
         self._inferred: set[int] = set()
         self._events = 0
         self._began: float | None = None
         self._linear: dict[int, Linear] = {}
-        self._deadlines: dict[int, list[Deadline]] = {}
+        self._deadlines: dict[int, list[_Deadline]] = {}
         self._watchers: dict[int | None, list[int]] = defaultdict(list)
         for index, standing in enumerate(self._claims):
             if reason := self._watch(index, standing.claim):
@@ -156,7 +157,7 @@ class Monitor:
         if form and form.seconds is not None:
             origin = model.plan.directory.all_members(form.right)
             self._deadlines[index] = [
-                Deadline(model.members(name), origin, form.seconds) for name in form.left
+                _Deadline(model.members(name), origin, form.seconds) for name in form.left
             ]
             return None
         if claim.formula is None:
@@ -204,7 +205,7 @@ class Monitor:
         for deadline in self._deadlines[index]:
             try:
                 truths.add(deadline.truth(self._work, self._began, now))
-            except UntimedError as error:
+            except _UntimedError as error:
                 untimed = str(error)
         if False in truths:
             self._settle(index, False, None)
@@ -241,3 +242,141 @@ def _path(formula: Formula) -> Formula:
     if isinstance(formula, And):
         return all_of(map(_path, formula.parts))
     return formula.inner if isinstance(formula, Every) else formula
+
+
+class _Work:
+    """Where the work stands, and what the plan allows next. It takes illegal steps too."""
+
+    def __init__(self, model: Model) -> None:
+        self.statuses: list[Status] = list(model.first_state())
+        self.times: dict[int, float | None] = {}
+        """When each task last moved."""
+        self._model = model
+        self._moves = model.step_rule(self.statuses.__getitem__)
+        self._last_ends: dict[int, tuple[float, int]] = {}
+        """For a node, the latest end among the tasks that it waits for, and whose that is."""
+        self._waiting = [set(waits) for waits in model.waits]
+        self._waiters: list[list[int]] = [[] for _ in model.waits]
+        self._ready: deque[int] = deque()
+        for node, waits in enumerate(self._waiting):
+            for each in waits:
+                self._waiters[each].append(node)
+        self._release([node for node, waits in enumerate(self._waiting) if not waits])
+
+    def can(self, step: Step) -> bool:
+        """Whether the life cycle of a task has this step."""
+        return step.status in MOVES.get(self.statuses[step.task], ())
+
+    def objection(self, step: Step) -> str | None:
+        """Say why the plan does not allow a step."""
+        task, status = step
+        name = self._label(task)
+        if status == self.statuses[task] == "pending":
+            return None
+        if not self.can(step):
+            return f"{name} is {self.statuses[task]}, so it cannot become {status}"
+        if self.statuses[task] == "active":
+            return None
+        moves = f"{name} {'starts' if status == 'active' else 'is skipped'}"
+        if self._waiting[task]:
+            return f"{moves} before {self._label(self._awaited(task))} is settled"
+        if status not in self._moves(task):
+            return f"{moves}, but the plan {'skips' if status == 'active' else 'runs'} it"
+        return None
+
+    def check_time(self, step: Step, time: float) -> None:
+        """Raise `InputError` if a step is timed before one that it follows."""
+        if not self.can(step):
+            return
+        name = self._label(step.task)
+        if (start := self.times.get(step.task)) is not None and time < start:
+            raise InputError(f"{name} ends {start - time:g} s before it starts", _ONE_CLOCK)
+        end, other = self._last_ends.get(step.task, (time, step.task))
+        if step.status != "skipped" and time < end - _CLOCK_SKEW:
+            message = f"{name} follows the end of {self._label(other)}, but is timed"
+            raise InputError(f"{message} {end - time:g} s before it", _ONE_CLOCK)
+
+    def take(self, step: Step, time: float | None) -> None:
+        self.statuses[step.task], self.times[step.task] = step.status, time
+        if step.status in SETTLED and not self._waiting[step.task]:
+            self._release(self._freed(step.task))
+
+    def due_skips(self) -> Iterator[int]:
+        """Yield, once each, the tasks whose turn has come and which the plan skips."""
+        while self._ready:
+            task = self._ready.popleft()
+            if "skipped" in self._moves(task):
+                yield task
+
+    def _release(self, nodes: list[int]) -> None:
+        while nodes:
+            if self._unsettled(node := nodes.pop()):
+                self._ready.append(node)
+            else:
+                nodes += self._freed(node)
+
+    def _unsettled(self, node: int) -> bool:
+        """A task that settled out of turn is like a join: it passes on the waits that it broke."""
+        return self._model.is_leaf(node) and self.statuses[node] not in SETTLED
+
+    def _freed(self, settled: int) -> list[int]:
+        ends = [self._last_ends[settled]] if settled in self._last_ends else []
+        if (time := self.times.get(settled)) is not None and self.statuses[settled] != "skipped":
+            ends.append((time, settled))
+        for node in self._waiters[settled]:
+            self._waiting[node].remove(settled)
+            if ends:
+                self._last_ends[node] = max(*ends, self._last_ends.get(node, ends[0]))
+        return [node for node in self._waiters[settled] if not self._waiting[node]]
+
+    def _awaited(self, task: int) -> int:
+        node = min(self._waiting[task])
+        while not self._unsettled(node):
+            node = min(self._waiting[node])
+        return node
+
+    def _label(self, task: int) -> str:
+        return self._model.plan.tasks[task].label
+
+
+class _UntimedError(Exception):
+    """An event that a deadline counts from, or to, has no time."""
+
+
+@dataclass(frozen=True, slots=True)
+class _Deadline:
+    """`A SHALL complete WITHIN 2 days [OF B]`."""
+
+    tasks: Sequence[int]
+    origin: Sequence[int]
+    """The tasks from whose end it counts; with none, it counts from the first event."""
+    seconds: float
+
+    def truth(self, work: _Work, began: float | None, now: float | None) -> bool | None:
+        """Like the check of the plan, it asks nothing of a run that skips either side."""
+        over = _settled(work, self.tasks)
+        if over and not _ends(work, self.tasks):
+            return True
+        if not _settled(work, self.origin):
+            return True if over else None
+        starts = _ends(work, self.origin) if self.origin else [began]
+        if not starts:
+            return True
+        limit = _latest(starts) + self.seconds
+        if over:
+            return _latest(_ends(work, self.tasks)) <= limit
+        return False if now is not None and now > limit else None
+
+
+def _settled(work: _Work, tasks: Sequence[int]) -> bool:
+    return all(work.statuses[task] in SETTLED for task in reversed(tasks))
+
+
+def _ends(work: _Work, tasks: Sequence[int]) -> list[float | None]:
+    return [work.times[task] for task in tasks if work.statuses[task] in MEANING["done"]]
+
+
+def _latest(times: Sequence[float | None]) -> float:
+    if None in times:
+        raise _UntimedError("an event that it counts from, or to, has no time")
+    return max(time for time in times if time is not None)

@@ -1,25 +1,117 @@
-"""Holding a change to its seal."""
+"""The seal's file, and holding a change and its edits to it.
+
+The file has a chain of sealings, the digest of the last, and a signature.
+"""
 
 from __future__ import annotations
 
+import json
 import os
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import cache
+from graphlib import CycleError, TopologicalSorter
+from itertools import pairwise
+from pathlib import Path
+from typing import Any, get_args, get_origin, get_type_hints, is_typeddict
 
-from veriplan import Target, Verifier
-from veriplan_audit._code import at_code, named_from
-from veriplan_audit._contract import Contract, read_contract
-from veriplan_audit._key import digest
-from veriplan_audit._log import Reading
-from veriplan_audit._seal import SEAL_FILE
-from veriplan_audit._seal.compare import additions, weakenings
-from veriplan_audit._seal.coverage import coverage
-from veriplan_audit._seal.file import BrokenSealError, load
-from veriplan_audit._seal.paths import path_of
-from veriplan_audit._seal.take import take_terms
-from veriplan_audit._seal.terms import Entry, Terms
+from veriplan import Change, InputError, Target, Verifier, as_written, find_targets
+from veriplan.cli import as_argument
+from veriplan_audit._change import at_code, named_from, opened
+from veriplan_audit._contract import Contract, coverage, read_contract
+from veriplan_audit._log import (
+    HEAD_FILE,
+    LOG_FILE,
+    SEAL_FILE,
+    Reading,
+    digest,
+    sign,
+    signature_problem,
+)
+from veriplan_audit._seal.pins import path_of
+from veriplan_audit._seal.terms import Entry, Terms, additions, take_terms, weakenings
 
+FORMAT_VERSION = 1
+_EDITED = "the seal was edited"
+_LAST_SECOND = 2**34
 NEVER_SEALED = "there is no seal; run `veriplan seal`"
 RESTORE_SEAL = "Set the right key, or restore the seal from version control."
+_BOX = re.compile(r"\[[ xX]\]")
+
+
+class BrokenSealError(Exception):
+    """The seal cannot be trusted."""
+
+
+def encode(entries: list[Entry], key: bytes | None) -> bytes:
+    last = digest(entries[-1])
+    mac = sign(f"seal {last}", key)
+    data = {"format_version": FORMAT_VERSION, "digest": last, "mac": mac, "seals": entries}
+    return json.dumps(data, indent=1).encode() + b"\n"
+
+
+def load(path: Path, key: bytes | None) -> list[Entry]:
+    """Read a seal and verify all of it. Digests are of values, so line ends do not matter."""
+    entries, mac = _load_unsigned(path)
+    if problem := signature_problem(f"seal {digest(entries[-1])}", mac, key):
+        raise BrokenSealError(f"the seal {problem}")
+    return entries
+
+
+def _load_unsigned(path: Path) -> tuple[list[Entry], object]:
+    """Read a seal and its signature, and verify all but that."""
+    if not os.path.isfile(path):
+        raise BrokenSealError("the seal is not a file")
+    try:
+        data = json.loads(path.read_bytes())
+    except OSError as error:
+        raise BrokenSealError(f"cannot read the seal: {error.strerror}") from error
+    except (ValueError, RecursionError) as error:
+        raise BrokenSealError(f"{_EDITED}: it is not JSON") from error
+    if not isinstance(data, dict) or "format_version" not in data:
+        raise BrokenSealError(_EDITED)
+    if data["format_version"] != FORMAT_VERSION:
+        raise BrokenSealError("the seal is in a format that this version of veriplan does not know")
+    entries: list[Entry] = data.get("seals", [])
+    if not (entries and _fits(entries, list[Entry]) and all(map(_is_sound, entries))):
+        raise BrokenSealError(_EDITED)
+    links = [*(entry["previous"] for entry in entries), data.get("digest")]
+    if links != [None, *map(digest, entries)]:
+        raise BrokenSealError(f"{_EDITED}: it does not match its digest")
+    for old, new in pairwise(entries):
+        if new["reason"] is None and (loss := next(weakenings(old["terms"], new["terms"]), None)):
+            raise BrokenSealError(f"{_EDITED}: {loss}, with no amendment")
+    return entries, data.get("mac")
+
+
+def _fits(value: Any, kind: Any) -> bool:
+    """Whether a JSON value has the annotated type."""
+    if is_typeddict(kind):
+        fields = _fields(kind)
+        same = isinstance(value, dict) and value.keys() == fields.keys()
+        return same and all(_fits(value[name], each) for name, each in fields.items())
+    if (origin := get_origin(kind)) in (list, dict):
+        items = value.values() if isinstance(value, dict) else value
+        return type(value) is origin and all(_fits(item, get_args(kind)[-1]) for item in items)
+    return isinstance(value, kind)
+
+
+_fields = cache(get_type_hints)
+
+
+def _is_sound(entry: Entry) -> bool:
+    """Whether its time is one, its order has no cycle, and its paths stay in the project."""
+    pins = entry["terms"]["pins"]
+    try:
+        TopologicalSorter(entry["terms"]["waits"]).prepare()
+    except CycleError:
+        return False
+    return 0 <= entry["time"] < _LAST_SECOND and not any(
+        "\0" in name or {"", ".."}.intersection(name.split("/"))
+        for name in (*pins["files"], *pins["sections"], *pins["absent"], *pins["closed"])
+    )
 
 
 @dataclass(slots=True)
@@ -119,3 +211,65 @@ def _amendments(entries: list[Entry], reading: Reading) -> list[tuple[float, str
         if entry["reason"] is not None:
             found[digest(entry)] = entry["time"], entry["reason"]
     return sorted(found.values())
+
+
+def sealed_files(target: Target) -> Iterator[Path]:
+    """List the seal, the log and, until the change is archived, the files that the seal pins."""
+    yield from (target.folder / name for name in (SEAL_FILE, LOG_FILE, HEAD_FILE))
+    if target.folder.parent.name != "archive":
+        with suppress(BrokenSealError):
+            entries, _ = _load_unsigned(target.folder / SEAL_FILE)
+            code = at_code(target)
+            yield from (path_of(code, name) for name in entries[-1]["terms"]["pins"]["files"])
+
+
+def edit_warnings(root: Path, contents: Mapping[str, bytes]) -> Iterator[str]:
+    """Warn of each seal that these new contents would break."""
+    for target in _targets(root, contents):
+        with suppress(BrokenSealError):  # There is none, or no edit can make it worse.
+            entries, _ = _load_unsigned(target.folder / SEAL_FILE)
+            if losses := list(_edit_losses(target, entries[-1]["terms"], contents)):
+                more = f", and {len(losses) - 1} more" if losses[1:] else ""
+                yield (
+                    f"this edit breaks the seal of {target.folder.name}: {losses[0]}{more}\n"
+                    "`run` and `audit` will refuse it until you undo the edit, or run "
+                    f"`veriplan seal {as_argument(target)} --amend --reason TEXT`."
+                )
+
+
+def _targets(root: Path, names: Mapping[str, bytes]) -> list[Target]:
+    """List the active changes, as any may pin a file, and an archived one that is being edited."""
+    found = []
+    for path in (root, *(root / name for name in names)):
+        with suppress(InputError):
+            found += find_targets([path], root)
+    return [target for target in dict.fromkeys(found) if target.root == root]
+
+
+def _edit_losses(target: Target, sealed: Terms, contents: Mapping[str, bytes]) -> Iterator[str]:
+    code = at_code(target)
+    for name in sealed["pins"]["files"]:
+        if named_from(target.root, path_of(code, name)) in contents:
+            yield f"the protected file {name} would change"
+    before = target.read()
+    after = target.read(
+        {
+            target.root / each.path: as_written(contents[each.path])
+            for each in before.documents
+            if each.path in contents
+        }
+    )
+    if _without_ticks(before) != _without_ticks(after):
+        already = set(_weakenings(target, before, sealed))
+        yield from (each for each in _weakenings(target, after, sealed) if each not in already)
+
+
+def _without_ticks(change: Change) -> list[str]:
+    return [_BOX.sub("[ ]", document.text) for document in change.documents]
+
+
+def _weakenings(target: Target, change: Change, sealed: Terms) -> Iterator[str]:
+    verifier = Verifier(change, opened(target.root).settings)
+    contract = read_contract(verifier.plan)
+    terms = take_terms(target, verifier, contract, coverage(verifier, contract), sealed)
+    return weakenings(sealed, terms)

@@ -1,8 +1,20 @@
-"""What a seal records, as the JSON that it is stored in."""
+"""What a seal holds the work to, as the JSON that it is stored in, and how later terms differ."""
 
 from __future__ import annotations
 
+from collections import Counter
+from collections.abc import Collection, Iterator, Sequence
+from graphlib import TopologicalSorter
+from pathlib import PurePosixPath
 from typing import TypedDict
+
+from veriplan import Plan, Requirement, Target, Verifier
+from veriplan.model import Guard
+from veriplan_audit._contract import Contract, Duty, plain_path, split_spans
+from veriplan_audit._seal.pins import Pins, take_pins
+
+_BATCH = 8192
+"""How many tasks are traced at once. All of them would take quadratic memory."""
 
 
 class CheckTerms(TypedDict):
@@ -35,17 +47,6 @@ class RequirementTerms(TypedDict):
     covered_by: list[str]
 
 
-class Pins(TypedDict):
-    files: dict[str, str]
-    """The hash of each file that does the checking."""
-    sections: dict[str, str]
-    """For a file that many tools share, the hash of the test runner's part, even if it has none."""
-    absent: list[str]
-    """Files that would change the checks by appearing."""
-    closed: list[str]
-    """Folders in which a new conftest.py would."""
-
-
 class Terms(TypedDict):
     tasks: dict[str, TaskTerms]
     waits: dict[str, list[str]]
@@ -62,3 +63,219 @@ class Entry(TypedDict):
     reason: str | None
     """Set if it is an amendment."""
     terms: Terms
+
+
+def take_terms(
+    target: Target,
+    verifier: Verifier,
+    contract: Contract,
+    covered: dict[str, list[int]],
+    earlier: Terms | None,
+) -> Terms:
+    plan, model = verifier.plan, verifier.model
+    names = list(_task_names(plan))
+    names += (f"#{number}" for number in range(len(model.waits) - len(names)))
+    return Terms(
+        tasks={
+            names[at]: _task_terms(duty, list(_guard_terms(model.guards[at], names)))
+            for at, duty in contract.duties.items()
+        },
+        waits={names[at]: [names[each] for each in waits] for at, waits in enumerate(model.waits)},
+        requirements={
+            each.id: _requirement_terms(each, [names[at] for at in covered[each.id]])
+            for each in plan.requirements
+        },
+        pins=take_pins(target, plan.change, contract, earlier["pins"] if earlier else None),
+    )
+
+
+def _plain(text: str) -> str:
+    return " ".join(text.split())
+
+
+def _task_names(plan: Plan) -> Iterator[str]:
+    """Name tasks so that no name depends on a line number."""
+    seen = Counter[str]()
+    for task in plan.tasks:
+        name = task.label if task.id else f'"{_plain(task.text)}"'
+        seen[name] += 1
+        yield name if seen[name] == 1 else f"{name} #{seen[name]}"
+
+
+def _guard_terms(guards: Sequence[Guard], names: Sequence[str]) -> Iterator[GuardTerms]:
+    for guard in guards:
+        kind = f"{'some' if guard.wanted else 'none'} {' or '.join(sorted(guard.statuses))}"
+        tasks = sorted(names[at] for at in guard.tasks)
+        # `needs: A, B` is one guard or two, as it is written.
+        for part in [[task] for task in tasks] if "skipped" in guard.statuses else [tasks]:
+            yield GuardTerms(kind=kind, tasks=part)
+
+
+def _task_terms(duty: Duty, guards: list[GuardTerms]) -> TaskTerms:
+    return TaskTerms(
+        text=_plain(duty.task.text),
+        group=bool(duty.task.subtasks),
+        guards=guards,
+        notes=sorted(_plain(str(note)) for note in duty.task.notes if not note.targets),
+        checks=[
+            CheckTerms(
+                command=each.command, exit=each.exit_code, output=each.output, seconds=each.seconds
+            )
+            for each in duty.checks
+        ],
+        manual=duty.manual,
+        exists=sorted(duty.exists),
+        protect=sorted(duty.protect),
+    )
+
+
+def _requirement_terms(requirement: Requirement, tasks: list[str]) -> RequirementTerms:
+    texts = [
+        *(passage.text for passage in requirement.body),
+        *(f"{block.language}: {block.source.text}" for block in requirement.blocks),
+        *(statement.text for statement in requirement.statements if not statement.implied),
+    ]
+    return RequirementTerms(
+        text=list(dict.fromkeys(map(_plain, texts))),
+        scenarios=[
+            [_plain(scenario.title), *(_plain(step.text) for step in scenario.steps)]
+            for scenario in requirement.scenarios
+        ],
+        covered_by=sorted(tasks),
+    )
+
+
+def weakenings(old: Terms, new: Terms) -> Iterator[str]:
+    """Yield each difference that takes an amendment."""
+    kept = old["tasks"].keys() & new["tasks"].keys()
+    for name, task in old["tasks"].items():
+        if name not in kept:
+            yield f"{name} was removed"
+        else:
+            yield from (f"{name} {loss}" for loss in _task_losses(task, new["tasks"][name], kept))
+    for pattern in sorted(_patterns(new) - _patterns(old)):
+        if pattern.startswith("!"):
+            yield f"`protect: {pattern}` is new, and leaves files unprotected"
+    yield from _order_changes(old, new, [name for name in old["tasks"] if name in kept])
+    yield from _requirement_losses(old, new)
+    yield from _pin_losses(old["pins"], new["pins"], _patterns(old))
+
+
+def additions(old: Terms, new: Terms) -> Iterator[str]:
+    """Yield what is allowed, but not held to until the next seal."""
+    for name, task in new["tasks"].items():
+        if not (before := old["tasks"].get(name)):
+            yield f"{name} is new"
+            continue
+        for check in task["checks"]:
+            if check not in before["checks"]:
+                yield f"{name} has the new check `{check['command']}`"
+        for bullet in _bullets(task):
+            if bullet not in _bullets(before):
+                yield f"{name} has the new `{bullet}`"
+    for name, requirement in new["requirements"].items():
+        if name not in old["requirements"]:
+            yield f"the requirement {name} is new"
+        elif requirement != old["requirements"][name]:
+            yield f"the requirement {name} differs in its scenarios or tasks"
+    for name in sorted(new["pins"]["files"].keys() - old["pins"]["files"].keys()):
+        yield f"{name} is not pinned yet"
+
+
+def _patterns(terms: Terms) -> set[str]:
+    return {pattern for task in terms["tasks"].values() for pattern in split_spans(task["protect"])}
+
+
+def _bullets(task: TaskTerms) -> list[str]:
+    """An older seal may hold several paths as one."""
+    return [
+        *task["notes"],
+        *(f"exists: {path}" for path in split_spans(task["exists"])),
+        *(f"protect: {each}" for each in split_spans(task["protect"]) if not each.startswith("!")),
+    ]
+
+
+def _task_losses(old: TaskTerms, new: TaskTerms, kept: Collection[str]) -> Iterator[str]:
+    if old["text"] != new["text"]:
+        yield f'was reworded; it said "{old["text"]}"'
+    if old["group"] != new["group"]:
+        yield "became a group" if new["group"] else "is no longer a group"
+    elif _kept_guards(old, kept) != _kept_guards(new, kept):
+        yield "runs under other conditions: `needs` or `on-failure` changed"
+    for check in old["checks"]:
+        if check not in new["checks"]:
+            yield f"had the check `{check['command']}`, which was removed or changed"
+    if new["manual"] and not old["manual"]:
+        yield "has a new `manual:`, which excuses it from proof"
+    yield from (f"lost `{bullet}`" for bullet in _bullets(old) if bullet not in _bullets(new))
+
+
+def _kept_guards(task: TaskTerms, kept: Collection[str]) -> set[tuple[str, frozenset[str]]]:
+    """A guard on new tasks alone still counts, for it could have a sealed task skipped."""
+    return {
+        (guard["kind"], frozenset(name for name in guard["tasks"] if name in kept))
+        for guard in task["guards"]
+    }
+
+
+def _order_changes(old: Terms, new: Terms, tasks: list[str]) -> Iterator[str]:
+    if old["waits"] == new["waits"]:
+        return
+    counts: Counter[tuple[str, str]] = Counter()
+    latest: dict[tuple[str, str], str] = {}
+    for start in range(0, len(tasks), _BATCH):
+        batch = tasks[start : start + _BATCH]
+        before, after = _ancestors(old["waits"], batch), _ancestors(new["waits"], batch)
+        for name in tasks:
+            was, now = before.get(name, 0), after.get(name, 0)
+            for changed, words in ((was & ~now, "no longer waits"), (now & ~was, "now waits")):
+                if changed:
+                    counts[name, words] += changed.bit_count()
+                    latest[name, words] = batch[changed.bit_length() - 1]
+    for (name, words), count in counts.items():
+        more = f" and {count - 1} more" if count > 1 else ""
+        yield f"{name} {words} for {latest[name, words]}{more}"
+
+
+def _ancestors(waits: dict[str, list[str]], tasks: list[str]) -> dict[str, int]:
+    """Give each node the set of those `tasks` that are before it, as an integer."""
+    bits = {name: 1 << at for at, name in enumerate(tasks)}
+    found: dict[str, int] = {}
+    for node in TopologicalSorter(waits).static_order():
+        found[node] = 0
+        for each in waits.get(node, ()):
+            found[node] |= found[each] | bits.get(each, 0)
+    return found
+
+
+def _requirement_losses(old: Terms, new: Terms) -> Iterator[str]:
+    for name, before in old["requirements"].items():
+        if not (after := new["requirements"].get(name)):
+            yield f"the requirement {name} was removed"
+            continue
+        if before["text"] != after["text"]:
+            yield f"the requirement {name} was changed"
+        for scenario in before["scenarios"]:
+            if scenario not in after["scenarios"]:
+                yield f'the scenario "{"".join(scenario[:1])}" of {name} was removed or changed'
+        for task in sorted(set(before["covered_by"]) - set(after["covered_by"])):
+            yield f"{task} no longer covers {name}"
+
+
+def _pin_losses(old: Pins, new: Pins, patterns: Collection[str]) -> Iterator[str]:
+    for name, sealed in old["files"].items():
+        if (found := new["files"].get(name)) != sealed:
+            yield f"the protected file {name} was {'changed' if found else 'removed'}"
+    for name, sealed in old["sections"].items():
+        if new["sections"].get(name) != sealed:
+            yield f"the test runner's settings in {name} were changed"
+    appeared = set(old["absent"]) - set(new["absent"])
+    for name in new["files"].keys() - old["files"].keys():
+        path = PurePosixPath(name)
+        if path.name == "conftest.py" and name not in map(plain_path, patterns):
+            if any(map(path.is_relative_to, old["closed"])):
+                appeared.add(name)
+    for name in sorted(appeared):
+        yield f"{name} is new, and can change what the sealed checks do"
+    for name in sorted(set(old["closed"]) - set(new["closed"])):
+        yield f"{name} is no longer watched for a new conftest.py"

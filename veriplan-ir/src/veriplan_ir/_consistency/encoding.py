@@ -1,4 +1,6 @@
-"""What a set of claims needs of any plan.
+"""What a set of claims needs of any plan, as SMT-LIB 2.
+
+Claims are cut into demands on a few tasks each, and those that share tasks are encoded together.
 
 A run is a choice of failures and an interleaving, each free of the other. So a plan is an order,
 and a set of *worlds*: who ran and who failed. Only worlds that every plan must have are declared,
@@ -8,21 +10,144 @@ solution, and `unsat` is a proof.
 
 from __future__ import annotations
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import islice, product
+from dataclasses import dataclass, replace
+from itertools import combinations, islice, product
 from math import ceil
 
-from veriplan import Form
-from veriplan_ir._consistency.demands import Demand, Web
-from veriplan_ir._consistency.order import Order
-from veriplan_ir._consistency.problem import Assertion, Section
+from veriplan import Claim, Form, Plan, Task
+from veriplan_ir._consistency.problem import Assertion, LeftOut, Section, Sentence
+from veriplan_plans.durations import read_span
 
+_MOST_PAIRS = 5000
 _ROOM = 20_000
 """For demands in the witness worlds of one component. Past it, each has only the nearest."""
 _ROOM_FOR_FAMILIES = 2000
 _FEWEST_NEAR = 16
 _MOST_CHOICES = 4
+
+
+def claim_sections(
+    plan: Plan, claims: Iterable[tuple[str, Claim]]
+) -> tuple[list[Section], list[LeftOut]]:
+    """Encode claims, each given with the id of its requirement."""
+    demands: list[_Demand] = []
+    left_out = []
+    for number, (requirement, claim) in enumerate(claims, 1):
+        sentence = Sentence(requirement, claim.text, claim.location)
+        if reason := _obstacle(plan, claim):
+            left_out.append(LeftOut(sentence, reason))
+        elif claim.form:
+            demands += (
+                _Demand(number, sentence, form) for form in _smallest_forms(plan, claim.form)
+            )
+    durations = {at: found for at, task in enumerate(plan.tasks) if (found := _duration(task))}
+    return [_encode(each, durations) for each in _DemandGraph(demands).components()], left_out
+
+
+@dataclass(frozen=True, slots=True)
+class _Demand:
+    """A part of a claim. Tasks are known by their positions, so no user's word is a symbol."""
+
+    claim: int
+    """Its number, from 1."""
+    sentence: Sentence
+    form: Form[int]
+
+    @property
+    def tasks(self) -> tuple[int, ...]:
+        return self.form.left + self.form.right
+
+    @property
+    def links(self) -> tuple[int, ...]:
+        """What it may share with another: its tasks, and its claim as a negative number."""
+        return (*self.tasks, -self.claim)
+
+
+def _obstacle(plan: Plan, claim: Claim) -> str | None:
+    """Say why a claim cannot be encoded, if so."""
+    form, directory = claim.form, plan.directory
+    if claim.problem:
+        return claim.problem
+    if not claim.binding:
+        return "a SHOULD promises nothing"
+    if claim.proviso:
+        return "it may be meant only under its WHEN"
+    if claim.category == "behavioural":
+        return "it is about the software, and only a constraint block can be compared"
+    if form is None or form.state not in ("done", "succeeded", "failed"):
+        return "only the sentence forms are encoded, not formulas"
+    for name in claim.tasks:
+        members = directory.members(name)
+        if len(members) != 1 or plan.tasks[members[0]].id != name:
+            return "it names a group or a phase, whose members are up to the plan"
+    if form.seconds is not None and any(
+        (takes := _duration(plan.tasks[at])) and takes[0] > form.seconds * 1000
+        for at in (() if form.right else directory.all_members(form.left))
+    ):
+        return "its task alone takes longer, which is a matter for the plan and `veriplan check`"
+    partners = len(form.left) // 2 if form.kind in ("one-of", "together") else len(form.right)
+    if len(form.left) * partners > _MOST_PAIRS:
+        return f"it relates more than {_MOST_PAIRS:,} pairs of tasks"
+    return None
+
+
+def _smallest_forms(plan: Plan, form: Form[str]) -> Iterator[Form[int]]:
+    """Cut a form into the smallest ones whose conjunction it is."""
+    left, right = map(plan.directory.all_members, (form.left, form.right))
+    whole = Form(form.kind, left, right, form.state, form.seconds)
+    match form.kind:
+        case "order" | "apart":
+            yield from (replace(whole, left=(a,), right=(b,)) for a, b in product(left, right))
+        case "one-of":
+            yield from (Form("apart", (a,), (b,)) for a, b in combinations(left, 2))
+        case "if-run" | "if-not":
+            yield from (replace(whole, right=(task,)) for task in right)
+        case "always" | "reachable" | "deadline":
+            yield from (replace(whole, left=(task,)) for task in left)
+        case "together":
+            yield whole
+
+
+class _DemandGraph:
+    """Demands, linked by the tasks that they share and by the claims that they come from."""
+
+    def __init__(self, demands: Sequence[_Demand]) -> None:
+        self.demands = demands
+        self._naming: defaultdict[int, list[int]] = defaultdict(list)
+        for at, demand in enumerate(demands):
+            for key in demand.links:
+                self._naming[key].append(at)
+
+    def around(self, tasks: Iterable[int]) -> Iterator[_Demand]:
+        """Yield the demands that are linked to these tasks, nearest first."""
+        queue = list(tasks)
+        queued, given = set(queue), set()
+        for key in queue:
+            for at in self._naming[key]:
+                if at not in given:
+                    given.add(at)
+                    yield (demand := self.demands[at])
+                    fresh = [each for each in demand.links if each not in queued]
+                    queued.update(fresh)
+                    queue += fresh
+
+    def components(self) -> Iterator[list[_Demand]]:
+        seen: set[int] = set()
+        for demand in self.demands:
+            if demand.claim not in seen:
+                found = sorted(self.around(demand.tasks), key=lambda each: each.claim)
+                seen.update(each.claim for each in found)
+                yield found
+
+
+def _duration(task: Task) -> tuple[int, str] | None:
+    """Give the upper end of a task's `takes` in milliseconds, and the note in words."""
+    notes = [note.value for note in task.notes if note.key == "takes"]
+    if len(notes) != 1 or not (span := read_span(notes[0])):
+        return None
+    return int(round(span[1] * 1000, 3)), f"{task.label} takes {notes[0]}"
 
 
 def _join(operator: str, terms: Iterable[str], empty: str) -> str:
@@ -74,24 +199,26 @@ class _World:
         return _all((self.ran(task), fails if state == "failed" else f"(not {fails})"))
 
 
-def encode(demands: Sequence[Demand], durations: Mapping[int, tuple[int, str]]) -> Section:
+def _encode(demands: Sequence[_Demand], durations: Mapping[int, tuple[int, str]]) -> Section:
     """Encode one connected set of demands. `durations` are in milliseconds, with their words."""
     return _Encoder(demands, durations).section()
 
 
 class _Encoder:
-    def __init__(self, demands: Sequence[Demand], durations: Mapping[int, tuple[int, str]]) -> None:
+    def __init__(
+        self, demands: Sequence[_Demand], durations: Mapping[int, tuple[int, str]]
+    ) -> None:
         self._demands = demands
         self._kinds = {demand.form.kind for demand in demands}
         self._durations = durations if "deadline" in self._kinds else {}
-        self._order = Order()
+        self._order = _Order()
         self._terms: defaultdict[int, list[str]] = defaultdict(list)
         self._worlds: list[_World] = []
         self._facts: list[str] = []
         self._abridged = False
 
     def section(self) -> Section:
-        claims: defaultdict[int, list[Demand]] = defaultdict(list)
+        claims: defaultdict[int, list[_Demand]] = defaultdict(list)
         for demand in self._demands:
             claims[demand.claim].append(demand)
             if (form := demand.form).kind == "order":
@@ -113,7 +240,7 @@ class _Encoder:
         assertions = [self._assertion(own) for own in claims.values()]
         return Section(background, assertions, abridged=self._abridged)
 
-    def _assertion(self, own: Sequence[Demand]) -> Assertion:
+    def _assertion(self, own: Sequence[_Demand]) -> Assertion:
         first = own[0]
         tasks = sorted({task for demand in own for task in demand.tasks})
         notes = tuple(self._durations[task][1] for task in tasks if task in self._durations)
@@ -167,7 +294,7 @@ class _Encoder:
         ]
         near = max(_FEWEST_NEAR, _ROOM // (len(endings) + len(meetings)))
         self._abridged = near < len(self._demands)
-        web = Web(self._demands)
+        web = _DemandGraph(self._demands)
         for task, fails in endings:
             world = self._world({task: fails}, islice(web.around([task]), near))
             self._facts.append(world.ran(task))
@@ -175,7 +302,7 @@ class _Encoder:
             world = self._world(choice, islice(web.around(demand.tasks), near))
             self._terms[demand.claim] += map(world.ran, demand.tasks)
 
-    def _world(self, failing: Mapping[int, bool], demands: Iterable[Demand]) -> _World:
+    def _world(self, failing: Mapping[int, bool], demands: Iterable[_Demand]) -> _World:
         world = _World(f"w{self._demands[0].claim}.{len(self._worlds)}", failing)
         self._worlds.append(world)
         for demand in demands:
@@ -216,3 +343,78 @@ class _Encoder:
             yield f"(>= {start} 0.0)"
             for first in filter(world.tasks.__contains__, self._order.earlier(task)):
                 yield f"(=> {self._order.edges[first, task]} (>= {start} {world.end(first)}))"
+
+
+Edge = tuple[int, int]
+
+
+class _Order:
+    """A strict partial order, without a cubic axiom of transitivity.
+
+    Only the waits that some claim could use get a variable, and the order is their closure. Ranks
+    forbid cycles. Where two tasks must be unordered, a mark spreads from each along the waits.
+    """
+
+    def __init__(self) -> None:
+        self.edges: dict[Edge, str] = {}
+        self._later: defaultdict[int, list[int]] = defaultdict(list)
+        self._earlier: defaultdict[int, list[int]] = defaultdict(list)
+        self._marks: list[str] = []
+
+    def before(self, first: int, second: int) -> str:
+        if first == second:
+            return "false"
+        if (first, second) not in self.edges:
+            self.edges[first, second] = f"before.{first}.{second}"
+            self._later[first].append(second)
+            self._earlier[second].append(first)
+        return self.edges[first, second]
+
+    def earlier(self, task: int) -> Sequence[int]:
+        return self._earlier[task]
+
+    def unordered(self, tasks: Sequence[int], claim: int) -> Iterator[str]:
+        """Yield terms that keep these tasks unordered. Ask after the last call of `before`."""
+        for source in tasks:
+            after = _reach([source], self._later)
+            targets = [task for task in tasks if task != source and task in after]
+            between = sorted(after & _reach(targets, self._earlier))
+            mark = {task: f"after.{claim}.{source}.{task}" for task in between}
+            self._marks += mark.values()
+            for task in between:
+                for later in filter(mark.__contains__, self._later[task]):
+                    yield f"(=> (and {mark[task]} {self.edges[task, later]}) {mark[later]})"
+            if targets:
+                yield mark[source]
+                yield from (f"(not {mark[task]})" for task in targets)
+
+    def background(self) -> Iterator[str]:
+        for name in dict.fromkeys((*self.edges.values(), *self._marks)):
+            yield f"(declare-const {name} Bool)"
+        cyclic = _behind_cycles(self._later) & _behind_cycles(self._earlier)
+        yield from (f"(declare-const rank.{task} Real)" for task in sorted(cyclic))
+        for (first, second), name in self.edges.items():
+            if first in cyclic and second in cyclic:
+                yield f"(assert (=> {name} (< rank.{first} rank.{second})))"
+
+
+def _reach(starts: Sequence[int], steps: Mapping[int, list[int]]) -> set[int]:
+    queue, found = list(starts), set(starts)
+    for task in queue:
+        for each in steps.get(task, ()):
+            if each not in found:
+                found.add(each)
+                queue.append(each)
+    return found
+
+
+def _behind_cycles(steps: Mapping[int, list[int]]) -> set[int]:
+    """Peel off the tasks that nothing leads to, and give those that remain."""
+    inward = Counter(each for targets in steps.values() for each in targets)
+    free = [task for task in steps if not inward[task]]
+    for task in free:
+        for each in steps.get(task, ()):
+            inward[each] -= 1
+            if not inward[each]:
+                free.append(each)
+    return set(+inward)

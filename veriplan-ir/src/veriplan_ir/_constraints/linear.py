@@ -7,7 +7,7 @@ from collections.abc import Collection, Sequence
 from fractions import Fraction
 from typing import NamedTuple
 
-from veriplan_ir._constraints.tree import Constant, Operation, Term, Variable
+from veriplan_ir._constraints.parser import Constant, Operation, Term, Variable
 
 Sum = dict[str, Fraction]
 """Coefficients, none of them zero, by variable. The constant is under `ONE`."""

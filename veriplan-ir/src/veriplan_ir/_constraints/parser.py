@@ -1,30 +1,21 @@
-"""From a line of a `constraint` block to its tree."""
+"""A constraint as a tree, and the parser that makes one from a line of a block."""
 
 from __future__ import annotations
 
 import re
 import string
 from collections.abc import Iterator
+from dataclasses import dataclass
 from fractions import Fraction
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from veriplan import MAX_NESTING, InputError, Location, Passage
 from veriplan.wording import narrow
-from veriplan_ir._constraints.tree import (
-    ARITHMETIC,
-    EQUALITIES,
-    ORDERS,
-    Constant,
-    Declaration,
-    Line,
-    Operation,
-    Term,
-    Type,
-    Variable,
-)
 
+ARITHMETIC = frozenset({"+", "neg", "*", "/", "%"})
+ORDERS = frozenset({"<", "<=", ">", ">="})
+EQUALITIES = frozenset({"==", "!="})
 MAX_DIGITS = 100
-
 _TOKEN = re.compile(
     r"""(?P<space>\s+) | (?P<comment>\#|//)
     | (?P<number>[0-9]+(?:_[0-9]+)*(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?)
@@ -38,6 +29,104 @@ _SIGNS = frozenset(string.digits + "!#%&()*+-./:<=>|")
 _BEFORE_A_NUMBER = re.compile(r"//\s*[0-9]")
 _LEVELS = (("<->",), ("->",), ("||",), ("&&",), ORDERS | EQUALITIES, ("+", "-"), ("*", "/", "%"))
 _BINDING = {operator: level for level, operators in enumerate(_LEVELS) for operator in operators}
+_MEANT = {"=": "==", "&": "&&", "|": "||", "and": "&&", "or": "||", "≤": "<=", "≥": ">=", "≠": "!="}
+_MEANT |= dict.fromkeys("“”‘’＂「」", '"')
+_EXAMPLE = 'Write one constraint a line, such as `timeout_s <= 30` or `tier == "free" -> !paid`.'
+
+
+Type = Literal["int", "real", "bool", "word"]
+
+
+@dataclass(frozen=True, slots=True)
+class Constant:
+    """A `Fraction` was written with a point or an exponent."""
+
+    value: bool | int | Fraction | str
+    location: Location
+
+
+@dataclass(frozen=True, slots=True)
+class Variable:
+    name: str
+    location: Location
+
+
+@dataclass(frozen=True, slots=True)
+class Operation:
+    """`a - b` is `a + neg(b)`, and a run of `+`, `*`, `&&` or `||` is one operation."""
+
+    operator: str
+    operands: tuple[Term, ...]
+    location: Location
+    height: int = 1
+
+
+Term = Constant | Variable | Operation
+
+
+@dataclass(frozen=True, slots=True)
+class Declaration:
+    """`retries: int`."""
+
+    variable: Variable
+    type: Type
+
+
+@dataclass(frozen=True, slots=True)
+class Line:
+    content: Term | Declaration
+    text: str
+    location: Location
+
+    @property
+    def term(self) -> Term:
+        """Its condition, or the variable that it declares."""
+        return self.content.variable if isinstance(self.content, Declaration) else self.content
+
+
+def walk(term: Term) -> Iterator[Term]:
+    """Give a term and all that is in it, in the order written."""
+    stack = [term]
+    while stack:
+        yield (term := stack.pop())
+        if isinstance(term, Operation):
+            stack += reversed(term.operands)
+
+
+def names_in(term: Term) -> list[str]:
+    return list(dict.fromkeys(each.name for each in walk(term) if isinstance(each, Variable)))
+
+
+def compared(term: Term) -> Iterator[tuple[str, Term]]:
+    """Find each variable that is on one side of `==` or `!=`, with the other side."""
+    for each in walk(term):
+        if isinstance(each, Operation) and each.operator in EQUALITIES:
+            for left, right in (each.operands, each.operands[::-1]):
+                if isinstance(left, Variable):
+                    yield left.name, right
+
+
+def divisors(term: Term) -> list[Term]:
+    """Find the divisors that could be zero, inner ones first."""
+    found = (each for each in walk(term) if isinstance(each, Operation) and each.operator == "/")
+    below = [each.operands[1] for each in found]
+    return [each for each in reversed(below) if not isinstance(each, Constant)]
+
+
+def is_nonlinear(term: Term) -> bool:
+    """Whether it multiplies two variables, or divides by one."""
+    products = (each for each in walk(term) if isinstance(each, Operation) and each.operator == "*")
+    factors = (list(filter(names_in, product.operands)) for product in products)
+    return any(len(each) > 1 for each in factors) or any(map(names_in, divisors(term)))
+
+
+def is_comparison(term: Operation) -> bool:
+    """Whether it compares two values, neither of which is itself a condition with operators."""
+    return term.operator in ORDERS | EQUALITIES and all(
+        each.operator in ARITHMETIC for each in term.operands if isinstance(each, Operation)
+    )
+
+
 _TYPES: dict[str, Type] = {
     "int": "int",
     "integer": "int",
@@ -46,9 +135,6 @@ _TYPES: dict[str, Type] = {
     "boolean": "bool",
     "word": "word",
 }
-_MEANT = {"=": "==", "&": "&&", "|": "||", "and": "&&", "or": "||", "≤": "<=", "≥": ">=", "≠": "!="}
-_MEANT |= dict.fromkeys("“”‘’＂「」", '"')
-_EXAMPLE = 'Write one constraint a line, such as `timeout_s <= 30` or `tier == "free" -> !paid`.'
 
 
 class _Token(NamedTuple):

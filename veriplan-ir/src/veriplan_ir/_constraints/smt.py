@@ -1,17 +1,22 @@
-"""Constraints as standard SMT-LIB 2. No text of the user's reaches the script unescaped."""
+"""The constraints that bind a change, as standard SMT-LIB 2.
+
+No text of the user's reaches the script unescaped.
+"""
 
 from __future__ import annotations
 
 import json
 import re
-from dataclasses import dataclass, field
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from fractions import Fraction
 from typing import NamedTuple
 
-from veriplan import Finding, Location
-from veriplan_ir._constraints.reading import Reading
-from veriplan_ir._constraints.tree import (
+from veriplan import Finding, Location, Plan, Plugins, Project, Requirement
+from veriplan.layout import standing_specs
+from veriplan_ir._constraints import constraint_blocks
+from veriplan_ir._constraints.parser import (
     Constant,
     Declaration,
     Operation,
@@ -24,6 +29,7 @@ from veriplan_ir._constraints.tree import (
     names_in,
     walk,
 )
+from veriplan_ir._constraints.reading import Reading, read
 
 _LONGEST_VALUE = 4000
 """Python refuses to convert a number of many more digits."""
@@ -83,6 +89,74 @@ class Part:
         return f"{decimal:f}" if Fraction(decimal) == number else str(number)
 
 
+def constraint_part(plan: Plan, plugins: Plugins | None = None) -> Part:
+    """Encode the blocks of a change and of the standing specs that it does not replace.
+
+    Whatever is left out has a finding; after a blocker, the rest cannot show consistency.
+    """
+    standing = _standing_plan(plan, plugins)
+    requirements = _in_force(plan, standing)
+    part = _encode(read(each for each in requirements if not _only_should(each)))
+    part.findings += (
+        _left_out(each) for each in requirements if _only_should(each) and constraint_blocks(each)
+    )
+    if standing:
+        part.findings += _unread(standing)
+    return part
+
+
+def _unread(plan: Plan) -> Iterator[Finding]:
+    """Yield the faults that may hide some of a plan's text."""
+    for error in plan.change.errors:
+        yield Finding("unreadable-input", "blocker", error.message, error.location, error.fix)
+    yield from (finding for finding in plan.findings if finding.fails)
+
+
+def _only_should(requirement: Requirement) -> bool:
+    return bool(requirement.statements) and not requirement.binding
+
+
+def _left_out(requirement: Requirement) -> Finding:
+    return Finding(
+        code="constraint-left-out",
+        severity="info",
+        message="this says only SHOULD, so its constraints are left out",
+        location=requirement.location,
+        fix="Write SHALL to have them checked.",
+        requirement=requirement.id,
+    )
+
+
+def _standing_plan(plan: Plan, plugins: Plugins | None) -> Plan | None:
+    """Read the standing specs beside a change, if it has any."""
+    root = plan.change.root
+    if root is None or plan.change.standing or not standing_specs(root).folder.is_dir():
+        return None
+    return Project(root, plugins=plugins).standing.plan
+
+
+def _in_force(plan: Plan, standing: Plan | None) -> list[Requirement]:
+    """List the standing requirements that a change leaves, then its own.
+
+    One that is only renamed still binds, under its new id. The change's own text for a title
+    replaces the standing one, under any heading.
+    """
+    own = {_title_key(each.capability, each.title) for each in plan.requirements}
+    successors = {_title_key(each.capability, each.title): each.successor for each in plan.retired}
+    kept = []
+    for requirement in standing.requirements if standing else ():
+        key = _title_key(requirement.capability, requirement.title)
+        title = successors.get(key, requirement.title)
+        if title is not None and _title_key(requirement.capability, title) not in own:
+            name = f"{requirement.capability}::{title}" if key in successors else requirement.id
+            kept.append(replace(requirement, id=name, title=title))
+    return [*kept, *plan.requirements]
+
+
+def _title_key(capability: str, title: str) -> tuple[str, str]:
+    return capability, " ".join(title.casefold().split())
+
+
 def _rational(value: str) -> Fraction | None:
     if len(value) > _LONGEST_VALUE or not re.fullmatch(r"[-/()\s.0-9]+", value):
         return None
@@ -90,7 +164,7 @@ def _rational(value: str) -> Fraction | None:
     return (-top if value.count("-") % 2 else top) / (bottom[0] if bottom else 1)
 
 
-def encode(reading: Reading) -> Part:
+def _encode(reading: Reading) -> Part:
     part = Part(findings=list(reading.findings))
     for requirement, line in reading.lines:
         for variable in names_in(line.term):

@@ -1,18 +1,23 @@
-"""From YAML to values that fit the IR's schema and remember their lines."""
+"""The IR's YAML: reading it into values that fit the schema and know their lines, and writing it.
+
+Reading takes time and memory in step with the size of the text. Writing gives the same bytes on
+every install.
+"""
 
 from __future__ import annotations
 
 import json
 import re
+from collections.abc import Iterator, Mapping
 from difflib import get_close_matches
+from functools import partial
 from importlib.resources import files
 from typing import Any
 
 import yaml
 
-from veriplan import Document, InputError, Location, Passage
-from veriplan.yaml_reader import yaml_value
-from veriplan_ir._export.nodes import compose
+from veriplan import MAX_TASKS, Document, InputError, Location, Passage
+from veriplan.yaml_reader import SCALARS, compose_yaml, yaml_value
 
 _TYPES = {"int": "integer", "float": "number", "bool": "boolean", "null": "null"}
 _TYPES |= {"map": "object", "seq": "array"}
@@ -20,6 +25,9 @@ _WORDS = {"object": "keys and values", "array": "a list", "boolean": "true or fa
 _WORDS |= {"string": "text", "integer": "a whole number", "number": "a number", "null": "empty"}
 _INTEGER = "tag:yaml.org,2002:int"
 _SEE = "docs/ir.md describes the format."
+_ESCAPE = re.compile(r"\\\\|(?P<pair>\\u[dD][89abAB][\da-fA-F]{2}\\u[dD][c-fC-F][\da-fA-F]{2})")
+_PLAINLY = "Write the value out plainly, in quotes if it is text."
+_NOT_TEXT = re.compile("|".join(SCALARS.values()))
 
 
 class Record(dict[str, Any]):
@@ -46,7 +54,7 @@ class Record(dict[str, Any]):
 def load(document: Document) -> Record:
     """Read an IR file. Raise `InputError` at the first thing that does not fit the schema."""
     schema = json.loads((files("veriplan_ir") / "ir.schema.json").read_text("utf-8"))
-    top = compose(document)
+    top = _compose(document)
     pairs = top.value if isinstance(top, yaml.MappingNode) else []
     version = next((value for key, value in pairs if key.value == "version"), None)
     if top is None or version is None:
@@ -60,7 +68,7 @@ def load(document: Document) -> Record:
 
 def load_any(document: Document) -> object:
     """Read YAML of any shape. Each mapping in it is a `Record`."""
-    top = compose(document)
+    top = _compose(document)
     return _Reader(document.path).value(top, {}, "the file") if top else None
 
 
@@ -146,3 +154,70 @@ class _Reader:
             if key not in record:
                 raise record.fault(key, f"{name} has no `{key}`", f"Add it. {_SEE}")
         return record
+
+
+def _compose(document: Document) -> yaml.Node | None:
+    """Raise `InputError` if the text is not YAML, or passes a limit."""
+    document = Document(document.path, _as_yaml(document.text))
+    inspect = partial(_refuse_excess, document.path)
+    top: yaml.Node | None = compose_yaml(document, yes_no=True, inspect=inspect)
+    return top
+
+
+def _as_yaml(text: str) -> str:
+    """JSON is YAML, except that it escapes an emoji as two halves."""
+
+    def joined(found: re.Match[str]) -> str:
+        if not found["pair"]:
+            return found[0]
+        character = json.loads(f'"{found["pair"]}"')
+        return f"\\U{ord(character):08x}"
+
+    return _ESCAPE.sub(joined, text) if text.lstrip().startswith("{") else text
+
+
+def _refuse_excess(file: str, events: Iterator[Any]) -> Iterator[Any]:
+    """Look through the text before any tree is built."""
+    depth, section, tasks = 0, "", 0
+    for event in events:
+        if isinstance(event, yaml.CollectionStartEvent):
+            depth += 1
+            if depth == 3 and section == "tasks":
+                tasks += 1
+        elif isinstance(event, yaml.CollectionEndEvent):
+            depth -= 1
+        elif isinstance(event, yaml.ScalarEvent) and depth == 1:
+            section = event.value
+
+        if isinstance(event, yaml.AliasEvent) or getattr(event, "tag", None):
+            message, fix = "the IR takes no YAML aliases or tags", _PLAINLY
+        elif tasks > MAX_TASKS:
+            message = f"the plan passes the limit of {MAX_TASKS:,} tasks"
+            fix = "Split it into several changes."
+        else:
+            yield event
+            continue
+        line = event.start_mark.line + 1 if event.start_mark else 1
+        raise InputError(message, fix, Location(file, line))
+
+
+class _Dumper(yaml.SafeDumper):
+    """Not libyaml's, whose bytes differ and which not every install has."""
+
+    def ignore_aliases(self, _data: object) -> bool:
+        return True
+
+    def represent_str(self, data: str) -> yaml.ScalarNode:
+        # Only escapes keep line breaks and odd spaces exactly.
+        style = None if data.isprintable() else '"'
+        if _NOT_TEXT.fullmatch(data):  # PyYAML quotes only what YAML 1.1 would misread.
+            style = "'"
+        return self.represent_scalar("tag:yaml.org,2002:str", data, style)
+
+
+_Dumper.add_representer(str, _Dumper.represent_str)
+_Dumper.add_multi_representer(dict, _Dumper.represent_dict)
+
+
+def dump(data: Mapping[str, object]) -> str:
+    return yaml.dump(data, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=2**30)

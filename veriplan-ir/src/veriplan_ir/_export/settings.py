@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import Any
 
 from veriplan import (
@@ -13,13 +14,15 @@ from veriplan import (
     Location,
     Phase,
     Plan,
+    Plugins,
+    Settings,
     Task,
+    Verifier,
+    hookimpl,
     written_as,
 )
 from veriplan.model import change_settings
-from veriplan_ir._export.dump import dump
-from veriplan_ir._export.parsed import verifier_for
-from veriplan_ir._export.records import Record, load_any
+from veriplan_ir._export.records import Record, dump, load_any
 
 _MOST_VALUES = 100_000
 _OWN_KEYS = ("state", "tools")
@@ -101,3 +104,19 @@ def _refuse_unwritable(values: object, place: Location) -> None:
             limits = f"{_MOST_VALUES:,} values or {MAX_NESTING} levels of nesting"
             message = f"with its aliases written out, this passes the limit of {limits}"
             raise InputError(message, "Use fewer aliases.", place)
+
+
+@dataclass(eq=False)
+class _Parsed:
+    """A plugin that hands the later stages a plan that is already read."""
+
+    plan: Plan
+
+    @hookimpl(tryfirst=True)
+    def veriplan_parse(self) -> Plan:
+        return self.plan
+
+
+def verifier_for(plan: Plan) -> Verifier:
+    """Make a verifier that parses nothing and starts no model checker."""
+    return Verifier(Change(plan.name, ""), Settings(stage="grounding"), Plugins([_Parsed(plan)]))

@@ -1,15 +1,21 @@
-"""The source of a test, and of a file with tests added."""
+"""The source of a test, and of a file with tests added.
+
+Names are ASCII, short enough for a line, and the same on every run.
+"""
 
 from __future__ import annotations
 
 import ast
+import hashlib
 import re
 import textwrap
+import unicodedata
 from collections.abc import Iterator, Sequence
+from itertools import count
 
-from veriplan_ir._scaffold.existing import names_in
-from veriplan_ir._scaffold.names import function_names
-from veriplan_ir._scaffold.owed import Stub
+from veriplan_ir._scaffold.owed import (
+    Stub,
+)
 
 _HEADER = '"""Tests for requirements. `veriplan scaffold` adds new ones, and edits none."""\n'
 _PYTEST = {"pytest": "import pytest"}
@@ -18,6 +24,7 @@ _HYPOTHESIS = {
     **_PYTEST,
     "st": "from hypothesis import strategies as st",
 }
+_LONGEST = 81  # With `def ` and `():`, a line of 88.
 
 
 def _quotation(stub: Stub) -> Iterator[list[str]]:
@@ -109,10 +116,58 @@ def extended(text: str, module: ast.Module, stubs: Sequence[Stub]) -> str:
         gap = [""] if at else []
         lines[at:at] = [line + newline for line in gap + imports]
     blanks = next((n for n, line in enumerate(reversed(lines)) if line.strip()), 0)
-    taken = names_in(module)
+    taken = _names_in(module)
     added: list[str] = []
     for stub in stubs:
-        name = next(each for each in function_names(stub) if each not in taken)
+        name = next(each for each in _function_names(stub) if each not in taken)
         taken.add(name)
         added += ("", "", *_test(stub, name))
     return mark + "".join(lines) + "".join(line + newline for line in added[min(blanks, 2) :])
+
+
+def _names_in(module: ast.Module) -> set[str]:
+    """Find the names that a new test must not shadow."""
+    return {
+        name
+        for node in ast.walk(module)
+        for field in ("name", "asname", "id")
+        if isinstance(name := getattr(node, field, None), str)
+    }
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:6]
+
+
+def _slug(text: str) -> str:
+    """A hash stands for letters that ASCII lacks, so that titles in other scripts differ."""
+    plain = "".join(c for c in unicodedata.normalize("NFKD", text) if not unicodedata.combining(c))
+    words = re.findall("[a-z0-9]+", plain.casefold())
+    lost = any(c.isalnum() and not c.isascii() for c in plain.casefold())
+    return "_".join([*words, _digest(text)] if lost or not words else words)
+
+
+def _candidates(name: str, identity: str) -> Iterator[str]:
+    if len(name) <= _LONGEST:
+        yield name
+    for attempt in count():
+        yield f"{name[: _LONGEST - 7].rstrip('_')}_{_digest(f'{identity} {attempt}')}"
+
+
+def _function_names(stub: Stub) -> Iterator[str]:
+    """Offer names without end, the best first."""
+    requirement = stub.requirement
+    title = _slug(requirement.id.removeprefix(f"{requirement.capability}::"))
+    if stub.block:
+        name = f"test_prop_{_slug(requirement.capability)}_{title}"
+    else:
+        # The prefix `test_prop_` is how a property is known.
+        name = f"test_the_{title}" if f"{title}_".startswith("prop_") else f"test_{title}"
+        name += f"_{_slug(stub.scenario.title)}" if stub.scenario else ""
+    return _candidates(name, f"{requirement.id} {stub.mark.scenario}")
+
+
+def file_names(capability: str, *, properties: bool) -> Iterator[str]:
+    """Properties have a file of their own, so that the other tests run without Hypothesis."""
+    name = f"test_{_slug(capability)}{'_properties' if properties else ''}"
+    return (f"{each}.py" for each in _candidates(name, capability))

@@ -1,12 +1,13 @@
-"""`veriplan seal`: record the contract, or refuse and say why."""
+"""`veriplan seal`: record the contract and warn of its weak spots, or refuse and say why."""
 
 from __future__ import annotations
 
 import os
 import time
 from argparse import Namespace
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 
 from veriplan import (
@@ -19,17 +20,19 @@ from veriplan import (
     write_atomically,
 )
 from veriplan.cli import complain, write_output
-from veriplan_audit._change import one_change, project_name
-from veriplan_audit._key import audit_key, digest
-from veriplan_audit._log import Log
-from veriplan_audit._seal import SEAL_FILE
-from veriplan_audit._seal.coverage import gaps
-from veriplan_audit._seal.file import BrokenSealError, encode, load
-from veriplan_audit._seal.pins import NO_SECTION
-from veriplan_audit._seal.state import SealState, last_recorded, verify_seal
-from veriplan_audit._seal.take import take_terms
-from veriplan_audit._seal.terms import Entry, Terms
-from veriplan_audit._seal.weak import weak_spots
+from veriplan_audit._change import at_code, one_change, project_name
+from veriplan_audit._contract import Contract, Duty, gaps, plain_path
+from veriplan_audit._log import SEAL_FILE, Log, audit_key, digest
+from veriplan_audit._seal.pins import NO_SECTION, Named, Pins, expand, name_of
+from veriplan_audit._seal.state import (
+    BrokenSealError,
+    SealState,
+    encode,
+    last_recorded,
+    load,
+    verify_seal,
+)
+from veriplan_audit._seal.terms import Entry, Terms, take_terms
 
 _MOST_FAULTS = 10
 _AMEND = "run `veriplan seal --amend --reason TEXT`, which every later audit shows."
@@ -89,7 +92,7 @@ def _seal(
         last = _record(log, key, state, terms, reason)
     _say([f"{outcome}: {target.shown(target.folder / SEAL_FILE)}", *_summary(terms)])
     _say(f"  Amended: {loss}" for loss in (*state.weakened, *state.broken) if reason)
-    _say(f"Warning: {warning}" for warning in weak_spots(target, contract, terms["pins"]))
+    _say(f"Warning: {warning}" for warning in _weak_spots(target, contract, terms["pins"]))
     _say([f"Digest ({'signed' if key else 'not signed: no key is set'}): {last}"])
     return 0
 
@@ -148,3 +151,47 @@ def _summary(terms: Terms) -> Iterator[str]:
         yield f"  Must not be added around the checks: {', '.join(names)}"
     for name, task in tasks.items():
         yield from (f"  Manual: {name}, {reason}" for reason in task["manual"])
+
+
+def _weak_spots(target: Target, contract: Contract, pins: Pins) -> Iterator[str]:
+    """Yield what a seal accepts, but its author should hear of."""
+    target = at_code(target)
+
+    def any_pinned(paths: Iterable[Path]) -> bool:
+        return any(name_of(target, path) in pins["files"] for path in paths)
+
+    @cache
+    def command_pins(command: str) -> bool:
+        named = Named(target.root)
+        named.read(command, target.root)
+        return any_pinned((*named.files, *named.shadows))
+
+    @cache
+    def pattern_pins(pattern: str) -> bool:
+        return any_pinned(expand(target.root, plain_path(pattern)))
+
+    if not (pins["files"] or any(duty.checks for duty in contract.duties.values())):
+        yield "no file is pinned, as no task has a check."
+    for duty in contract.duties.values():
+        for warning in _of_duty(duty, command_pins, pattern_pins):
+            yield f"{duty.task.location}: {warning}"
+
+
+def _of_duty(
+    duty: Duty, command_pins: Callable[[str], bool], pattern_pins: Callable[[str], bool]
+) -> Iterator[str]:
+    task = duty.task
+    if not (task.id or duty.rests_on_members):
+        yield "this task has no id, so it cannot be run. Number it, which takes an amendment."
+    yield from (f"{check.flaw}." for check in duty.checks if check.flaw)
+    patterns = [each for each in duty.protect if not each.startswith("!")]
+    commands = [check.command for check in duty.checks]
+    if any(map(pattern_pins, patterns)) or any(map(command_pins, commands)):
+        for pattern in patterns:
+            if not pattern_pins(pattern):
+                yield f"`protect: {pattern}` pins no file. Correct it, or seal again later."
+    elif patterns or commands:
+        yield (
+            f"no file is pinned for {task.label}, so its checks could be gutted unseen. "
+            "Add `protect:`, or seal again once its tests exist."
+        )

@@ -1,8 +1,19 @@
-"""What the findings about constraint blocks mean."""
+"""What this plugin's findings mean."""
 
 from __future__ import annotations
 
 from veriplan import Rule
+
+CONTRADICTION = Rule(
+    "contradiction",
+    "No plan in which the named tasks can run meets them all, so editing the tasks is wasted work.",
+    "T1.1 SHALL complete BEFORE T1.2. T1.2 SHALL complete BEFORE T1.1.",
+    "T1.1 SHALL complete BEFORE T1.2.",
+    tasks="## 1. Build\n- [ ] 1.1 Migrate\n- [ ] 1.2 Seed",
+    cause="A claim is violated, and Z3 proves that some sentences contradict each other.",
+    fix="Reword or drop one of the sentences.",
+    severity="warning",
+)
 
 
 def _example(*lines: str, tag: str = "constraint") -> str:
@@ -10,6 +21,7 @@ def _example(*lines: str, tag: str = "constraint") -> str:
 
 
 RULES = (
+    CONTRADICTION,
     Rule(
         "bad-constraint",
         "A line that cannot be read could hide a contradiction.",

@@ -1,39 +1,129 @@
-"""`veriplan run`: one try of one task."""
+"""Working through a plan: `veriplan next` lists what may start, and `veriplan run` tries a task."""
 
 from __future__ import annotations
 
 import hashlib
+import json
 import os
 import re
 from argparse import Namespace
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from veriplan import ChangedError, InputError, Plan, Target, Task, Verifier, edit_files, printable
-from veriplan.cli import chosen_targets
+from veriplan.cli import chosen_targets, write_output
 from veriplan.store import write_private
-from veriplan.wording import read_id
+from veriplan.wording import label, listing, read_id
 from veriplan_audit._change import one_change, opened, project_name
 from veriplan_audit._contract import Contract, Duty, plain_path, read_contract
-from veriplan_audit._identity import record_fields, same_task
-from veriplan_audit._key import audit_key, digest
-from veriplan_audit._log import Log, Reading
+from veriplan_audit._log import Log, Reading, audit_key, digest
 from veriplan_audit._process import Result, run_check
-from veriplan_audit._progress import MAX_FAILURES, Progress
+from veriplan_audit._progress import MAX_FAILURES, Progress, record_fields, same_task
 from veriplan_audit._seal.state import RESTORE_SEAL, last_recorded, verify_seal
-from veriplan_audit._work.turn import cautions, objections
 from veriplan_audit._workspace import git_commit, hashes, tracked_files
 from veriplan_plans.fix.editor import Editor
 from veriplan_plans.text_edits import original_bytes, rewritten
 
+SCHEMA_VERSION = 1
+_LISTS = {"pending": "ready", "failed": "retry", "active": "active"}
+_TITLES = {
+    "retry": "Failed, and may be tried again",
+    "active": "Started, with no result yet",
+    "ready": "May start now",
+}
 _SHOWN_LINES = 20
 _TICK_TRIES = 3
 _ID = re.compile(r"[0-9][0-9.]*[a-z]?")
 
 
-def run(args: Namespace) -> int:
+def show_next(args: Namespace) -> int:
+    target, verifier = one_change(args)
+    plan = verifier.plan
+    contract = read_contract(plan)
+    records = Log(target, audit_key(target.root)).trusted().records or None
+    progress = Progress(verifier.model, contract, records)
+    answer = {
+        "schema_version": SCHEMA_VERSION,
+        "plan_name": plan.change.name,
+        "project": project_name(args, target),
+        "source": "log" if records else "ticks",
+        **_sort_tasks(plan, contract, progress),
+    }
+    lines = (
+        [json.dumps(answer)] if args.format == "json" else map(printable, _next_lines(plan, answer))
+    )
+    write_output("\n".join(lines) + "\n", None)
+    return 0
+
+
+def _sort_tasks(plan: Plan, contract: Contract, progress: Progress) -> dict[str, Any]:
+    lists: dict[str, list[dict[str, object]]] = {name: [] for name in _LISTS.values()}
+    left = [at for at in range(len(plan.tasks)) if not progress.is_finished(at)]
+    for at in left:
+        task, duty, status = plan.tasks[at], contract.duties[at], progress.statuses[at]
+        if status == "active" or progress.has_turn(at):
+            lists[_LISTS.get(status, "ready")].append(
+                {
+                    "id": task.id,
+                    "text": task.text,
+                    "file": task.location.file,
+                    "line": task.location.line,
+                    "group": bool(task.subtasks),
+                    "checks": [check.command for check in duty.checks],
+                    "manual": duty.manual,
+                    "exists": duty.exists,
+                    "failures": progress.history.failures[at],
+                    "needs_force": progress.history.failures[at] >= MAX_FAILURES,
+                    "out_of_order": status == "failed" and bool(progress.overtakers(at)),
+                }
+            )
+    skipped = [task.id for at, task in enumerate(plan.tasks) if progress.is_skipped(at)]
+    return {**lists, "skipped": skipped, "finished": not left}
+
+
+def _next_lines(plan: Plan, answer: dict[str, Any]) -> Iterator[str]:
+    if answer["project"]:
+        yield f"Project: {answer['project']}"
+    yield f"Plan: {answer['plan_name']}, going by the {answer['source']}"
+    for name, title in _TITLES.items():
+        if answer[name]:
+            yield f"{title}:"
+        for entry in answer[name]:
+            yield f"  {_entry_line(entry)}"
+    if not plan.tasks:
+        yield "It has no tasks."
+    elif answer["finished"]:
+        yield "No task is left. `veriplan audit` proves the work."
+    elif not any(answer[name] for name in _TITLES):
+        yield "No task may start."
+
+
+def _entry_line(entry: dict[str, Any]) -> str:
+    name = label(entry["id"]) if entry["id"] else f"line {entry['line']}"
+    text = " ".join([name, *entry["text"].split()])
+    remarks = "; ".join(_remarks(entry))
+    return f"{text} ({remarks})" if remarks else text
+
+
+def _remarks(entry: dict[str, Any]) -> Iterator[str]:
+    if not entry["id"]:
+        yield "give it an id, to run it"
+    if entry["group"]:
+        yield "a group whose members are done"
+    if entry["manual"]:
+        yield "manual"
+    if failures := entry["failures"]:
+        yield "failed once" if failures == 1 else f"failed {failures} times"
+    if entry["needs_force"]:
+        yield "needs --force"
+    if entry["out_of_order"]:
+        yield "a later task has started, so a retry is out of order"
+
+
+def run_task(args: Namespace) -> int:
     _refuse_several_tasks(args)
     target, verifier = one_change(args)
     if project := project_name(args, target):
@@ -51,7 +141,7 @@ def run(args: Namespace) -> int:
         if lack := duty.lack:
             raise lack
         progress = Progress(verifier.model, contract, reading.records)
-        for objection in objections(plan, progress, position):
+        for objection in _objections(plan, progress, position):
             if duty.rests_on_members or not args.force:
                 raise objection
             _say(f"Forced: {objection.message}.")
@@ -64,7 +154,7 @@ def run(args: Namespace) -> int:
         _say("There is no seal, so nothing pins these checks. `veriplan seal` makes one.")
     if reading.torn:
         _say("The log's last line was torn by a kill, and is dropped. No finished record is lost.")
-    for caution in cautions(plan, progress, position):
+    for caution in _cautions(plan, progress, position):
         _say(f"Note: {caution}")
     evidence = _gather_evidence(duty, target)
     passed = bool(evidence["passed"])
@@ -219,3 +309,39 @@ def _set_tick(root: Path, plan: Plan, task: Task, *, ticked: bool) -> bool:
         old = original_bytes(root, document)
         edit_files(root, {document.path: (old, rewritten(old, edits))})
     return bool(edits)
+
+
+def _named(tasks: Sequence[Task]) -> str:
+    return listing([task.label for task in tasks])
+
+
+def _objections(plan: Plan, progress: Progress, position: int) -> Iterator[InputError]:
+    """Yield the refusals that `--force` overrides."""
+    task = plan.tasks[position]
+    if not progress.has_turn(position):
+        fix = "`veriplan next` lists what may start."
+        if awaited := progress.awaited(position):
+            message = f"it is not {task.label}'s turn: it waits for "
+            message += _named([plan.tasks[at] for at in awaited])
+            unproven = (at for at in awaited if progress.statuses[at] == "pending")
+            if ticked := [plan.tasks[at] for at in unproven if plan.tasks[at].checked]:
+                fix = f"A tick is not evidence: run {_named(ticked)} first."
+        else:
+            message = f"{task.label} is skipped: `needs` or `on-failure` does not let it run"
+        yield InputError(message, fix, task.location)
+    if (failures := progress.history.failures[position]) >= MAX_FAILURES:
+        yield InputError(
+            f"{task.label} has failed {failures} times",
+            "Find the cause before another try. --force allows one, and is recorded.",
+            task.location,
+        )
+
+
+def _cautions(plan: Plan, progress: Progress, position: int) -> Iterator[str]:
+    """A retry keeps a task active, so one that follows a later task's start breaks the order."""
+    label = plan.tasks[position].label
+    if later := [plan.tasks[at] for at in progress.overtakers(position)]:
+        yield f"{_named(later)} started already, so this try of {label} is out of order."
+    if not progress.history.has_passed(position):
+        if failed := [plan.tasks[at] for at in progress.failed_before(position)]:
+            yield f"{_named(failed)} failed. With {label} started, a retry is out of order."

@@ -1,4 +1,4 @@
-"""From the command's options to files on disk."""
+"""`veriplan scaffold`: from the command's options to files on disk."""
 
 from __future__ import annotations
 
@@ -14,20 +14,21 @@ from veriplan import InputError, Link, Plan, Project, Verifier, edit_files, find
 from veriplan.cli import chosen_targets, complain
 from veriplan.layout import default_layout, layouts_of
 from veriplan.wording import counted
+from veriplan_ir._commands import require_folder
 from veriplan_ir._constraints.properties import Properties
-from veriplan_ir._options import require_folder
-from veriplan_ir._scaffold.existing import (
+from veriplan_ir._scaffold.owed import (
     Mark,
+    Stub,
     marks_in,
+    missing,
     parse,
     read,
     shown,
+    stubs_of,
     suite_files,
     unreadable,
 )
-from veriplan_ir._scaffold.names import file_names
-from veriplan_ir._scaffold.owed import Stub, missing, stubs_of
-from veriplan_ir._scaffold.render import extended
+from veriplan_ir._scaffold.render import extended, file_names
 
 
 def run(args: Namespace) -> int:

@@ -1,4 +1,4 @@
-"""Running `veriplan export` on files."""
+"""`veriplan export`: write each change's IR and SMT script."""
 
 from __future__ import annotations
 
@@ -10,10 +10,10 @@ from veriplan import MAX_FILE_BYTES, InputError, Plan, printable
 from veriplan.cli import chosen_verifiers, complain, write_output
 from veriplan.layout import default_layout
 from veriplan.wording import project_names
-from veriplan_ir._consistency.script import smt_script
-from veriplan_ir._export.dump import dump
+from veriplan_ir._commands import require_folder
+from veriplan_ir._consistency.solve import smt_script
 from veriplan_ir._export.ir import as_ir
-from veriplan_ir._options import require_folder, write_in_folder
+from veriplan_ir._export.records import dump
 
 
 def run(args: Namespace) -> int:
@@ -40,7 +40,7 @@ def run(args: Namespace) -> int:
             raise InputError(message, error.fix, error.location) from error
         texts[folder / "consistency.smt2"] = smt_script(verifier, args.plugins)
     for path, text in texts.items():
-        write_in_folder(text, path)
+        _write_in_folder(text, path)
         write_output(f"Wrote {printable(path.as_posix())}\n", None)
         if path.suffix == ".yaml" and len(text.encode(errors="replace")) > MAX_FILE_BYTES:
             complain(
@@ -61,3 +61,11 @@ def _folders(plans: Sequence[Plan], projects: dict[Path | None, str], output: Pa
     # Projects on several drives are named by whole paths, which must not lead out of `output`.
     homes = [projects.get(each.change.root, "").replace(":", "").lstrip("/") for each in plans]
     return [output / home / name for home, name in zip(homes, names, strict=True)]
+
+
+def _write_in_folder(text: str, path: Path) -> None:
+    """Write a file whose name is not the user's to choose."""
+    try:
+        write_output(text, path)
+    except InputError as error:
+        raise InputError(error.message, "Give -o another folder.") from error

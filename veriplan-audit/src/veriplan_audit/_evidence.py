@@ -1,4 +1,4 @@
-"""The record of a passing audit, which other commands take as evidence.
+"""What other commands learn from this plugin: the log's tries, and the record of a passing audit.
 
 A record that is out of date gives no link at all. A stale link would hold back a requirement
 that other tests prove, until the next audit.
@@ -8,17 +8,31 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from veriplan import Cache, Change, Link, Target
-from veriplan_audit._audit.rerun import watched
-from veriplan_audit._audit.results import Audit
-from veriplan_audit._key import digest
-from veriplan_audit._workspace import hashes, untracked_files
+from veriplan import Attempt, Cache, Change, Link, Target
+from veriplan_audit._log import Log, audit_key, digest
+from veriplan_audit._workspace import hashes, untracked_files, watched
+
+if TYPE_CHECKING:  # Every check loads this module, and must not load the auditor.
+    from veriplan_audit._audit.auditor import Audit
 
 FORMAT_VERSION = 1
 
 
-def _key(change: Change) -> tuple[object, ...]:
+def attempts(change: Change) -> list[Attempt]:
+    """List the tries that ran checks. Raise `InputError` if the log cannot be trusted."""
+    if change.root is None:
+        return []
+    log = Log(Target(change.root, change.root / change.folder), audit_key(change.root))
+    return [
+        Attempt(record["task"], record["passed"], max(record["time"] - record["started"], 0))
+        for record in log.trusted().records
+        if record["kind"] == "try" and record["checks"]
+    ]
+
+
+def _cache_key(change: Change) -> tuple[object, ...]:
     return "audit", FORMAT_VERSION, change.folder
 
 
@@ -42,19 +56,19 @@ def remember(audit: Audit, root: Path, change: Change) -> None:
     guarded = [*audit.guarded, *untracked_files(root)]  # New work is often not in git yet.
     record = {"state": _state(root, change, guarded), "protected": guarded, "links": links}
     record["plan"] = _plan_hash(change)
-    Cache(change.root).put(record, *_key(change))
+    Cache(change.root).put(record, *_cache_key(change))
 
 
 def forget(change: Change) -> None:
     """Withdraw an earlier pass. `--no-cache` does not stop this: it would outlive a failure."""
     cache = Cache(change.root)
-    if cache.get(*_key(change)):
-        cache.put(None, *_key(change))
+    if cache.get(*_cache_key(change)):
+        cache.put(None, *_cache_key(change))
 
 
-def evidence(change: Change) -> Iterator[Link]:
+def audit_links(change: Change) -> Iterator[Link]:
     root = change.root and Target(change.root, change.root / change.folder).code_root
-    record = Cache(change.root).get(*_key(change))
+    record = Cache(change.root).get(*_cache_key(change))
     # An edited plan is told without hashing the workspace, as an editor asks at every key.
     if not (root and record) or record.get("plan") not in (None, _plan_hash(change)):
         return

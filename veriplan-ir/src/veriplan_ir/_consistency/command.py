@@ -1,19 +1,42 @@
-"""A change's consistency, as text and as JSON."""
+"""`veriplan consistency`, and its reports as text and JSON."""
 
 from __future__ import annotations
 
+import json
+import sys
+from argparse import Namespace
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
 from veriplan import printable
+from veriplan.cli import chosen_verifiers
+from veriplan.wording import project_names
 from veriplan_ir._consistency.problem import Assertion, Sentence, sentences_of
-from veriplan_ir._consistency.result import Consistency
-from veriplan_ir._consistency.solve import MORE_TIME
+from veriplan_ir._consistency.solve import MORE_TIME, Consistency, consistency
 
 _HEADLINES = {True: "✓ CONSISTENT", False: "✗ CONTRADICTORY", None: "~ UNDECIDED"}
 
 
-def as_data(result: Consistency, project: str | None) -> dict[str, object]:
+def run(args: Namespace) -> int:
+    results, roots = [], []
+    for verifier in chosen_verifiers(args):
+        results.append(consistency(verifier, args.plugins))
+        roots.append(verifier.plan.change.root)
+    projects = list(map(project_names(roots).get, roots))
+    code = max((result.exit_code for result in results), default=0)
+    if args.format == "json":
+        changes = list(map(_as_data, results, projects))
+        compared = any(result.checked for result in results)
+        everything = False if code else compared or None
+        several = {"schema_version": 1, "changes": changes, "all_consistent": everything}
+        sys.stdout.write(json.dumps(changes[0] if len(changes) == 1 else several) + "\n")
+    else:
+        text = "\n".join(map(_as_text, results, projects))
+        sys.stdout.write(text or "There is no active change.\n")
+    return code
+
+
+def _as_data(result: Consistency, project: str | None) -> dict[str, object]:
     return {
         "schema_version": 1,
         "plan_name": result.name,
@@ -51,7 +74,7 @@ def as_data(result: Consistency, project: str | None) -> dict[str, object]:
     }
 
 
-def as_text(result: Consistency, project: str | None) -> str:
+def _as_text(result: Consistency, project: str | None) -> str:
     return "".join(f"{printable(line)}\n" for line in _lines(result, project))
 
 
