@@ -38,7 +38,7 @@ def veriplan_check(model: Model, settings: Settings, trial: Trial, plan: Plan) -
 def veriplan_model_check(model: Model, claim: Claim, budget: Budget) -> Outcome | None:
     if claim.form is None or claim.form.kind != "deadline":
         return None
-    from veriplan_sim._deadlines.decide import decide_deadline  # noqa: PLC0415
+    from veriplan_sim._deadlines import decide_deadline  # noqa: PLC0415
 
     return decide_deadline(model, claim.form, budget)
 
@@ -51,11 +51,7 @@ def veriplan_rules() -> Iterable[Rule]:
 
 
 @hookimpl
-def veriplan_commands() -> Iterator[Command]:
-    from veriplan_sim._diff import DIFF  # noqa: PLC0415
-    from veriplan_sim._optimize import OPTIMIZE  # noqa: PLC0415
-    from veriplan_sim._simulate import SIMULATE  # noqa: PLC0415
+def veriplan_commands() -> Iterable[Command]:
+    from veriplan_sim._commands import COMMANDS  # noqa: PLC0415
 
-    yield OPTIMIZE
-    yield SIMULATE
-    yield DIFF
+    return COMMANDS

@@ -2,17 +2,21 @@
 
 from __future__ import annotations
 
+import re
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from difflib import get_close_matches
+from functools import cached_property
 from math import prod
+from typing import Literal
+from unicodedata import normalize
 from weakref import WeakKeyDictionary
 
 from veriplan import Finding, InputError, Location, Note, Plan, Task, Unread
-from veriplan.model import Model, Variables
-from veriplan.state import Condition
+from veriplan.model import Model, Variables, change_settings
+from veriplan.state import Condition, read_condition
 from veriplan_plans.durations import read_span
-from veriplan_sim._requires import Vocabulary, read_conditions
-from veriplan_sim._tools import read_odds, read_tools
+from veriplan_sim._tools import read_odds, tools_in
 
 _MOST_HINTS = 50
 """Each compares a name with every tool."""
@@ -23,6 +27,15 @@ _HOW = {
     "success": "Write odds from 0% to 100%, as in (success: 90%).",
     "requires": "Write conditions that must all hold, as in (requires: version>=2, mode=live).",
 }
+_Kind = Literal["claim", "lookalike", "remark"]
+"""A lookalike is a remark that its author may take for a claim."""
+_SIGN = re.compile(r"[=<>≥≤≠⩾⩽≧≦]|\|\||&&|^!")
+_ASCII_SIGNS = str.maketrans(dict.fromkeys("≥⩾≧", ">=") | dict.fromkeys("≤⩽≦", "<=") | {"≠": "!="})
+_WORD = re.compile(r"\w+")
+_TERM_END = re.compile(r"[,|&、]| (?:and|or|is) ", re.IGNORECASE)
+_USUAL_NAME = "ready"
+"""With no variable to go by, a lone name in this style is taken for one that nothing sets."""
+_SHORTEST_STEM, _LONGEST_NAME = 3, 64
 
 
 @dataclass(slots=True)
@@ -60,18 +73,9 @@ class Notes:
         self._tools: dict[str, float | None] | None = None
         """None if the list could not be read."""
         try:
-            self._tools = read_tools(plan.change)
+            self._tools = tools_in(change_settings(plan.change))
         except InputError as error:
-            self.findings.append(
-                Finding(
-                    "unreadable-input",
-                    "blocker",
-                    error.message,
-                    error.location,
-                    error.fix,
-                    unread=_UNREAD,
-                )
-            )
+            self._block("unreadable-input", error.message, error.location, error.fix)
         for position, task in enumerate(plan.tasks):
             groups = plan.directory.lineage(position)[1:]
             declared = self.tasks[groups[0]].inherited() if groups else Declared()
@@ -114,7 +118,7 @@ class Notes:
         return None
 
     def _read_requires(self, note: Note, declared: Declared) -> None:
-        kind, conditions = self._vocabulary.kind_of(note.value), read_conditions(note.value)
+        kind, conditions = self._vocabulary.kind_of(note.value), _read_conditions(note.value)
         if kind != "claim":
             declared.mentions |= {each.variable for each in conditions}
         elif conditions:
@@ -146,12 +150,10 @@ class Notes:
             self.findings.append(Finding("unknown-tool", "warning", message, note.location, fix))
 
     def _refuse(self, note: Note, why: str, fix: str | None = None) -> None:
-        message = f"cannot read {note}: {why}"
-        self.findings.append(
-            Finding(
-                "bad-note", "blocker", message, note.location, fix or _HOW[note.key], unread=_UNREAD
-            )
-        )
+        self._block("bad-note", f"cannot read {note}: {why}", note.location, fix or _HOW[note.key])
+
+    def _block(self, code: str, message: str, location: Location | None, fix: str) -> None:
+        self.findings.append(Finding(code, "blocker", message, location, fix, unread=_UNREAD))
 
 
 def _names(note: Note) -> dict[str, Location]:
@@ -165,3 +167,62 @@ def notes_of(model: Model) -> Notes:
     if model not in _known:
         _known[model] = Notes(model.plan, model.variables)
     return _known[model]
+
+
+def _read_conditions(text: str) -> list[Condition]:
+    """Read a list of conditions; none unless every part is one."""
+    parts = re.split(r",|&&| and |(?<=`) (?=`)", text)
+    parts = [each.replace("`", "") if _SIGN.search(each) else each for each in parts]
+    conditions = [each for each in map(read_condition, parts) if each]
+    return conditions if len(conditions) == len(parts) else []
+
+
+class Vocabulary:
+    """Tells by a plan's variables whether a `requires` is a claim, or a remark in plain words."""
+
+    def __init__(self, variables: Iterable[str]) -> None:
+        self._names = frozenset(variables)
+        self._styles = set(map(_style, self._names or [_USUAL_NAME]))
+
+    def kind_of(self, text: str) -> _Kind:
+        names = [each.variable for each in _read_conditions(text)]
+        if any(_style(name) in self._styles for name in names):
+            return "claim"
+        # In a plan with no state, `Node ≥ 18` is prose.
+        plain = normalize("NFKC", text).translate(_ASCII_SIGNS) if self._names else text
+        terms = [term.strip(" `()*.") for term in _TERM_END.split(plain)]
+        if any(map(_compares, terms)):
+            return "claim"
+        signed = bool(_SIGN.search(normalize("NFKC", text)))
+        mentioned = any(map(self._resembles, _WORD.findall(plain)))
+        subjects = [each.variable for each in map(read_condition, terms) if each]
+        if (signed and mentioned) or any(map(self._resembles, subjects)):
+            return "claim"
+        could_be_variables = bool(self._names and names)
+        return "lookalike" if signed or mentioned or could_be_variables else "remark"
+
+    @cached_property
+    def _stems(self) -> set[str]:
+        return {stem for name in self._names for stem in _stems(name)}
+
+    def _resembles(self, word: str) -> bool:
+        return not self._stems.isdisjoint(_stems(word))
+
+
+def _style(name: str) -> tuple[bool, bool]:
+    """Beside `ready`, `approved` is written like a variable, and `Docker` or `审批` is not."""
+    return name[0].isupper(), name.isascii()
+
+
+def _compares(term: str) -> bool:
+    """Say whether a term compares a name with an integer or a boolean, as `version>=2` does."""
+    condition = read_condition(term)
+    return bool(condition and re.search("[=<>]", term) and isinstance(condition.value, int))
+
+
+def _stems(name: str) -> set[str]:
+    """Two names share a stem if one letter added, lost, changed or moved sets them apart."""
+    whole = normalize("NFKC", name).casefold()[:_LONGEST_NAME]
+    if len(whole) <= _SHORTEST_STEM:
+        return {whole}
+    return {whole, *(whole[:at] + whole[at + 1 :] for at in range(len(whole)))}

@@ -5,8 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Iterator
 
-from veriplan import Change, InputError, YamlFile, written_as
-from veriplan.model import change_settings
+from veriplan import InputError, YamlFile, written_as
 
 _ODDS = re.compile(r"(\d{1,9}(?:\.\d{1,9})?|\.\d{1,9}) ?(%?)")
 
@@ -19,12 +18,8 @@ def read_odds(text: str) -> float | None:
     return odds if odds <= 1 else None
 
 
-def read_tools(change: Change) -> dict[str, float | None]:
-    """Give each listed tool with its odds, if it has any. Raise `InputError` for a bad entry."""
-    return tools_in(change_settings(change))
-
-
 def tools_in(file: YamlFile) -> dict[str, float | None]:
+    """Give each listed tool with its odds, if it has any. Raise `InputError` for a bad entry."""
     tools, key = {}, written_as(file, "tools")
     for name, written in _entries(file, key):
         odds = read_odds(str(written)) if isinstance(written, str | int | float) else None

@@ -6,27 +6,24 @@ tasks, the order, the outcomes and the variables are each compared alone, and no
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
 
-from veriplan import Budget, Location, Verifier
+from veriplan import Budget, Location, RequirementResult, Verdict, Verifier
 from veriplan.model import GaveUpError, Meter
-from veriplan_sim._diff.claims import (
-    ClaimChange,
-    Unchecked,
-    claim_changes,
-    results_of,
-    unchecked_claims,
+from veriplan_sim._diff.differences import (
+    differing_assignment,
+    differing_failures,
+    orders_only_in,
+    same_final_values,
 )
-from veriplan_sim._diff.order import orders_only_in
-from veriplan_sim._diff.outcomes import telling_failures
-from veriplan_sim._diff.state import same_final_values, telling_assignment
-from veriplan_sim._diff.version import Key, Version
-from veriplan_sim._diff.witness import Script, Witness, witness
+from veriplan_sim._diff.versions import Key, Script, Version, Witness, witness
 
 MOST_ORDERS = 1000
 """Two wide phases have the square of their width in pairs."""
+_Results = Sequence[RequirementResult]
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,9 +60,9 @@ def compare(old: Verifier, new: Verifier) -> Comparison:
         return result
     result.tasks_added = [key for key in result.new.at if key not in result.old.at]
     result.tasks_lost = [key for key in result.old.at if key not in result.new.at]
-    before, after = results_of(old), results_of(new)
-    result.claims = claim_changes(before, after)
-    result.unchecked = [*unchecked_claims("old", before), *unchecked_claims("new", after)]
+    before, after = _results_of(old), _results_of(new)
+    result.claims = _claim_changes(before, after)
+    result.unchecked = [*_unchecked_claims("old", before), *_unchecked_claims("new", after)]
     try:
         _decide(result, new.settings.budget)
     except GaveUpError as error:
@@ -95,12 +92,12 @@ def _decide(result: Comparison, budget: Budget) -> None:
         return
     if old.first != new.first:
         differ(new, Script())
-    if (failures := telling_failures(old, new, Meter(budget))) is not None:
+    if (failures := differing_failures(old, new, Meter(budget))) is not None:
         result.same_final_states = False
         differ(old, Script(failures))
         return
     for one, other in ((new, old), (old, new)):
-        if not result.witness and (script := telling_assignment(one, other, Meter(budget))):
+        if not result.witness and (script := differing_assignment(one, other, Meter(budget))):
             differ(one, script)
     result.equivalent = not result.witness
     result.same_final_states = result.equivalent or same_final_values(old, new, Meter(budget))
@@ -118,3 +115,57 @@ def _problems(version: Version, verifier: Verifier) -> Iterator[Problem]:
             message = f"{key} is the id of two tasks, so neither can be matched"
             fix = "Give one of them a new number."
             yield Problem(message, version.side, version.task(key).location, fix)
+
+
+@dataclass(frozen=True, slots=True)
+class ClaimChange:
+    requirement: str
+    text: str
+    old: Verdict | None
+    """None if the claim is new."""
+    new: Verdict | None
+    """None if the claim is gone."""
+
+
+@dataclass(frozen=True, slots=True)
+class Unchecked:
+    """A claim that has no verdict to compare."""
+
+    side: str
+    requirement: str
+    file: str
+    line: int
+    reason: str
+
+
+def _results_of(verifier: Verifier) -> _Results:
+    return verifier.report().requirements if verifier.plan.requirements else ()
+
+
+def _unchecked_claims(side: str, results: _Results) -> Iterator[Unchecked]:
+    for requirement in results:
+        for result in requirement.claims:
+            if result.verdict == "unchecked":
+                place, reason = result.claim.location, result.reason or "it is unchecked"
+                yield Unchecked(side, requirement.id, place.file, place.line, reason)
+
+
+def _claim_changes(old: _Results, new: _Results) -> list[ClaimChange]:
+    before, after = _verdicts(old), _verdicts(new)
+    return [
+        ClaimChange(key[0], key[1], before.get(key), after.get(key))
+        for key in before | after
+        if before.get(key) != after.get(key)
+    ]
+
+
+def _verdicts(results: _Results) -> dict[tuple[str, str, int], Verdict]:
+    """One sentence can yield several claims, which are told apart by their order."""
+    seen: Counter[tuple[str, str]] = Counter()
+    found = {}
+    for requirement in results:
+        for result in requirement.claims:
+            key = requirement.id, " ".join(result.claim.text.split())
+            found[(*key, seen[key])] = result.verdict
+            seen[key] += 1
+    return found

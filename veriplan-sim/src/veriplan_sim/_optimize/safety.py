@@ -1,16 +1,20 @@
-"""Which orders must stay, and whether an edited plan has kept its promises."""
+"""Which orders must stay, and whether an edited plan has kept its promises.
+
+A set of tasks is an integer, in which bit n is the task at position n.
+"""
 
 from __future__ import annotations
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
-from functools import cached_property
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cached_property, reduce
+from operator import and_, or_
 from posixpath import normpath
 
-from veriplan import Claim, Verifier
+from veriplan import Claim, Ref, Verifier
+from veriplan.model import Model
 from veriplan_sim._notes import notes_of
-from veriplan_sim._optimize.order import closure, latest, mask, union
 
 _CODE_WORD = re.compile(r"`([^`\s]{1,200})`")
 
@@ -23,7 +27,7 @@ class Version:
         self.report = verifier.report()
         self.results = [each for item in self.report.requirements for each in item.claims]
         self.notes = notes_of(self.model)
-        self.before = closure(self.model)
+        self.before = _closure(self.model)
 
     @cached_property
     def doubts(self) -> list[str]:
@@ -87,12 +91,12 @@ class Version:
             for tasks, others in ((left, mask(right)), (right, mask(left))):
                 for task in tasks:
                     tied[task] |= others
-        silent = ~mask(self.data)
+        undeclared = ~mask(self.data)
         required: dict[int, int] = {}
         for task, before in self.before.items():
             kept = before
             if task in self.data:
-                kept &= silent | tied[task] | mask(self.model.inputs(task))
+                kept &= undeclared | tied[task] | mask(self.model.inputs(task))
             required[task] = kept | union(required[each] for each in latest(kept, required))
         return required
 
@@ -105,7 +109,7 @@ class Version:
         }
 
     @cached_property
-    def _substance(self) -> list[object]:
+    def _unchangeable(self) -> list[object]:
         """All that no edit may change."""
         tasks = [
             (
@@ -119,7 +123,7 @@ class Version:
 
     def objection(self, new: Version, *, same_runs: bool) -> str | None:
         """Say why `new` may not take this version's place, if it may not."""
-        if new._substance != self._substance or new.model.doubtful:
+        if new._unchangeable != self._unchangeable or new.model.doubtful:
             return "the edited text would not read as the same tasks"
         least = self.before if same_runs else self.required
         if any(least[at] & ~now or now & ~self.before[at] for at, now in new.before.items()):
@@ -144,3 +148,61 @@ def _overlaps(names: list[str]) -> Iterator[tuple[str, str]]:
         stem, *wild = re.split(r"[*?]", "*" if name == "." else name, maxsplit=1)
         if wild:
             yield from ((name, each) for each in names if each.startswith(stem))
+
+
+def union(sets: Iterable[int]) -> int:
+    return reduce(or_, sets, 0)
+
+
+def common(sets: Iterable[int]) -> int:
+    return reduce(and_, sets)
+
+
+def mask(tasks: Iterable[int]) -> int:
+    return union(1 << task for task in tasks)
+
+
+def latest(tasks: int, before: Mapping[int, int]) -> list[int]:
+    """List those of `tasks` that no other of them waits for."""
+    found, covered = [], 0
+    while tasks:
+        found.append(task := tasks.bit_length() - 1)
+        covered |= before[task]
+        tasks &= ~(covered | 1 << task)
+    return [task for task in reversed(found) if not covered >> task & 1]
+
+
+class Reach:
+    """Follows a model's waits one step, given what comes `before` each task that it meets."""
+
+    def __init__(self, model: Model, before: Mapping[int, int]) -> None:
+        self._model, self._before = model, before
+        self._joins: dict[int, int] = {}
+
+    def __call__(self, node: int) -> int:
+        return union(map(self._through, self._model.waits[node]))
+
+    def _through(self, node: int) -> int:
+        if self._model.is_leaf(node):
+            return self._before[node] | 1 << node
+        if node not in self._joins:
+            self._joins[node] = self(node)
+        return self._joins[node]
+
+
+def _closure(model: Model) -> dict[int, int]:
+    """Find all that each task waits for. The keys are in an order that can run."""
+    before: dict[int, int] = {}
+    reach = Reach(model, before)
+    for task in model.in_order(model.leaves):
+        before[task] = reach(task)
+    return before
+
+
+def named(model: Model, ref: Ref) -> tuple[int, ...]:
+    return model.plan.directory.all_members(model.plan.directory.resolve(ref))
+
+
+def leaves_of(model: Model, position: int) -> list[int]:
+    walk = enumerate(model.plan.tasks[position].walk(), position)
+    return [at for at, task in walk if not task.subtasks]

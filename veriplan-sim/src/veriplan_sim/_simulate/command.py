@@ -14,13 +14,10 @@ from unicodedata import normalize
 from veriplan import Directory, InputError, Ref, UnresolvedError, find_targets
 from veriplan.cli import chosen_targets, chosen_verifiers, name_one, write_output
 from veriplan.wording import read_id
-from veriplan_sim._simulate.data import as_data
-from veriplan_sim._simulate.gantt import gantt
-from veriplan_sim._simulate.goal import DEFAULT_GOAL, read_goal
 from veriplan_sim._simulate.inputs import Inputs, read_inputs, with_history
+from veriplan_sim._simulate.report import as_data, as_text, gantt
+from veriplan_sim._simulate.runs import DEFAULT_GOAL, Single, play, read_goal
 from veriplan_sim._simulate.sample import sample
-from veriplan_sim._simulate.single import Single, play
-from veriplan_sim._simulate.text import as_text
 from veriplan_sim._tools import read_odds
 
 _MOST_RUNS = 10_000_000

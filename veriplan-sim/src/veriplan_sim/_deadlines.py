@@ -1,21 +1,81 @@
-"""The longest time from one event of a plan to another, over all runs.
+"""Deciding `A SHALL complete WITHIN 2 days [OF B]`, by the longest path over all runs.
 
 A skipped task takes no time, and a rollback never runs with the step that it excludes, so the
 longest path counts only tasks that can run together. Tasks tied by `needs` and `on-failure` form a
-*knot*. A path carries the tasks that it counted from a knot until it is past that knot.
+*cluster*. A path carries the tasks that it counted from a cluster until it is past that cluster.
 """
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
+from veriplan import Budget, Form, Outcome, Step
 from veriplan.logic import MEANING
-from veriplan.model import Guard, Meter, Model
+from veriplan.model import GaveUpError, Guard, Meter, Model
 from veriplan_reductions.outcomes import endings
 from veriplan_sim._notes import notes_of
+from veriplan_sim._wording import duration, named
+
+_WORST_FIRST = ("violated", "unchecked", "holds")
+_LONGEST_PATH = 8
+
+
+def decide_deadline(model: Model, form: Form[str], budget: Budget) -> Outcome:
+    meter = Meter(budget)
+    origin = model.plan.directory.all_members(form.right)
+    outcomes = []
+    for name in form.left:
+        try:
+            meter.check()
+            interval = _Interval(model, model.members(name), origin, meter)
+            outcomes.append(_judge(model, interval, form.seconds or 0))
+        except GaveUpError as error:
+            outcomes.append(error.outcome)
+    return min(outcomes, key=lambda it: (_WORST_FIRST.index(it.verdict), it.doubt == "over-budget"))
+
+
+def _undecidable(reason: str) -> Outcome:
+    return Outcome("unchecked", reason, doubt="undecidable")
+
+
+def _judge(model: Model, interval: _Interval, limit: float) -> Outcome:
+    if untimed := interval.untimed():
+        return _untimed(model, untimed)
+    route = interval.longest()
+    if route is None:
+        return _undecidable("no run has all of its tasks in it, so there is nothing to time")
+    bound = duration(max(route.bound, 0))
+    if round(route.bound, 6) <= limit:
+        return Outcome("holds", f"it takes at most {bound}: {_path(model, interval, route)}")
+    if not route.from_origin and (untimed := interval.untimed_before_origin()):
+        return _untimed(model, untimed)
+    seconds = interval.measure(route)
+    if round(seconds, 6) <= limit:
+        span = f"between {duration(max(seconds, 0))} and {bound}"
+        return _undecidable(f"the worst case lies {span}, as two paths race")
+    reason = f"it can take {duration(seconds)}, {duration(seconds - limit)} too long"
+    reason += f", along {_path(model, interval, route)}"
+    if route.failures:
+        reason += f", on the failure of {named(model.plan, route.failures)}"
+    ends = model.outcomes(interval.finish, route.failures)
+    steps = tuple(Step(task, ends[task]) for task in model.in_order(interval.finish))
+    return Outcome("violated", reason, steps, route.failures)
+
+
+def _untimed(model: Model, tasks: Sequence[int]) -> Outcome:
+    names = named(model.plan, tasks)
+    return _undecidable(f"no duration is given for {names}; add a note such as (takes: 2h)")
+
+
+def _path(model: Model, interval: _Interval, route: _Route) -> str:
+    steps = [f"{model.plan.tasks[at].label} ({duration(interval.most(at))})" for at in route.tasks]
+    if len(steps) > _LONGEST_PATH:
+        middle = slice(_LONGEST_PATH - 2, -1)
+        steps[middle] = [f"{len(steps[middle]):,} more"]
+    return " → ".join(steps) or "it is over first"
 
 
 class _Path(NamedTuple):
@@ -27,7 +87,7 @@ class _Path(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True)
-class Route:
+class _Route:
     bound: float
     """No run takes longer."""
     tasks: tuple[int, ...]
@@ -40,8 +100,8 @@ class Route:
 
 
 @lru_cache(maxsize=2)
-def _knots(model: Model) -> dict[int, int]:
-    """Number the knots in which not all tasks can run at once, by each task that may be skipped."""
+def _clusters(model: Model) -> dict[int, int]:
+    """Number the clusters whose tasks cannot all run at once, by each task that may be skipped."""
     if model.chained.issuperset(model.leaves):
         return {}
     import networkx as nx  # noqa: PLC0415
@@ -49,11 +109,15 @@ def _knots(model: Model) -> dict[int, int]:
     ties: nx.Graph[int] = nx.Graph(
         [(task, each) for task in model.leaves for each in model.inputs(task)]
     )
-    knots = (knot for knot in nx.connected_components(ties) if not knot <= model.chained)
-    return {task: at for at, knot in enumerate(knots) for task in knot if model.guards[task]}
+    clusters = (
+        cluster for cluster in nx.connected_components(ties) if not cluster <= model.chained
+    )
+    return {
+        task: at for at, cluster in enumerate(clusters) for task in cluster if model.guards[task]
+    }
 
 
-class Race:
+class _Interval:
     """From the end of the `origin` tasks, or the start of the plan, to the end of `finish`."""
 
     def __init__(
@@ -65,7 +129,7 @@ class Race:
         self._given = [Guard(tasks, MEANING["done"], True) for tasks in (finish, origin) if tasks]
         self._behind = self._leading_to(origin)
         self._ahead = [node for node in self._leading_to(finish) if node not in self._behind]
-        self._knot = _knots(model)
+        self._cluster = _clusters(model)
         self._possible: dict[frozenset[int], frozenset[int] | None] = {}
 
     def _leading_to(self, tasks: Iterable[int]) -> dict[int, None]:
@@ -82,7 +146,7 @@ class Race:
 
     def _failures(self, running: frozenset[int]) -> frozenset[int] | None:
         """Find failures under which these tasks run, and both ends too; None if there are none."""
-        if not self._knot:
+        if not self._cluster:
             return frozenset()
         if running not in self._possible:
             guards = [*self._given, Guard(tuple(sorted(running)), MEANING["skipped"], False)]
@@ -94,7 +158,7 @@ class Race:
         return [
             task
             for task in self._without_span(self._ahead)
-            if task not in self._knot or self._failures(frozenset({task})) is not None
+            if task not in self._cluster or self._failures(frozenset({task})) is not None
         ]
 
     def untimed_before_origin(self) -> list[int]:
@@ -116,11 +180,13 @@ class Race:
                 lead[each] = max(lead[each], seconds)
         return lead
 
-    def longest(self) -> Route | None:
+    def longest(self) -> _Route | None:
         """Find the longest path; None if the two ends never both run."""
         if self._failures(frozenset()) is None:
             return None
-        last = {self._knot[node]: at for at, node in enumerate(self._ahead) if node in self._knot}
+        last = {
+            self._cluster[node]: at for at, node in enumerate(self._ahead) if node in self._cluster
+        }
         paths: dict[int | None, dict[frozenset[int], _Path]] = {
             node: {frozenset(): _Path(-lead, node)} for node, lead in self._lead.items()
         }
@@ -130,7 +196,7 @@ class Race:
                 for counted, path in paths[each].items():
                     self._meter.check(len(here))
                     for tasks, longer in self._through(node, counted, path):
-                        still = frozenset(task for task in tasks if last[self._knot[task]] > at)
+                        still = frozenset(task for task in tasks if last[self._cluster[task]] > at)
                         if still not in here or longer.seconds > here[still].seconds:
                             here[still] = longer
         ends = (path for task in self.finish for path in paths[task].values())
@@ -143,23 +209,25 @@ class Race:
         if not self.most(node):
             return [(counted, path)]
         longer = _Path(path.seconds + self.most(node), node, path)
-        if node not in self._knot:
+        if node not in self._cluster:
             return [(counted, longer)]
-        mates = frozenset(task for task in (*counted, node) if self._knot[task] == self._knot[node])
+        mates = frozenset(
+            task for task in (*counted, node) if self._cluster[task] == self._cluster[node]
+        )
         if self._failures(mates) is None:
             return [(counted, path)]
         return [(counted, path), (counted | {node}, longer)]
 
-    def _route(self, path: _Path) -> Route:
+    def _route(self, path: _Path) -> _Route:
         bound, tasks = path.seconds, []
         while path.before and path.node is not None:
             tasks.append(path.node)
             path = path.before
         failures = self._failures(frozenset(tasks)) or frozenset()
         exact = not self._origin or (path.node,) == self._origin
-        return Route(bound, tuple(reversed(tasks)), failures, path.node, exact)
+        return _Route(bound, tuple(reversed(tasks)), failures, path.node, exact)
 
-    def measure(self, route: Route) -> float:
+    def measure(self, route: _Route) -> float:
         """Time one real run: slow along the route and on the way to it, and quick elsewhere."""
         nodes = [*self._behind, *self._ahead]
         ends = self._model.outcomes(filter(self._model.is_leaf, nodes), route.failures)

@@ -1,12 +1,65 @@
-"""A run that only one version allows: played on that one, and refused by the other."""
+"""A version of a plan, by keys that the other shares, and a run that only one version allows."""
 
 from __future__ import annotations
 
+from collections import Counter
 from dataclasses import dataclass
+from typing import NamedTuple
 
-from veriplan import Step
-from veriplan.model import GaveUpError, IllegalStepError, Run
-from veriplan_sim._diff.version import Key, Typed, Version
+from veriplan import Step, Task
+from veriplan.model import GaveUpError, IllegalStepError, Model, Run
+from veriplan.state import Value
+from veriplan.wording import label
+
+Typed = tuple[type, Value]
+"""A value with its type, since Python holds that `True == 1`."""
+
+
+class Key(NamedTuple):
+    """A task's id; or, without one, its text and how many before it have the same."""
+
+    id: str | None
+    text: str = ""
+    repeat: int = 0
+
+    def __str__(self) -> str:
+        if self.id:
+            return label(self.id)
+        return f'"{self.text}"' + (f" #{self.repeat + 1}" if self.repeat else "")
+
+
+class Version:
+    def __init__(self, side: str, model: Model) -> None:
+        self.side, self.model = side, model
+        self.keys: dict[int, Key] = {}
+        """For each task that takes steps, by position."""
+        seen: Counter[str] = Counter()
+        for position in model.leaves:
+            task = model.plan.tasks[position]
+            if task.id:
+                self.keys[position] = Key(task.id)
+            else:
+                text = " ".join(task.text.split())
+                self.keys[position] = Key(None, text, seen[text])
+                seen[text] += 1
+        self.at = {key: position for position, key in self.keys.items()}
+        self.first = {name: _typed(value) for name, value in model.variables.first.items()}
+        self.setters: dict[str, dict[Key, Typed]] = {}
+        self.sets: dict[Key, dict[str, Typed]] = {}
+        for name, values in model.variables.setters.items():
+            self.setters[name] = {self.keys[at]: _typed(value) for at, value in values.items()}
+            for key, value in self.setters[name].items():
+                self.sets.setdefault(key, {})[name] = value
+
+    def task(self, key: Key) -> Task:
+        return self.model.plan.tasks[self.at[key]]
+
+    def precedes(self, first: Key, second: Key) -> bool:
+        return self.model.precedes(self.at[first], self.at[second])
+
+
+def _typed(value: Value) -> Typed:
+    return type(value), value
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,6 +80,7 @@ class Witness:
 
 
 def witness(one: Version, other: Version, script: Script) -> Witness:
+    """Play a run on `one`, and find the step at which `other` refuses it."""
     run = Run(one.model, script.failures)
     ends = one.model.outcomes(script.first, script.failures)
     for task in script.first:
@@ -59,7 +113,7 @@ def _refusal(version: Version, run: Run, key: Key, step: Step) -> str | None:
         refused = True
     else:
         refused = False
-    # A run settles whatever stands in a step's way, which this one had no leave to do.
+    # A run settles whatever stands in a step's way. If it had to, the step came too early.
     if awaited := [each.task for each in run.steps[taken:] if each.task != task]:
         return f"{key} waits for {version.keys[awaited[-1]]}"
     if refused:

@@ -1,1 +1,0 @@
-"""Deadlines: the claims that say WITHIN."""

@@ -1,0 +1,234 @@
+"""Playing runs, and judging each by the goal.
+
+Runs are played a batch at a time, in arrays with one entry for each run.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import reduce
+
+import numpy as np
+from numpy.typing import NDArray
+
+from veriplan import InputError
+from veriplan.logic import (
+    MEANING,
+    And,
+    Formula,
+    Holds,
+    Iff,
+    Implies,
+    Is,
+    Not,
+    Or,
+    Status,
+    all_of,
+    contains,
+    tasks_in,
+)
+from veriplan.model import Guard, Model
+from veriplan.state import Value
+from veriplan_plans.sentences.conditions import read_formula
+from veriplan_sim._simulate.inputs import Inputs
+
+Flags = NDArray[np.bool_]
+Seconds = NDArray[np.float64]
+
+_CELLS = 1 << 22
+"""Runs times nodes in one batch."""
+DEFAULT_GOAL = "every task with no on-failure note succeeds"
+
+
+def batch_size(nodes: int) -> int:
+    return max(128, min(1 << 14, _CELLS // max(nodes, 1)))
+
+
+class Outcomes:
+    """How `tasks` end, given the runs in which each is `lucky`: it succeeds if it starts."""
+
+    def __init__(
+        self, model: Model, tasks: Iterable[int], size: int, lucky: Callable[[int], Flags]
+    ) -> None:
+        self.always: Flags = np.ones(size, np.bool_)
+        self.ran: dict[int, Flags] = {}
+        self.succeeded: dict[int, Flags] = {}
+        self._passed: dict[Guard, Flags] = {}
+        for task in tasks:
+            ran = reduce(np.logical_and, map(self._passes, model.guards[task]), self.always)
+            self.ran[task], self.succeeded[task] = ran, ran & lucky(task)
+
+    def _passes(self, guard: Guard) -> Flags:
+        if guard not in self._passed:
+            some = reduce(
+                np.logical_or, (self.ended(at, guard.statuses) for at in guard.tasks), ~self.always
+            )
+            self._passed[guard] = some if guard.wanted else ~some
+        return self._passed[guard]
+
+    def ended(self, task: int, statuses: frozenset[Status]) -> Flags:
+        ran, succeeded = self.ran[task], self.succeeded[task]
+        ways = {"succeeded": succeeded, "failed": ran ^ succeeded, "skipped": ~ran}
+        return reduce(np.logical_or, (ways[way] for way in ways if way in statuses), ~self.always)
+
+
+class Batch:
+    """Whole runs, in which each task starts as soon as it can. A skipped task takes no time."""
+
+    def __init__(
+        self,
+        inputs: Inputs,
+        size: int,
+        lucky: Callable[[int], Flags],
+        takes: Callable[[float, float], Seconds | float],
+    ) -> None:
+        self._variables = inputs.model.variables
+        self._model = inputs.model
+        self.outcomes = Outcomes(inputs.model, inputs.tasks, size, lucky)
+        self.finish: dict[int, Seconds] = {}
+        zero = np.zeros(size)
+        for node in inputs.nodes:
+            waits = [self.finish[each] for each in inputs.model.waits[node]]
+            end = reduce(np.maximum, waits) if waits else zero
+            if span := inputs.takes.get(node):
+                spent = takes(*span)
+                end = end + (spent * self.outcomes.ran[node] if self._model.guards[node] else spent)
+            self.finish[node] = end
+        awaited = {each for waits in inputs.model.waits for each in waits}
+        self.duration: Seconds = reduce(
+            np.maximum, (end for node, end in self.finish.items() if node not in awaited), zero
+        )
+
+    def final(
+        self, name: str, at: int | None = None
+    ) -> tuple[list[Value | None], NDArray[np.intp]]:
+        """List a variable's values, and index each run's last, or its value as `at` started."""
+        setters, size = self._variables.setters.get(name, {}), len(self.duration)
+        values = [None, self._variables.first.get(name)]
+        chosen, latest = np.ones(size, np.intp), np.zeros(size)
+        waits = () if at is None else self._model.waits[at]
+        start = reduce(np.maximum, (self.finish[each] for each in waits), np.zeros(size))
+        in_time: np.ufunc = np.less_equal
+        # Of two things that happen at one moment, the later in the plan's order comes second.
+        for task in self._model.in_order(setters.keys() if at is None else {*setters, at}):
+            if task == at:
+                in_time = np.less
+                continue
+            wins = self.outcomes.succeeded[task] & (self.finish[task] >= latest)
+            if at is not None:
+                wins &= in_time(self.finish[task], start)
+            chosen[wins], latest[wins] = len(values), self.finish[task][wins]
+            values.append(setters[task])
+        if at is not None:
+            chosen[~self.outcomes.ran[at]] = 0
+        return values, chosen
+
+
+def read_goal(inputs: Inputs, text: str | None) -> Formula:
+    """Read a formula about the state in which a run ends."""
+    model, plan = inputs.model, inputs.model.plan
+    if text is None:
+        return all_of(
+            Is(task, MEANING["succeeded"])
+            for task in model.leaves
+            if not any(
+                note.key == "on-failure"
+                for at in plan.directory.lineage(task)
+                for note in plan.tasks[at].notes
+            )
+        )
+    try:
+        return read_formula(text, model)
+    except InputError as error:
+        raise InputError(f"--goal: {error.message}", error.fix) from error
+
+
+def bearing_on(inputs: Inputs, goal: Formula) -> set[int]:
+    """Find the tasks whose failure could change whether the goal is met."""
+    if contains(goal, Holds):  # Any task may change which setter finishes last.
+        return set(inputs.tasks)
+    return set(inputs.model.cone(tasks_in(goal)))
+
+
+def met(goal: Formula, batch: Batch) -> Flags:
+    always = batch.outcomes.always
+    match goal:
+        case Is(task, statuses):
+            return batch.outcomes.ended(task, statuses)
+        case Holds(register, wanted):
+            values, chosen = batch.final(register.name, register.at)
+            return np.array([value in wanted for value in values])[chosen]
+        case Not(inner):
+            return ~met(inner, batch)
+        case And(parts):
+            return reduce(np.logical_and, (met(part, batch) for part in parts), always)
+        case Or(parts):
+            return reduce(np.logical_or, (met(part, batch) for part in parts), ~always)
+        case Implies(left, right):
+            return ~met(left, batch) | met(right, batch)
+        case Iff(left, right):
+            return ~(met(left, batch) ^ met(right, batch))
+        case _:
+            raise ValueError(f"{goal} is not about one state")
+
+
+@dataclass(frozen=True, slots=True)
+class Slot:
+    status: Status
+    start: float
+    finish: float
+
+
+@dataclass(frozen=True, slots=True)
+class Single:
+    slots: dict[int, Slot]
+    """By position, in file order."""
+    state: dict[str, Value | None]
+    duration: float
+    critical_path: list[int]
+    goal_met: bool
+
+
+def play(inputs: Inputs, goal: Formula) -> Single:
+    """Play one run: every task succeeds unless told to fail, and takes as long as it may."""
+    model = inputs.model
+    batch = Batch(inputs, 1, lambda at: np.array([at not in inputs.failing]), lambda _, most: most)
+    finish = {node: float(end[0]) for node, end in batch.finish.items()}
+    slots = {
+        task: Slot(
+            _status(batch.outcomes, task),
+            max((finish[each] for each in model.waits[task]), default=0.0),
+            finish[task],
+        )
+        for task in model.leaves
+    }
+    state = {}
+    for variable in sorted(model.variables.kinds):
+        values, chosen = batch.final(variable)
+        state[variable] = values[chosen[0]]
+    ran = {task for task, slot in slots.items() if slot.status != "skipped"}
+    path = _critical_path(inputs, finish, ran)
+    return Single(slots, state, float(batch.duration[0]), path, bool(met(goal, batch)[0]))
+
+
+def _status(outcomes: Outcomes, task: int) -> Status:
+    if not outcomes.ran[task][0]:
+        return "skipped"
+    return "succeeded" if outcomes.succeeded[task][0] else "failed"
+
+
+def _critical_path(inputs: Inputs, finish: dict[int, float], ran: set[int]) -> list[int]:
+    """Find the chain that ends last; of several, the one with the most tasks that ran."""
+    rank: dict[int, tuple[float, int]] = {}
+    before: dict[int, int | None] = {}
+    for node in inputs.nodes:
+        last = before[node] = max(inputs.model.waits[node], key=rank.__getitem__, default=None)
+        length = 0 if last is None else rank[last][1]
+        rank[node] = finish[node], length + 1 if node in ran else length
+    path = []
+    at: int | None = max(rank, key=rank.__getitem__)
+    while at is not None:
+        path.append(at)
+        at = before[at]
+    return [node for node in reversed(path) if node in ran]
