@@ -28,7 +28,7 @@ def veriplan_formats() -> list[str]:
 def veriplan_report(report: Report, format: str, style: Style) -> str | None:  # noqa: A002
     if format not in _RENDERERS:
         return None
-    from veriplan_viz._shareable import shareable  # noqa: PLC0415
+    from veriplan_viz._sharing import shareable  # noqa: PLC0415
 
     text: str = import_module(f"{__name__}.{_RENDERERS[format]}").render(shareable(report), style)
     return text
@@ -54,7 +54,7 @@ def _arguments(parser: ArgumentParser) -> None:
 
 
 def _run(args: Namespace) -> int:
-    from veriplan_viz._visualize import run  # noqa: PLC0415
+    from veriplan_viz._diagram.command import run  # noqa: PLC0415
 
     return run(args)
 

@@ -1,1 +1,1 @@
-"""Reports for CI: a change's problems → the selection to tell → SARIF, annotations or a comment."""
+"""Reports for CI: a change's problems → a selection of them → SARIF, annotations or a comment."""

@@ -9,10 +9,8 @@ from urllib.parse import quote
 
 from veriplan import ChangeReport, Report, Style, assumptions, headline
 from veriplan.wording import counted
-from veriplan_viz._ci.problems import Problem, clip
-from veriplan_viz._ci.repository import Spot
-from veriplan_viz._ci.selection import a_few_of_each, gather, omissions, outcome
-from veriplan_viz._overview import Names, worst_first
+from veriplan_viz._ci.problems import Problem, a_few_of_each, clip, gather, omissions, outcome
+from veriplan_viz._sharing import Names, Spot, worst_first
 
 MOST_BYTES = 65_536
 """GitHub's limit is in characters; bytes keep to it however it counts them."""

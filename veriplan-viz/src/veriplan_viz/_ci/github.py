@@ -5,8 +5,7 @@ from __future__ import annotations
 from collections import Counter
 
 from veriplan import Report, Style, printable
-from veriplan_viz._ci.problems import Level, Problem
-from veriplan_viz._ci.selection import a_few_of_each, gather, omissions, outcome
+from veriplan_viz._ci.problems import Level, Problem, a_few_of_each, gather, omissions, outcome
 
 MOST_OF_A_LEVEL = 10
 """GitHub drops a step's further annotations without a word."""
@@ -25,7 +24,7 @@ def render(report: Report, style: Style) -> str:
     summary = f"veriplan: {outcome(report)}"
     if not (cut or over or problems.folded):
         return "".join(map(_annotation, shown)) + summary + "\n"
-    # The word on what is missing is an annotation too, and needs a place of its own.
+    # The notice of what is missing is an annotation too, and needs a place of its own.
     level: Level = "error" if any(each.level == "error" for each in over + cut) else "note"
     shown, over = _fit(wanted, level)
     notice = _command(level, {"title": summary}, omissions(over + cut, problems.folded))

@@ -1,8 +1,9 @@
-"""A change's verdicts and findings in one form, which each report for CI then writes."""
+"""Verdicts and findings in one form for every CI report: which to show, and in what order."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal, get_args
 
@@ -11,18 +12,26 @@ from veriplan import (
     ClaimResult,
     Evidence,
     Finding,
+    Report,
     RequirementResult,
     headline,
+    merged_findings,
     printable,
+    unusual_findings,
 )
-from veriplan_viz._ci.repository import Locator, Spot
+from veriplan.wording import counted
+from veriplan_viz._sharing import Locator, Spot, baseline_note, worst_first
 
 Level = Literal["error", "warning", "note"]
-LEVELS: tuple[Level, ...] = get_args(Level)
+_LEVELS: tuple[Level, ...] = get_args(Level)
 
 _LEVEL_OF: dict[str, Level] = {"blocker": "error", "warning": "warning", "info": "note"}
 _LONGEST = 600
 _LONGEST_RUN = 100
+_NEVER_CUT = {"unreadable-input", "plugin-failed"}
+"""Each of these hides a whole file or plugin, so none may hide another."""
+_FEW = 3
+_MOST_CODES = 8
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,7 +43,7 @@ class Detail:
 
 @dataclass(frozen=True, slots=True)
 class Problem:
-    """One thing to tell. Its texts are printable and of bounded length, but not yet escaped."""
+    """One thing to report. Its texts are printable and of bounded length, but not yet escaped."""
 
     code: str
     level: Level
@@ -57,12 +66,12 @@ def clip(text: str, most: int = _LONGEST) -> str:
     return line if len(line) <= most else line[: most - 1] + "…"
 
 
-def problems_of(change: ChangeReport, findings: Iterable[Finding]) -> list[Problem]:
-    """Tell a change's verdicts, and these of its findings. If it fails, one is an error."""
+def _problems_of(change: ChangeReport, findings: Iterable[Finding]) -> list[Problem]:
+    """List a change's verdicts, and these of its findings. If it fails, one is an error."""
     locator = Locator(change.plan.change)
-    untold = dict.fromkeys(findings)
-    problems = list(_of_verdicts(change, locator, untold))
-    problems += (_of_finding(each, locator) for each in untold)
+    unreported = dict.fromkeys(findings)
+    problems = list(_of_verdicts(change, locator, unreported))
+    problems += (_of_finding(each, locator) for each in unreported)
     if change.exit_code and not any(each.level == "error" for each in problems):
         message = clip(f"{change.name} does not pass: {headline(change)[1]}")
         problems.append(Problem("check-failed", "error", message, None, locator.home))
@@ -84,39 +93,41 @@ def _of_finding(finding: Finding, locator: Locator) -> Problem:
 
 def _fixes(finding: Finding) -> tuple[Detail, ...]:
     lines = finding.fix.split("\n")[:10] if finding.fix else []
-    later = "Or" if finding.code == "plain-plan" else "Fix"
+    later = "Or" if finding.sums_up else "Fix"
     return tuple(Detail(later if at else "Fix", clip(line)) for at, line in enumerate(lines))
 
 
 def _of_verdicts(
-    change: ChangeReport, locator: Locator, untold: dict[Finding, None]
+    change: ChangeReport, locator: Locator, unreported: dict[Finding, None]
 ) -> Iterator[Problem]:
-    """Tell the verdicts, and take out of `untold` the findings that only repeat one."""
+    """List the verdicts, and take out of `unreported` the findings that only repeat one."""
     if change.settings.stage != "model-check":
         return
-    shoulds = {each.location: each for each in untold if each.code == "violated-should"}
+    shoulds = {each.location: each for each in unreported if each.code == "violated-should"}
     for item in change.requirements:
         for result in item.claims:
             claim, owed = result.claim, change.lacks_tests and result.verdict == "needs-test"
             if result.verdict == "violated" and not claim.binding:
                 if twin := shoulds.get(claim.location):
-                    untold.pop(twin, None)
+                    unreported.pop(twin, None)
                     problem = _of_claim(change, item, result, locator)
                     yield replace(problem, code=twin.code, level=_LEVEL_OF[twin.severity])
             elif result.verdict == "unchecked" and claim.category != "history":
-                yield _with_cause(_of_claim(change, item, result, locator), item, result, untold)
+                yield _with_cause(
+                    _of_claim(change, item, result, locator), item, result, unreported
+                )
             elif result.verdict == "violated" or (owed and claim.binding):
                 yield _of_claim(change, item, result, locator)
 
 
 def _with_cause(
-    problem: Problem, item: RequirementResult, result: ClaimResult, untold: dict[Finding, None]
+    problem: Problem, item: RequirementResult, result: ClaimResult, unreported: dict[Finding, None]
 ) -> Problem:
     """Give an unchecked claim the code and the fix of the finding that says why."""
     if reason := result.claim.problem:
         for finding in item.findings:
-            if finding in untold and reason in finding.message:
-                del untold[finding]
+            if finding in unreported and reason in finding.message:
+                del unreported[finding]
                 level = "error" if finding.severity == "blocker" else problem.level
                 details = problem.details + _fixes(finding)
                 return replace(problem, code=finding.code, level=level, details=details)
@@ -159,3 +170,97 @@ def _run(change: ChangeReport, result: ClaimResult, locator: Locator) -> tuple[D
     return tuple(
         Detail(clip(task.label, 100), status, locator.spot(task.location)) for task, status in steps
     )
+
+
+@dataclass(frozen=True, slots=True)
+class Selection:
+    listed: tuple[Problem, ...]
+    folded: int
+    """How many findings of plain plans are left to `-v`."""
+
+
+def gather(report: Report, *, verbose: bool) -> Selection:
+    """List the problems. Every change that fails has an error among them."""
+    found: list[Problem] = []
+    folded = 0
+    for change in report.changes:
+        findings: Sequence[Finding] = change.findings
+        if not verbose:
+            kept = _worth_showing(change)
+            folded += len(findings) - len(kept)
+            findings = merged_findings(kept)
+        found += _problems_of(change, findings)
+    return Selection(_ranked(_once(found)), folded)
+
+
+def a_few_of_each(problems: Iterable[Problem]) -> tuple[list[Problem], list[Problem]]:
+    """Split off the findings past the first few of their code."""
+    seen: Counter[tuple[Level, str]] = Counter()
+    kept: list[Problem] = []
+    rest: list[Problem] = []
+    for each in problems:
+        seen[each.level, each.code] += 1
+        vital = each.claim or each.code in _NEVER_CUT
+        (kept if vital or seen[each.level, each.code] <= _FEW else rest).append(each)
+    return kept, rest
+
+
+def outcome(report: Report) -> str:
+    """Sum the run up, in words that hold none of the user's text."""
+    if not report.changes:
+        return "no active changes, so nothing was checked"
+    if len(report.changes) == 1:
+        summary = " ".join(headline(report.changes[0]))
+    else:
+        tally = Counter(map(headline, worst_first(report.changes)))
+        summary = ", ".join(f"{mark} {count:,} {words}" for (mark, words), count in tally.items())
+    note = baseline_note(report)
+    return f"{summary} ({note})" if note else summary
+
+
+def omissions(cut: Sequence[Problem], folded: int) -> str:
+    """Say what a report leaves out, if anything."""
+    sentences = []
+    if cut:
+        levels = Counter(each.level for each in cut)
+        sizes = [counted(levels[level], level) for level in _LEVELS if levels[level]]
+        kinds = [f"{count:,} {code}" for code, count in Counter(each.code for each in cut).items()]
+        if len(kinds) > _MOST_CODES:
+            kinds[_MOST_CODES:] = ["…"]
+        sentences.append(f"Not shown: {', '.join(sizes)} ({', '.join(kinds)}).")
+    if folded:
+        sentences.append(f"Left out: {counted(folded, 'finding')} usual in plain OpenSpec plans.")
+    return " ".join([*sentences, "`veriplan check -v` lists them."]) if sentences else ""
+
+
+def _worth_showing(change: ChangeReport) -> list[Finding]:
+    """Advice can wait while the finding that sums up a plain plan blocks."""
+    findings = unusual_findings(change)
+    if any(each.sums_up and each.fails for each in findings):
+        return [each for each in findings if each.fails or each.evidence != "heuristic"]
+    return findings
+
+
+def _once(problems: Iterable[Problem]) -> list[Problem]:
+    """Drop repeats: several changes may each report one plugin, or one unreadable file."""
+    first: dict[object, Problem] = {}
+    for at, each in enumerate(problems):
+        key = at if each.claim else (each.code, each.level, each.message, each.spot)
+        first.setdefault(key, each)
+    return list(first.values())
+
+
+def _ranked(problems: Iterable[Problem]) -> tuple[Problem, ...]:
+    """Within a level, violations lead; the other codes take turns, so a cut spares one of each."""
+    turns: Counter[tuple[Level, str]] = Counter()
+
+    def rank(problem: Problem) -> tuple[int, bool, bool, int]:
+        turns[problem.level, problem.code] += 1
+        return (
+            _LEVELS.index(problem.level),
+            problem.code != "violated",
+            problem.evidence == "heuristic",
+            turns[problem.level, problem.code],
+        )
+
+    return tuple(sorted(problems, key=rank))

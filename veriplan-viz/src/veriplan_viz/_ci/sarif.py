@@ -8,9 +8,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from hashlib import sha256
 
 from veriplan import Plugins, Report, Rule, Style, __version__
-from veriplan_viz._ci.problems import Problem
-from veriplan_viz._ci.repository import Spot
-from veriplan_viz._ci.selection import gather, omissions, outcome
+from veriplan_viz._ci.problems import Problem, gather, omissions, outcome
+from veriplan_viz._sharing import Spot
 
 MOST_RESULTS = 5_000
 """GitHub accepts 25,000, but keeps only this many."""

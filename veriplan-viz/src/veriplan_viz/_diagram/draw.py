@@ -1,23 +1,40 @@
-"""Choosing the most detailed picture that is readable and that Mermaid accepts."""
+"""Drawing the most detailed picture that is readable and that Mermaid accepts.
+
+A plan is drawn task by task, or folded by phase, with the fewest arrows that show its order. Its
+claims are dashed edges. A set of nodes is an integer, with one bit for each.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+import math
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import groupby
 
-from veriplan import InputError
+from veriplan import Form, InputError, Phase
 from veriplan.wording import counted
-from veriplan_viz._diagram.claims import draw_claims
-from veriplan_viz._diagram.focus import claims_on, neighbourhood
-from veriplan_viz._diagram.mermaid import fits
-from veriplan_viz._diagram.phases import Folding
-from veriplan_viz._diagram.picture import Box, Edge, Node, Picture, short
-from veriplan_viz._diagram.subject import Subject
-from veriplan_viz._diagram.tasks import draw_tasks, task_ids
+from veriplan_viz._diagram.languages import fits
+from veriplan_viz._diagram.picture import MARKS, TICK, Box, Edge, Node, Picture, Shape, short
+from veriplan_viz._diagram.subject import Marked, Subject, claims_on, neighbourhood, phase_title
 
 _MOST_TASKS = 150
 _MOST_CLAIM_EDGES = 80
 _FOLDED_SIZES = (60, 20, 5, 1)
 _FOCUS_SIZES = (40, 15, 1)
+_MOST_CROSSING = 4
+_MOST_PAIRS = 4
+_VERBS = {"succeeded": "succeeds", "failed": "fails", "active": "starts", "skipped": "is skipped"}
+_WORDS = {
+    "order": "{verb} before",
+    "together": "can overlap",
+    "apart": "never overlap",
+    "one-of": "one at a time",
+    "if-run": "if it {verb}, run",
+    "if-not": "if it {verb}, do not run",
+    "always": "always runs",
+    "reachable": "can run",
+    "deadline": "deadline",
+}
 
 
 def draw(subjects: Sequence[Subject], focus: int | None = None) -> Picture:
@@ -41,27 +58,27 @@ def _whole(subjects: Sequence[Subject]) -> Iterator[Picture]:
 
 
 def _unfolded(subject: Subject, claim_edges: int) -> Picture:
-    ids = task_ids(subject, range(len(subject.plan.tasks)))
-    claims = draw_claims(subject, subject.claims, ids, claim_edges)
-    return _picture(subject, *draw_tasks(subject, ids), *claims)
+    ids = _task_ids(subject, range(len(subject.plan.tasks)))
+    claims = _draw_claims(subject, subject.claims, ids, claim_edges)
+    return _picture(subject, *_draw_tasks(subject, ids), *claims)
 
 
 def _folded(subject: Subject, most: int, claim_edges: int) -> Picture:
-    folding = Folding(subject, most)
-    claims = draw_claims(subject, subject.claims, folding.ids, claim_edges)
+    folding = _Folding(subject, most)
+    claims = _draw_claims(subject, subject.claims, folding.ids, claim_edges)
     return _picture(subject, *folding.draw(), *claims)
 
 
 def _focused(subject: Subject, task: int) -> Iterator[Picture]:
     near = neighbourhood(subject, task)
     for most in _FOCUS_SIZES:
-        ids = task_ids(subject, sorted(near[:most]))
+        ids = _task_ids(subject, sorted(near[:most]))
         size, label = len(subject.plan.tasks), subject.plan.tasks[task].label
         notes = [f"Around {short(label)}: {len(ids)} of {counted(size, 'task')}."]
         if near[most:]:
             notes.append(f"Not drawn: {counted(len(near) - most, 'more neighbour')}.")
-        claims = draw_claims(subject, claims_on(subject, task), ids, 2 * most)
-        yield _picture(subject, *notes, *draw_tasks(subject, ids, task), *claims)
+        claims = _draw_claims(subject, claims_on(subject, task), ids, 2 * most)
+        yield _picture(subject, *notes, *_draw_tasks(subject, ids, task), *claims)
 
 
 def _picture(subject: Subject, *parts: Box | Node | Edge | str) -> Picture:
@@ -80,3 +97,207 @@ def _together(pictures: Sequence[Picture], *notes: str) -> Picture:
     named: Iterable[str] = (f"{each.box.title}: {note}" for each in pictures for note in each.notes)
     edges = tuple(edge for each in pictures for edge in each.edges)
     return Picture(Box("plans", counted(len(pictures), "change"), boxes), edges, (*notes, *named))
+
+
+def _task_ids(subject: Subject, shown: Sequence[int]) -> dict[int, str]:
+    """Name nodes after their tasks, so that a saved diagram changes little when a plan does."""
+    ids: dict[str, int] = {}
+    for at in shown:
+        task = subject.plan.tasks[at]
+        name = "".join(c if c.isascii() and c.isalnum() else "_" for c in task.id or "")
+        name = f"{subject.prefix}t{name}" if name else ""
+        ids[name if name and name not in ids else f"{subject.prefix}n{at}"] = at
+    return {at: name for name, at in ids.items()}
+
+
+def _draw_tasks(
+    subject: Subject, ids: Mapping[int, str], focus: int | None = None
+) -> Iterator[Box | Node | Edge]:
+    phases = groupby(ids, key=lambda at: id(subject.plan.directory.phase(at)))
+    for number, (_, group) in enumerate(phases, 1):
+        tasks = list(group)
+        nodes = tuple(_task_node(subject, at, ids[at], focused=at == focus) for at in tasks)
+        title = phase_title(subject.plan.directory.phase(tasks[0]))
+        yield Box(f"{subject.prefix}phase{number}", title, nodes)
+    bits = {at: 1 << place for place, at in enumerate(ids)}
+    precedes = subject.model.precedes
+    waits = _nearest([sum(bits[each] for each in ids if precedes(each, at)) for at in ids])
+    for place, at in enumerate(ids):
+        for trigger in subject.noted(at, "on-failure"):
+            if trigger in ids:
+                waits[place] &= ~bits[trigger]
+                yield Edge(ids[trigger], ids[at], "failure", "on failure")
+    yield from _arrows(list(ids.values()), waits)
+    for source, target in dict.fromkeys(_cycles(subject)):
+        if source in ids and target in ids:
+            yield Edge(ids[source], ids[target], "cycle", "↻ cycle")
+
+
+def _task_node(subject: Subject, at: int, name: str, *, focused: bool) -> Node:
+    task = subject.plan.tasks[at]
+    words = (TICK if task.checked else "", task.label if task.id else "", short(task.text))
+    lines = [" ".join(filter(None, words)) or task.label]
+    lines += (short(str(note)) for note in task.notes if note.key == "needs")
+    shape: Shape = "ticked" if task.checked else "task"
+    if task.subtasks:
+        shape = "group"
+        lines.append(f"(ends with its {counted(len(task.subtasks), 'subtask')})")
+    return Node(name, tuple(lines), shape, focused)
+
+
+def _cycles(subject: Subject) -> Iterator[tuple[int, int]]:
+    """Find two tasks for each wait that the model cut, on the cycle where possible."""
+    size, precedes = len(subject.plan.tasks), subject.model.precedes
+    for waiter, awaited in subject.model.cyclic_waits:
+        sources = [awaited] if awaited < size else subject.before(awaited)
+        targets = [waiter] if waiter < size else subject.after(waiter)
+        if sources and targets:
+            after = (at for at in sources if at == waiter or precedes(waiter, at))
+            source = next(after, sources[0])
+            before = (at for at in targets if at == source or precedes(at, source))
+            yield source, next(before, targets[0])
+
+
+class _Folding:
+    """A large plan in at most `most` nodes: one for each phase, or for each run of phases."""
+
+    def __init__(self, subject: Subject, most: int) -> None:
+        phases = subject.plan.phases
+        step = max(1, math.ceil(len(phases) / most))
+        self._subject = subject
+        self._runs = [phases[at : at + step] for at in range(0, len(phases), step)]
+        self._names = [f"{subject.prefix}phase{at + 1}" for at in range(len(self._runs))]
+        self._places = [
+            place
+            for place, run in enumerate(self._runs)
+            for phase in run
+            for task in phase.tasks
+            for _ in task.walk()
+        ]
+        self.ids = {at: self._names[place] for at, place in enumerate(self._places)}
+
+    def draw(self) -> Iterator[Node | Edge]:
+        yield from map(_phase_node, self._names, self._runs)
+        earlier: list[int] = []
+        backward = []
+        for place, bits in enumerate(self._waits()):
+            above = bits & ((1 << place) - 1)
+            # Notes can make two phases wait for each other with no cycle among their tasks.
+            backward.append(bits & ~(above | 1 << place))
+            for each in _members(above):
+                above |= earlier[each]
+            earlier.append(above)
+        waits = [near | back for near, back in zip(_nearest(earlier), backward, strict=True)]
+        for source, target in dict.fromkeys(self._failures()):
+            yield Edge(self._names[source], self._names[target], "failure", "on failure")
+        yield from _arrows(self._names, waits)
+
+    def _waits(self) -> list[int]:
+        """Find the nodes that some task of each node waits for."""
+        model, found = self._subject.model, [0] * len(self._runs)
+        owners = [0] * len(model.waits)
+        for node in model.in_order(range(len(owners))):
+            for each in model.waits[node]:
+                owners[node] |= owners[each]
+            if node < len(self._places):
+                found[self._places[node]] |= owners[node]
+                owners[node] = 1 << self._places[node]
+        return found
+
+    def _failures(self) -> Iterator[tuple[int, int]]:
+        for at, place in enumerate(self._places):
+            triggers = (self._places[each] for each in self._subject.noted(at, "on-failure"))
+            yield from ((source, place) for source in triggers if source != place)
+
+
+def _phase_node(name: str, run: Sequence[Phase]) -> Node:
+    tasks = [each for phase in run for task in phase.tasks for each in task.walk()]
+    ticked = sum(task.checked for task in tasks)
+    title = short(f"Phases {run[0].id} to {run[-1].id}") if run[1:] else phase_title(run[0])
+    tally = f"{counted(len(tasks), 'task')}, {ticked:,} ticked"
+    if ticked == len(tasks):
+        return Node(name, (f"{TICK} {title}", tally), "ticked")
+    return Node(name, (title, tally))
+
+
+def _members(bits: int) -> list[int]:
+    return [at for at in range(bits.bit_length()) if bits >> at & 1]
+
+
+def _nearest(earlier: Sequence[int]) -> list[int]:
+    """Given all that comes before each node, keep what no other wait implies."""
+    found = []
+    for bits in earlier:
+        implied = 0
+        for each in _members(bits):
+            implied |= earlier[each]
+        found.append(bits & ~implied)
+    return found
+
+
+def _arrows(ids: Sequence[str], waits: Sequence[int]) -> Iterator[Node | Edge]:
+    """Draw the waits. Where many wait for the same many, the arrows meet in one node."""
+    sharing = defaultdict(list)
+    for target, bits in zip(ids, waits, strict=True):
+        sharing[bits].append(target)
+    for bits, targets in sharing.items():
+        sources = [ids[at] for at in _members(bits)]
+        if sources[1:] and targets[1:] and len(sources) * len(targets) > _MOST_CROSSING:
+            join = f"{targets[0]}_join"
+            yield Node(join, (), "join")
+            yield from (Edge(source, join) for source in sources)
+            sources = [join]
+        yield from (Edge(source, target) for source in sources for target in targets)
+
+
+def _draw_claims(
+    subject: Subject, claims: Iterable[Marked], ids: Mapping[int, str], most: int
+) -> Iterator[Node | Edge | str]:
+    """Draw the claims whose tasks have nodes, the most urgent first, in up to `most` edges."""
+    left_out, urgency = 0, list(MARKS)
+    drawn: set[Node | Edge] = set()
+    for number, each in enumerate(sorted(claims, key=lambda each: urgency.index(each.mark))):
+        parts = _claim_parts(subject, each, ids, f"{subject.prefix}claim{number}") if most else []
+        fresh = [part for part in parts if part not in drawn]
+        size = sum(isinstance(part, Edge) for part in fresh)
+        if not parts or size > most:
+            left_out += 1
+            continue
+        most -= size
+        drawn.update(fresh)
+        yield from fresh
+    if left_out:
+        yield f"Not drawn: {counted(left_out, 'claim')}. --format markdown lists all."
+
+
+def _claim_parts(
+    subject: Subject, marked: Marked, ids: Mapping[int, str], hub: str
+) -> list[Node | Edge]:
+    """Join the tasks directly if they are few pairs, and else to a node that names the claim."""
+
+    def nodes(names: Iterable[str]) -> list[str]:
+        return list(dict.fromkeys(ids[at] for at in subject.positions(names) if at in ids))
+
+    claim, mark = marked.claim, marked.mark
+    named, form = nodes(claim.tasks), claim.form
+    if form and set(subject.positions(claim.tasks)) <= ids.keys():
+        left, right = nodes(form.left), nodes(form.right)
+        if form.kind == "deadline":
+            left, right = right, left
+        elif form.kind in ("together", "one-of") and len(left) == 2:
+            left, right = left[:1], left[1:]
+        if 0 < len(left) * len(right) <= _MOST_PAIRS and set(left).isdisjoint(right):
+            label = f"{MARKS[mark]}: {_words(form)}"
+            directed = form.kind not in ("together", "one-of", "apart")
+            return [Edge(a, b, "claim", label, mark, directed) for a in left for b in right]
+    if not named:
+        return []
+    node = Node(hub, (short(marked.requirement.title), short(claim.reading or claim.text)), "claim")
+    return [
+        node,
+        *(Edge(hub, each, "claim", MARKS[mark], mark, directed=False, free=True) for each in named),
+    ]
+
+
+def _words(form: Form[str]) -> str:
+    return _WORDS[form.kind].format(verb=_VERBS.get(form.state, "completes"))

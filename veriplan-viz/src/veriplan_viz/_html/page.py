@@ -3,21 +3,27 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Generic, TypeVar, get_args
 
 import veriplan
-from veriplan import ChangeReport, ClaimResult, Report, RequirementResult, unusual_findings
+from veriplan import (
+    ChangeReport,
+    ClaimResult,
+    Finding,
+    Location,
+    Plugins,
+    Report,
+    RequirementResult,
+    unusual_findings,
+)
 from veriplan.wording import counted
-from veriplan_viz._html.findings import Group, grouped
-from veriplan_viz._html.picture import Layout, Picture
-from veriplan_viz._html.replay import Replay, replay
-from veriplan_viz._html.source import Line, Sources
-from veriplan_viz._overview import Names, baseline_note, worst_first
+from veriplan_viz._html.picture import Layout, Picture, Replay, replay
+from veriplan_viz._sharing import Names, baseline_note, worst_first
 
-T = TypeVar("T")
+_T = TypeVar("_T")
 
 _VERDICTS = (*get_args(veriplan.Verdict), "optional", "history")
 _MOST_FAULTS = 20
@@ -25,13 +31,16 @@ _MOST_ROWS = 1000
 _MOST_OF_A_KIND = 20
 _MOST_TASKS_IN_A_PICTURE = 200
 _MOST_TASKS_IN_ALL = 3000
+_Found = tuple[ChangeReport, Finding]
+_FAILING = ("violated", "unchecked", "blocker")
+_KINDS = (*_FAILING, "warning", "info")
 
 
 @dataclass(frozen=True)
-class Some(Generic[T]):
+class Some(Generic[_T]):
     """The start of a list, and how much of it had no room."""
 
-    shown: Sequence[T]
+    shown: Sequence[_T]
     left_out: int
 
     @property
@@ -83,7 +92,7 @@ class Page:
         changes = counted(len(self.plans), "change")
         return changes if len(self.plans) == len(self.changes) else f"{changes} and standing specs"
 
-    def some(self, items: Iterable[T], most: int = _MOST_OF_A_KIND) -> Some[T]:
+    def some(self, items: Iterable[_T], most: int = _MOST_OF_A_KIND) -> Some[_T]:
         every = list(items)
         shown = every if self.whole else every[:most]
         return Some(shown, len(every) - len(shown))
@@ -110,7 +119,7 @@ class Page:
 
     @cached_property
     def groups(self) -> list[Group]:
-        return grouped(
+        return _grouped(
             (change, finding)
             for change in self.changes
             for finding in (change.findings if self.whole else unusual_findings(change))
@@ -156,3 +165,81 @@ class Page:
         if id(change) not in self._layouts:
             self._layouts[id(change)] = Layout(change.model)
         return self._layouts[id(change)]
+
+
+@dataclass(frozen=True, slots=True)
+class Group:
+    """The findings of one code, those that fail the check apart from the rest."""
+
+    kind: str
+    """The verdict that its findings carry, or else their severity."""
+    code: str
+    meaning: str
+    found: list[_Found]
+
+    @property
+    def fails(self) -> bool:
+        return self.kind in _FAILING
+
+    @property
+    def sums_up(self) -> bool:
+        return any(finding.sums_up for _, finding in self.found)
+
+    @property
+    def advice(self) -> bool:
+        return all(finding.evidence == "heuristic" for _, finding in self.found)
+
+
+def _grouped(found: Iterable[_Found]) -> list[Group]:
+    """Put the worst first. Of one kind, a summary leads and advice comes last."""
+    members: dict[tuple[str, str], list[_Found]] = {}
+    for change, finding in found:
+        members.setdefault((_kind(finding), finding.code), []).append((change, finding))
+    rules = Plugins().rules() if members else {}
+    groups = (
+        Group(kind, code, rules[code].summary if code in rules else "", each)
+        for (kind, code), each in members.items()
+    )
+    return sorted(groups, key=lambda each: (_KINDS.index(each.kind), not each.sums_up, each.advice))
+
+
+def _kind(finding: Finding) -> str:
+    if finding.code == "checker-missing":
+        return "unchecked"
+    return finding.verdict or finding.severity
+
+
+@dataclass(frozen=True, slots=True)
+class Line:
+    location: Location
+    text: str
+    after_gap: bool
+
+
+class Sources:
+    """The files of every change, each split into lines when it is first quoted."""
+
+    def __init__(self, report: Report) -> None:
+        self._texts = {
+            (id(change), document.path): document.text
+            for change in report.changes
+            for document in change.plan.change.documents
+        }
+        self._lines: dict[tuple[int, str], list[str]] = {}
+
+    def quote(
+        self, change: ChangeReport, file: str, lines: Collection[int], around: int
+    ) -> list[Line]:
+        """Quote some lines with their neighbours; nothing, of a file that could not be read."""
+        key = id(change), file
+        if key not in self._texts:
+            return []
+        if key not in self._lines:
+            self._lines[key] = self._texts[key].removesuffix("\n").split("\n")
+        text = self._lines[key]
+        near = {each + gap for each in lines for gap in range(-around, around + 1)}
+        numbers = sorted(each for each in near if 1 <= each <= len(text))
+        return [
+            Line(Location(file, each), text[each - 1], each > numbers[0] and each - 1 not in near)
+            for each in numbers
+        ]

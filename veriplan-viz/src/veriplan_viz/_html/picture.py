@@ -1,4 +1,7 @@
-"""Laying a plan out: phases in tiers, and in each phase, rows of tasks that do not wait."""
+"""The page's pictures: of a plan, and of a counterexample cut down to what one can show.
+
+Phases stand in tiers, and in each phase, tasks that do not wait for each other share a row.
+"""
 
 from __future__ import annotations
 
@@ -6,8 +9,10 @@ from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain, groupby
 
-from veriplan import Phase, Task
+from veriplan import ClaimResult, Phase, Plan, Task
 from veriplan.model import Model
+
+_MOST_TASKS = 24
 
 
 @dataclass(frozen=True, slots=True)
@@ -96,3 +101,38 @@ class Layout:
             tuple(note.value for note in notes if note.key == "on-failure"),
             tuple(f"{note.key} {note.value}" for note in notes if note.key != "on-failure"),
         )
+
+
+@dataclass(frozen=True, slots=True)
+class Move:
+    number: int
+    """Its place in the whole run, from 1."""
+    position: int
+    task: Task
+    status: str
+    matters: bool
+    """It is a failure, or a step of a task that the claim names."""
+
+
+@dataclass(frozen=True, slots=True)
+class Replay:
+    picture: Picture
+    moves: tuple[Move, ...]
+    total: int
+    ending: dict[int, str]
+    """The last status of each drawn task that moved."""
+
+
+def replay(plan: Plan, layout: Layout, result: ClaimResult) -> Replay:
+    """Draw the tasks that matter, the last to move first, and keep every step of those drawn."""
+    named = plan.directory.all_members(result.claim.tasks)
+    known = set(named)
+    key = [task for task, status in result.trace if task in known or status == "failed"]
+    chosen = layout.choose([*reversed(key), *named], _MOST_TASKS)
+    moves = tuple(
+        Move(number, task, plan.tasks[task], status, task in known or status == "failed")
+        for number, (task, status) in enumerate(result.trace, 1)
+        if task in chosen
+    )
+    ending = {move.position: move.status for move in moves}
+    return Replay(layout.draw(chosen), moves, len(result.trace), ending)
