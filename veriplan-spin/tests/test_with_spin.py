@@ -12,7 +12,7 @@ import time
 import pytest
 
 from support import verdicts, verifier
-from veriplan_spin import _checker, _claims
+from veriplan_spin import _checker, _pan
 from veriplan_spin._installation import compiler, missing
 
 pytestmark = [pytest.mark.slow, pytest.mark.skipif(bool(missing()), reason=str(missing()))]
@@ -57,7 +57,7 @@ RULES = {
 def scratch(monkeypatch, tmp_path_factory):
     """Start with nothing remembered, and see that no file is left."""
     monkeypatch.setattr(_checker, "_answers", {})
-    monkeypatch.setattr(_claims, "_automata", {})
+    monkeypatch.setattr(_pan, "_automata", {})
     folder = tmp_path_factory.mktemp("scratch")
     monkeypatch.setattr(tempfile, "tempdir", str(folder))
     monkeypatch.setenv("TMPDIR", str(folder))
@@ -131,7 +131,7 @@ def test_what_spin_lacks_goes_to_bfs():
     assert answers(verifier(TASKS, *rules, checker="spin").report()) == [
         ("holds", "bfs"),
         ("violated", "bfs"),
-        ("holds", "spin" if _claims.has_next() else "bfs"),
+        ("holds", "spin" if _pan.has_next() else "bfs"),
     ]
 
 
@@ -139,7 +139,7 @@ def test_one_move_is_one_step_for_x(monkeypatch):
     """Few builds of SPIN translate X, so its automata are given. The search is the real one."""
     monkeypatch.setattr(_checker, "has_next", lambda: True)
     for outline, skips in {"(X p0)": "true;", "(X (X p0))": "true; true;"}.items():
-        _claims._automata[outline] = f"{skips} atomic {{ (p0) -> assert(!(p0)) }}\n"
+        _pan._automata[outline] = f"{skips} atomic {{ (p0) -> assert(!(p0)) }}\n"
     rules = {
         "X active(T1.1)": "holds",
         "X done(T1.1)": "violated",

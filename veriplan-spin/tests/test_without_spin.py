@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from veriplan.model import GaveUpError
-from veriplan_spin._output import found_run, trail_steps
+from veriplan_spin._pan import found_run, trail_steps
 
 TASKS = "## 1. Deploy\n- [ ] 1.1 API\n- [ ] 1.2 Worker\n"
 ORDER = "T1.1 SHALL complete BEFORE T1.2."

@@ -39,18 +39,18 @@ def veriplan_commands() -> Iterator[Command]:
     yield Command(
         name="promela",
         help="print a change's whole model and its claims, to run in SPIN by hand",
-        run=_promela,
-        arguments=_promela_options,
+        run=_run,
+        arguments=_arguments,
         example="veriplan promela add-login -o plan.pml",
     )
 
 
-def _promela_options(parser: ArgumentParser) -> None:
+def _arguments(parser: ArgumentParser) -> None:
     add_target_options(parser)
     add_output_option(parser)
 
 
-def _promela(args: Namespace) -> int:
+def _run(args: Namespace) -> int:
     from veriplan_spin._command import run  # noqa: PLC0415
 
     return run(args)

@@ -15,15 +15,14 @@ from veriplan import Budget, Outcome, Step
 from veriplan.logic import Formula, Next, contains
 from veriplan.model import GaveUpError, Meter, Model
 from veriplan_reductions.questions import Shape, decide, obligations
-from veriplan_spin._claims import has_next, linear_parts, never
-from veriplan_spin._machine import machine
-from veriplan_spin._pan import Problem, Search, build
+from veriplan_spin._pan import Problem, Search, build, has_next, linear_parts, never
+from veriplan_spin._promela import machine
 from veriplan_spin._workspace import Workspace, cores, workspace
 
 _MOST_REMEMBERED = 10_000
 _MOST_AHEAD = 1000
 """How many searches of one conjunct to list before any has been run."""
-_GLANCE = 0.1
+_UP_FRONT = 0.1
 """The share of a claim's time that listing its shapes, or translating them, may take up front."""
 _SMALLEST_BATCH, _LARGEST_BATCH = 24, 120
 """Fewer claims are not worth a compiler of their own. SPIN takes 255 processes and claims."""
@@ -63,7 +62,7 @@ class _Job:
     parts: list[tuple[bool, list[Shape]]] = field(default_factory=list)
     """For each conjunct, whether it wants a run, and the shapes in which to look for one."""
     failures: dict[Shape, GaveUpError] = field(default_factory=dict)
-    """Why a search was given up. That is this claim's affair, and no answer for the shape."""
+    """Why a search was given up. It holds for this claim alone, and is no answer for the shape."""
 
     @contextmanager
     def working(self, share: float = 1.0) -> Iterator[Meter]:
@@ -132,7 +131,7 @@ def _accepts(formula: Formula) -> bool:
 
 def _listed(model: Model, formula: Formula, seconds: float) -> _Job:
     job = _Job(seconds)
-    with suppress(GaveUpError), job.working(_GLANCE) as clock:
+    with suppress(GaveUpError), job.working(_UP_FRONT) as clock:
         for part in obligations(model, formula, clock) or ():
             shapes: list[Shape] = []
             job.parts.append((part.wanted, shapes))
@@ -146,7 +145,7 @@ def _problem(shape: Shape, space: Workspace, meter: Meter) -> Problem:
 
 def _translate(problems: dict[Shape, Problem], space: Workspace, job: _Job) -> None:
     """Translate what is quick and small. The rest is built alone, where it can harm no other."""
-    with suppress(GaveUpError), job.working(_GLANCE) as clock:
+    with suppress(GaveUpError), job.working(_UP_FRONT) as clock:
         for shape in job.open_shapes():
             if shape not in problems:
                 problem = _problem(shape, space, clock)
