@@ -4,7 +4,7 @@ import pytest
 from lsprotocol.types import Position
 
 from veriplan import Location
-from veriplan_lsp._positions import Text
+from veriplan_lsp._workspace import Text
 
 
 @pytest.mark.parametrize(("encoding", "units"), [("utf-8", 12), ("utf-16", 5), ("utf-32", 4)])

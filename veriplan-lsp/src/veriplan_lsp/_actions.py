@@ -10,7 +10,7 @@ from typing import NamedTuple
 from lsprotocol import types
 
 from veriplan import Location, Passage, Plan, Task
-from veriplan_lsp._snapshot import Snapshot, end_of, sentences_of
+from veriplan_lsp._workspace import Snapshot, end_of, sentences_of
 from veriplan_plans.checks.suggest import Suggester
 from veriplan_plans.markdown.running_text import visible
 from veriplan_plans.text_edits import TextEdit

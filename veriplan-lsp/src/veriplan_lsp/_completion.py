@@ -10,7 +10,7 @@ from lsprotocol.types import CompletionItemKind as Kind
 
 from veriplan import Location
 from veriplan.wording import narrow
-from veriplan_lsp._snapshot import Snapshot
+from veriplan_lsp._workspace import Snapshot
 
 _Offers = dict[Kind, dict[str, str]]
 """For each kind of item, the texts to insert and what each means."""

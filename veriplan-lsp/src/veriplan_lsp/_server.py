@@ -16,11 +16,9 @@ from veriplan import InputError, Location, __version__
 from veriplan.layout import layouts, target_of
 from veriplan_lsp._actions import actions
 from veriplan_lsp._completion import complete
-from veriplan_lsp._hover import hover
-from veriplan_lsp._publisher import Publisher, encoding_of
-from veriplan_lsp._snapshot import Buffer, Snapshot
-from veriplan_lsp._symbols import flattened, symbols
-from veriplan_lsp._workspace import Workspace, path_of
+from veriplan_lsp._describe import flattened, hover, symbols
+from veriplan_lsp._diagnostics import Publisher, encoding_of
+from veriplan_lsp._workspace import Buffer, Snapshot, Workspace, path_of
 from veriplan_plans.fix.mentions import Mention, rename
 
 _TOP = types.Position(0, 0)
