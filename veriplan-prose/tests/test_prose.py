@@ -2,7 +2,7 @@ import pytest
 
 import veriplan
 from support import ROOT
-from veriplan_prose._rules import RULES
+from veriplan_prose._advise import RULES
 
 TASKS = "## 1. Work\n- [ ] 1.1 Parse\n- [ ] 1.2 Store\n"
 VAGUE = "The API SHALL answer quickly."

@@ -19,7 +19,7 @@ def veriplan_check(plan: Plan, settings: Settings) -> Iterator[Finding]:
 
 @hookimpl
 def veriplan_rules() -> Iterator[Rule]:
-    from veriplan_prose._rules import RULES  # noqa: PLC0415
+    from veriplan_prose._advise import RULES  # noqa: PLC0415
 
     for rule in RULES.values():
         yield Rule(rule.code, rule.reason, rule.bad, rule.good)

@@ -1,16 +1,23 @@
-"""The sentences of a plan that advice is about, each in its zone."""
+"""What a rule is, and what it reads: the sentences of a plan, each in its zone."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator
+import string
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from veriplan import Document, InputError, Passage, Plan, Requirement
 from veriplan_plans.markdown.running_text import paragraphs, sentences, visible
-from veriplan_prose._rule import Sentence, Zone
+from veriplan_plans.sentences.opaque import OPAQUE
 
+Zone = Literal["requirement", "task", "document", "step"]
+
+WORD = re.compile(rf"[\w{OPAQUE}]+(?:[-'’./][\w{OPAQUE}]+)*")
+DUTY = re.compile(r"\b(?:shall|must|should)\b", re.IGNORECASE)
+_QUOTE_LIMIT = 70
+_SPACES = bytes.maketrans(string.punctuation.encode(), b" " * len(string.punctuation))
 _SCAFFOLD = re.compile(r"[*_]*(?:GIVEN|WHEN|THEN|AND|BUT)(?![^\W_])[*_:,]*", re.IGNORECASE)
 _TASK_ID = re.compile(r"(?:[*_]*T?\d[\w.*:]*\s+)?(?:\[\w+\]\s*)*")
 _STEP_LINE = re.compile(r"\n(?=[*_]*(?:GIVEN|WHEN|THEN|AND|BUT)\b)")
@@ -18,6 +25,70 @@ _HEADING = re.compile(r"#{1,6}\s")
 _NAMES_TASK = re.compile(r"\b(?:T|task )\d", re.IGNORECASE)
 _MODAL = re.compile(r"\b(?:SHALL|MUST|SHOULD)\b")
 _KEYWORD = re.compile(r"\b(?:BEFORE|AFTER|CONCURRENTLY|AT MOST ONE|IF|ALWAYS|WITHIN)\b")
+
+
+class Sentence(NamedTuple):
+    source: Passage
+    text: str
+    """`source.text` with the same offsets, less code, quotations, link targets and emphasis."""
+    zone: Zone
+    before: str
+    """The sentence or step before it that a pronoun could point to, if any."""
+
+    def quote(self, start: int = 0, end: int | None = None) -> str:
+        """Give some of the author's own words, on one line and not too many."""
+        words = " ".join(self.source.text[start:end].replace("**", "").split()).strip(" ,;:.")
+        if len(words) > _QUOTE_LIMIT:
+            words = words[:_QUOTE_LIMIT].rsplit(" ", 1)[0] + " …"
+        return words
+
+
+class Preview(NamedTuple):
+    """A paragraph before the costly work of splitting it and hiding its code."""
+
+    text: str
+    words: list[str]
+    """Its `plain_words`."""
+    zone: Zone
+    max_words: int
+
+
+class Context(NamedTuple):
+    """What rules know beyond one sentence."""
+
+    max_words: int
+    names: dict[str, tuple[str, Sentence]]
+    """For each thing, the first name that the change's requirements gave it, and where."""
+    told: set[str]
+    """The other names that have been reported: once is enough."""
+
+
+class Advice(NamedTuple):
+    start: int
+    end: int
+    """The offsets of the words at fault."""
+    message: str
+    directive: str
+
+
+class Rule(NamedTuple):
+    code: str
+    reason: str
+    bad: str
+    good: str
+    zones: tuple[Zone, ...]
+    find: Callable[[Sentence, Context], Iterator[Advice]]
+    cue: Callable[[Preview], bool] = lambda _: True
+    """A quick test that is true of every paragraph in which `find` could find something."""
+
+
+def plain_words(text: str) -> list[str]:
+    """Split text into ASCII words in lower case, several times faster than a pattern can."""
+    return text.encode("ascii", "replace").lower().translate(_SPACES).decode().split()
+
+
+def words(text: str) -> frozenset[str]:
+    return frozenset(text.split())
 
 
 class Paragraph(NamedTuple):
