@@ -13,8 +13,7 @@ from itertools import pairwise
 from veriplan import Step
 from veriplan.logic import Always, And, Every, Formula, Is, Or, Some, tasks_in
 from veriplan.model import Meter, Model, expand
-from veriplan_bfs._space import space_of
-from veriplan_bfs._subformulas import tabulate
+from veriplan_bfs._space import space_of, tabulate
 from veriplan_reductions.negation import normal
 from veriplan_reductions.questions import Question, Shape, exact_question
 
@@ -112,7 +111,7 @@ class _Labelling:
 def branching(model: Model, formula: Formula, meter: Meter) -> Question:
     """Reduce a CTL claim to the whole cone of its tasks, with the claim itself as the goal.
 
-    The named tasks alone will not do. CTL can see when a failure in the cone closes a door.
+    The named tasks alone will not do. CTL can see when a failure in the cone rules a future out.
     """
     goal = normal(expand(model, formula), meter)
     return exact_question(model, goal, model.cone(tasks_in(goal)), meter)

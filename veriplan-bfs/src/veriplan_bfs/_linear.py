@@ -14,8 +14,7 @@ from itertools import product
 from veriplan import Step
 from veriplan.logic import Always, And, Eventually, Formula, Is, Next, Or, Release, Until
 from veriplan.model import Meter
-from veriplan_bfs._space import Space, members, space_of
-from veriplan_bfs._subformulas import tabulate
+from veriplan_bfs._space import Space, members, space_of, tabulate
 from veriplan_reductions.questions import Shape
 
 _Node = tuple[int, int]

@@ -1,4 +1,4 @@
-"""The states of a shape, and the steps between them.
+"""The states of a shape, the steps between them, and a goal as masks of those states.
 
 A state is one integer with five bits for each task, of which the one for its status is set. Any
 question about statuses is then a single mask. Each step moves a bit higher, so it makes the
@@ -8,11 +8,24 @@ integer larger. The values of variables lie below all of those bits.
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
 from veriplan import Step
-from veriplan.logic import SETTLED, STATUSES, Holds, Status, contains
-from veriplan_bfs._registers import Registers
+from veriplan.logic import (
+    SETTLED,
+    STATUSES,
+    Formula,
+    Holds,
+    Is,
+    Register,
+    Status,
+    contains,
+    operands,
+    registers_in,
+    walk,
+)
 from veriplan_reductions.questions import Shape
 
 _PLANE = {status: plane for plane, status in enumerate(STATUSES)}
@@ -174,3 +187,80 @@ def members(bits: int) -> Iterator[int]:
         lowest = bits & -bits
         yield lowest.bit_length() - 1
         bits ^= lowest
+
+
+class Registers:
+    """The values of a goal's registers, as the lowest bits of a state.
+
+    Each register has a bit for each class of values that the goal can tell apart.
+    """
+
+    def __init__(self, goal: Formula) -> None:
+        self.width = 0
+        self.first = 0
+        self._fields: dict[Register, tuple[int, int]] = {}
+        """Where a register's bits begin, and those bits."""
+        self._classes: dict[str, dict[object, int]] = {}
+        self.writes: defaultdict[int, list[tuple[int, int]]] = defaultdict(list)
+        """By task: the bits that its success clears, and the one that it sets."""
+        self._copies: defaultdict[int, list[tuple[Register, Register]]] = defaultdict(list)
+        leaves = [leaf for leaf in walk(goal) if isinstance(leaf, Holds)]
+        for register in registers_in(goal):
+            if register.at is None:
+                self._classify(register, leaves)
+            else:
+                self._copies[register.at].append((register, register.source))
+            size = max(self._classes[register.name].values()) + 1
+            self._fields[register] = self.width, ((1 << size) - 1) << self.width
+            self.width += size
+            self.first |= self._bit(register, register.values[0])
+            for task, value in register.writes if register.at is None else ():
+                self.writes[task].append((self._fields[register][1], self._bit(register, value)))
+
+    def _classify(self, register: Register, leaves: list[Holds]) -> None:
+        asked = [leaf.values for leaf in leaves if leaf.register.name == register.name]
+        numbers: dict[tuple[bool, ...], int] = {}
+        self._classes[register.name] = {
+            value: numbers.setdefault(tuple(value in each for each in asked), len(numbers))
+            for value in (None, *register.values)
+        }
+
+    def _bit(self, register: Register, value: object) -> int:
+        return 1 << (self._fields[register][0] + self._classes[register.name][value])
+
+    def mask(self, leaf: Holds) -> int:
+        return sum({self._bit(leaf.register, value) for value in leaf.values})
+
+    def after_start(self, state: int, task: int) -> int:
+        for copy, source in self._copies.get(task, ()):
+            (to, cleared), (start, read) = self._fields[copy], self._fields[source]
+            state = (state & ~cleared) | ((state & read) >> start << to)
+        return state
+
+    def after_success(self, state: int, task: int) -> int:
+        for cleared, bit in self.writes.get(task, ()):
+            state = (state & ~cleared) | bit
+        return state
+
+
+class Subformula(NamedTuple):
+    kind: type
+    mask: int
+    """For a leaf, the bits of a state that make it true."""
+    parts: tuple[int, ...]
+    """Its operands' places in the table."""
+
+
+def tabulate(goal: Formula, space: Space) -> list[Subformula]:
+    """List each subformula after its operands. The goal itself comes last."""
+    places: dict[Subformula, int] = {}
+
+    def place(formula: Formula) -> int:
+        if isinstance(formula, Holds):  # To a search, it is one more mask.
+            return places.setdefault(Subformula(Is, space.registers.mask(formula), ()), len(places))
+        mask = space.mask(formula.task, formula.statuses) if isinstance(formula, Is) else 0
+        parts = tuple(map(place, operands(formula)))
+        return places.setdefault(Subformula(type(formula), mask, parts), len(places))
+
+    place(goal)
+    return list(places)
