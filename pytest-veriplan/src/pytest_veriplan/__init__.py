@@ -40,6 +40,6 @@ def pytest_configure(config: pytest.Config) -> None:
     for marker in _MARKERS:
         config.addinivalue_line("markers", marker)
     if config.getoption("veriplan") and not config.getoption("help"):
-        from pytest_veriplan._plugin import register  # noqa: PLC0415
+        from pytest_veriplan._run import register  # noqa: PLC0415
 
         register(config)

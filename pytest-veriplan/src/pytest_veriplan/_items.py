@@ -10,8 +10,7 @@ from typing import Any
 import pytest
 
 import veriplan
-from pytest_veriplan._ledger import Ledger
-from pytest_veriplan._ruling import Pending, Ruling, fault_of, faults, properties
+from pytest_veriplan._ledger import Ledger, Pending, Ruling, fault_of, faults, properties
 from veriplan_trace.redaction import Redactor
 
 _ONLY_EXPLAIN = {"ir"}

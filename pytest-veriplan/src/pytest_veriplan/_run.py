@@ -8,19 +8,36 @@ at the end of the run loop. Without xdist, the one process is the controller.
 from __future__ import annotations
 
 import pickle
+from collections import Counter
 from collections.abc import Generator
 from typing import Any
 
 import pytest
 from _pytest.runner import runtestprotocol
+from _pytest.terminal import TerminalReporter
 
 import veriplan
+from pytest_veriplan._collect import Collection, open_project
 from pytest_veriplan._items import Item, RequirementItem
-from pytest_veriplan._ledger import Held, Ledger
-from pytest_veriplan._ruling import Ruling
-from pytest_veriplan._summary import label
+from pytest_veriplan._ledger import Held, Ledger, Ruling
+from pytest_veriplan._suite import Suite
 
 _HELD = "veriplan_held"
+_LABEL = "veriplan_label"
+
+
+def register(config: pytest.Config) -> None:
+    """Put the parts of a `--veriplan` run together."""
+    project = open_project(config)
+    ledger, suite = Ledger(project), Suite(config, project.root)
+    collection = Collection(config, project.root, suite, ledger)
+    parts: list[object] = [ledger, suite, collection, Runner(ledger)]
+    if hasattr(config, "workerinput"):
+        parts.append(Worker(config, ledger))
+    else:
+        parts += [Controller(config, ledger), Summary(ledger)]
+    for part in parts:
+        config.pluginmanager.register(part, f"veriplan-{type(part).__name__.lower()}")
 
 
 class Runner:
@@ -51,7 +68,7 @@ class Runner:
         if isinstance(item, Item) and report.when == "call":
             _point(report, item.line)
             if isinstance(item, RequirementItem) and item.ruling:
-                label(report, item.ruling)
+                _label(report, item.ruling)
         return report
 
 
@@ -105,7 +122,7 @@ class Controller:
                 if report.when == "call":
                     _apply(ruling, report)
                     _point(report, pending.result.requirement.location.line)
-                    label(report, ruling)
+                    _label(report, ruling)
             _log(self._config, reports)
             if session.shouldfail:
                 raise session.Failed(session.shouldfail)
@@ -151,3 +168,42 @@ def _log(config: pytest.Config, reports: list[pytest.TestReport]) -> None:
     for report in reports:
         config.hook.pytest_runtest_logreport(report=report)
     config.hook.pytest_runtest_logfinish(nodeid=nodeid, location=location)
+
+
+def _label(report: pytest.TestReport, ruling: Ruling) -> None:
+    """Note on a report how to count it. xdist carries the note to the controller."""
+    if ruling.outcome == "failed" and ruling.verdict in ("holds", "history"):
+        setattr(report, _LABEL, "blocked")
+    else:
+        setattr(report, _LABEL, "tested" if ruling.tested else ruling.verdict)
+
+
+class Summary:
+    """The counts at the end of a run."""
+
+    def __init__(self, ledger: Ledger) -> None:
+        self._ledger = ledger
+        self._counts: Counter[str] = Counter()
+
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        if name := getattr(report, _LABEL, None):
+            self._counts[name] += 1
+
+    def pytest_terminal_summary(self, terminalreporter: TerminalReporter) -> None:
+        lines = [*self._tally(), *self._ledger.unreported]
+        if lines:
+            terminalreporter.section("veriplan")
+        for line in lines:
+            terminalreporter.line(line)
+
+    def _tally(self) -> list[str]:
+        counts = self._counts
+        if not counts:
+            return []
+        parts = [
+            f"Requirements: {counts.total()}",
+            f"holds: {counts['holds'] + counts['tested']} ({counts['tested']} tested)",
+            *(f"{each}: {counts[each]}" for each in ("violated", "unchecked", "needs-test")),
+            *(f"{each}: {counts[each]}" for each in ("blocked", "history") if counts[each]),
+        ]
+        return [" | ".join(parts)]

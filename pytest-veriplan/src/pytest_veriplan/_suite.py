@@ -1,4 +1,4 @@
-"""Finding every test of the suite, also those that this run leaves out.
+"""Finding every test of the suite and its links, also those that this run leaves out.
 
 A requirement must not pass on one linked test while another, in a file that was not asked for,
 would fail it. So what pytest left uncollected is collected here, and never run or reported.
@@ -7,25 +7,29 @@ would fail it. So what pytest left uncollected is collected here, and never run 
 from __future__ import annotations
 
 import glob
+import os
 from collections.abc import Generator, Iterator
 from pathlib import Path
 
 import pytest
 
-Node = pytest.Item | pytest.Collector
+import veriplan
+
+_Node = pytest.Item | pytest.Collector
+_USAGE = 'Write @pytest.mark.requirement("capability::Title"), with scenario="..." if you like.'
 
 
 class Suite:
     def __init__(self, config: pytest.Config, root: Path) -> None:
         # With no ini file, rootdir is only where pytest happens to be run from.
-        adrift = config.inipath is None and config.rootpath.is_relative_to(root)
-        self._base = root if adrift else config.rootpath
+        arbitrary = config.inipath is None and config.rootpath.is_relative_to(root)
+        self._base = root if arbitrary else config.rootpath
         self._paths = [
             self._base / match
             for pattern in config.getini("testpaths")
             for match in glob.glob(pattern, root_dir=self._base, recursive=True)
         ] or [self._base]
-        self._children: dict[pytest.Collector, list[Node]] = {}
+        self._children: dict[pytest.Collector, list[_Node]] = {}
         self.broken: list[Path] = []
         """The files and folders that could not be collected."""
 
@@ -47,7 +51,7 @@ class Suite:
         seen: set[Path] = set()
         return [item for top in tops for item in self._walk(top, seen)]
 
-    def _walk(self, node: Node, seen: set[Path]) -> Iterator[pytest.Item]:
+    def _walk(self, node: _Node, seen: set[Path]) -> Iterator[pytest.Item]:
         if isinstance(node, pytest.Item):
             yield node
             return
@@ -58,7 +62,7 @@ class Suite:
         for child in self._expand(node):
             yield from self._walk(child, seen)
 
-    def _expand(self, node: pytest.Collector) -> list[Node]:
+    def _expand(self, node: pytest.Collector) -> list[_Node]:
         if node not in self._children:
             if isinstance(node, pytest.Directory | pytest.File) and not self._covers(node.path):
                 return []
@@ -77,3 +81,34 @@ class Suite:
 
     def _covers(self, path: Path) -> bool:
         return any(path.is_relative_to(each) or each.is_relative_to(path) for each in self._paths)
+
+
+def links_of(item: pytest.Item, root: Path) -> tuple[list[veriplan.Link], list[veriplan.Finding]]:
+    """Read the `requirement` marks on a test and its parents; a malformed one is a blocker."""
+    links, faults = [], []
+    for mark in item.iter_markers("requirement"):
+        file = Path(os.path.relpath(item.path, root)).as_posix()
+        location = veriplan.Location(file, (item.location[1] or 0) + 1)
+        scenario = mark.kwargs.get("scenario")
+        if (
+            mark.args
+            and all(isinstance(each, str) for each in mark.args)
+            and isinstance(scenario, str | None)
+            and mark.kwargs.keys() <= {"scenario"}
+        ):
+            links += [
+                veriplan.Link(item.nodeid, each, scenario, location=location) for each in mark.args
+            ]
+        else:
+            message = f"{item.nodeid} has a requirement mark that cannot be read"
+            faults.append(veriplan.Finding("unknown-link", "blocker", message, location, _USAGE))
+    return list(dict.fromkeys(links)), faults
+
+
+def may_hold_links(path: Path) -> bool:
+    """Tell whether a file or folder that could not be collected might have a linked test."""
+    try:
+        files = path.rglob("*.py") if path.is_dir() else [path]
+        return any(b"requirement" in file.read_bytes() for file in files)
+    except OSError:
+        return True
