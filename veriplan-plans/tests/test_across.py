@@ -136,3 +136,14 @@ def test_a_file_that_openspec_does_not_read(tmp_path, path, text, fix):
 def test_an_unreadable_standing_spec_is_not_taken_for_an_empty_one(warnings):
     (found,) = warnings(delta("MODIFIED"), standing="caf\xe9 au lait")
     assert (found.code, found.severity) == ("unreadable-input", "warning")
+
+
+@pytest.mark.parametrize(("more", "blocks"), [("", False), (f"<!--\n{delta('ADDED')}-->", True)])
+def test_a_change_that_only_retires_needs_no_shall(tmp_path, more, blocks):
+    """OpenSpec archives a requirement that stands in a comment, so that change adds one too."""
+    folder = tmp_path / "openspec/changes/a"
+    (folder / "specs/auth").mkdir(parents=True)
+    (folder / "tasks.md").write_text("- [ ] 1.1 Build")
+    (folder / "specs/auth/spec.md").write_text(rename("Old", "New") + more)
+    findings = veriplan.check(folder).changes[0].findings
+    assert any(each.code == "no-shall" for each in findings) == blocks

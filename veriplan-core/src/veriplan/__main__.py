@@ -19,7 +19,9 @@ def run() -> None:
             stream.reconfigure(errors="replace")
     from veriplan.cli import main  # noqa: PLC0415
 
-    sys.exit(main())
+    code = main()
+    gc.freeze()  # Else Python would scan them all again as it exits.
+    sys.exit(code)
 
 
 if __name__ == "__main__":

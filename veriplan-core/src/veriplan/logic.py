@@ -233,7 +233,10 @@ def transform(formula: Formula, leaf: Callable[[Leaf], Formula]) -> Formula:
 
 
 def contains(formula: Formula, *kinds: type) -> bool:
-    return any(isinstance(node, kinds) for node in walk(formula))
+    stack = [formula]
+    while stack and not isinstance(stack[-1], kinds):
+        stack += operands(stack.pop())
+    return bool(stack)
 
 
 def is_propositional(formula: Formula) -> bool:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from copy import copy
 from dataclasses import KW_ONLY, dataclass, field
 from typing import TYPE_CHECKING, Any, Generic, Literal, TypeVar, get_args
 
@@ -53,6 +52,7 @@ Doubt = Literal["over-budget", "no-checker", "undecidable"]
 
 UnreadKind = Literal["claim", "task", "order"]
 SEVERITIES: tuple[Severity, ...] = get_args(Severity)
+_EVIDENCE: tuple[Evidence, ...] = get_args(Evidence)
 UNREAD_KINDS: tuple[UnreadKind, ...] = get_args(UnreadKind)
 
 
@@ -132,13 +132,13 @@ class Finding:
 
     def changed(self, **fields: object) -> Finding:
         """Copy it with other values. `dataclasses.replace` would read the fix, and so try it."""
-        changed = copy(self)
-        vars(changed).update(fields)
+        changed = object.__new__(type(self))
+        vars(changed).update(vars(self), **fields)
         changed.__post_init__()
         return changed
 
     def __post_init__(self) -> None:
-        for name, allowed in (("severity", SEVERITIES), ("evidence", get_args(Evidence))):
+        for name, allowed in (("severity", SEVERITIES), ("evidence", _EVIDENCE)):
             if (value := getattr(self, name)) not in allowed:
                 raise ValueError(f"{name}={value!r} must be one of {', '.join(allowed)}")
         if not isinstance(self.location, Location | None):
@@ -203,7 +203,11 @@ class Rule:
         return self.cause or self.reason
 
     def finding(
-        self, message: str, location: Location | None = None, fix: str | None = None, **fields: Any
+        self,
+        message: str,
+        location: Location | None = None,
+        fix: str | Callable[[], str] | None = None,
+        **fields: Any,
     ) -> Finding:
         """Make a finding under this rule. `fields` are those of `Finding`, such as `severity`."""
         fields.setdefault("severity", self.severity or "warning")

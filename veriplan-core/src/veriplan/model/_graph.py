@@ -10,7 +10,7 @@ from __future__ import annotations
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import count
+from itertools import chain, count
 
 from veriplan._data.plan import Plan
 from veriplan._data.source import Location
@@ -251,7 +251,7 @@ def _pairs(runs: _Runs) -> Iterator[tuple[int, int]]:
 
 def _merge(many: Sequence[_Runs]) -> _Runs:
     bounds: list[int] = []
-    for start, end in sorted(run for runs in many for run in _pairs(runs)):
+    for start, end in sorted(_pairs(tuple(chain.from_iterable(many)))):
         if bounds and start <= bounds[-1]:
             bounds[-1] = max(end, bounds[-1])
         else:

@@ -303,9 +303,9 @@ def with_implied(requirement: Requirement, directory: Directory) -> Requirement:
 def whole_sentences(paragraph: Passage, directory: Directory) -> list[Passage]:
     """Split a paragraph, but not at a stray full stop in the middle of a form."""
     found, reads = list(sentences(paragraph)), partial(is_whole_form, directory=directory)
-    for at in (
-        reversed(range(1, len(found))) if found[1:] and may_name_a_task(paragraph.text) else ()
-    ):
+    if len(found) < 2 or not may_name_a_task(paragraph.text):
+        return found
+    for at in reversed(range(1, len(found))):
         first, second = found[at - 1 : at + 1]
         if not _MODAL.search(first.text) or not _MODAL.search(second.text):
             joined = f"{first.text} {second.text}"

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import PurePosixPath
 
 from veriplan import Change, Finding, Location, Plan, Rule, Unread
@@ -79,7 +80,7 @@ def archive_findings(
     owners = {(each.location.file, each.location.line): each.id for each in plan.requirements}
     for finding in (*hidden_requirements(plan), *_against_neighbours(plan.change, neighbours)):
         place = finding.location or Location("")
-        yield replace(finding, requirement=owners.get((place.file, place.line)))
+        yield finding.changed(requirement=owners.get((place.file, place.line)))
 
 
 def _against_neighbours(
@@ -175,15 +176,16 @@ def dangling_deltas(
             continue
         problem = "is in neither the standing spec nor another active change"
         fix = "Put it under ADDED." if entry.section == "MODIFIED" else "Correct or drop it."
+        offer = None
         if title in renamed:
             problem, fix = "is renamed by this change", f"Call it `{renamed[title]}`."
         elif title in hidden:
             problem = f"stands at {hidden[title].location}, where OpenSpec does not see it"
             fix = "Move it under `## Requirements` there."
         elif (hints := hints - 1) >= 0:
-            fix = _offer(title, sorted(known), fix)
+            offer = partial(_offer, title, sorted(known), fix)  # Slow, so made only if shown.
         message = f'{entry.section} "{title}" {problem}'
-        yield DANGLING_DELTA.finding(message, entry.location, fix)
+        yield DANGLING_DELTA.finding(message, entry.location, offer or fix)
 
 
 def bad_renames(own: Sequence[Entry], unpaired: Sequence[Entry]) -> Iterator[Finding]:
