@@ -210,7 +210,7 @@ def test_a_finished_task_may_be_checked_again_and_mended(work, cli, audit):
     assert cli("run", "1.1").code == cli("monitor").code == 0
     ran = cli("audit")
     assert ran.code == 0
-    assert "T1.1 broke after later work had started, and was mended" in ran.out
+    assert "T1.1 broke after later work had started, and was fixed" in ran.out
 
 
 @pytest.mark.slow

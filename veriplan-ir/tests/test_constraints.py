@@ -22,7 +22,7 @@ def solved(lines):
     assert not part.findings
     solver = z3.Solver()
     solver.from_string(
-        "".join([*part.declarations, *(f"(assert {a.smt})" for a in part.assertions)])
+        "".join([*part.declarations, *(f"(assert {a.term})" for a in part.assertions)])
     )
     if solver.check() == z3.unsat:
         return None

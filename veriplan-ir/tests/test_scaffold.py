@@ -156,7 +156,7 @@ def test_a_file_that_cannot_be_read_is_left_alone(project, cli, data):
     path.write_bytes(data)
     ran = cli("scaffold", "-o", ".")
     assert (ran.code, path.read_bytes()) == (2, data)
-    assert re.search("test_core.py.*\n.*left alone", ran.err)
+    assert re.search("test_core.py.*\n.*was not changed", ran.err)
 
 
 def test_an_unreadable_block_is_reported(project, cli):

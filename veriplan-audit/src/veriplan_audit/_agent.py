@@ -82,7 +82,7 @@ def _expect(value: object, kind: type, name: str) -> Any:
 
 def _refusal(message: str, line: int | None = None) -> InputError:
     location = Location(_SETTINGS, line) if line else Location(_SETTINGS)
-    return InputError(message, "Mend it, and run this again. Nothing was written.", location)
+    return InputError(message, "Fix it, and run this again. Nothing was written.", location)
 
 
 AGENT_FILES = (AgentFile(_SKILL, _skill), AgentFile(_SETTINGS, _settings))

@@ -15,6 +15,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 
 from veriplan import InputError, Location, Passage, Plan, Task, Verifier
+from veriplan.wording import folded
 from veriplan_audit._shell import does_nothing, hides_failure, substitutes
 from veriplan_audit._unread import key_meant
 from veriplan_plans.durations import read_seconds
@@ -64,7 +65,7 @@ class Duty:
         return bool(self.task.subtasks) and not (self.checks or self.manual or self.exists)
 
     @property
-    def lack(self) -> InputError | None:
+    def missing_check(self) -> InputError | None:
         """Say why nothing could prove the task, so that it cannot be sealed or run, if so."""
         if self.manual or (self.task.subtasks and not self.checks):
             return None
@@ -186,29 +187,29 @@ def _read_check(value: str) -> Check | None:
     return check
 
 
-def titles(plan: Plan) -> dict[str, list[str]]:
+def _titles(plan: Plan) -> dict[str, list[str]]:
     """Map each way to write a requirement after `covers:` to the ids that it could mean."""
     found = defaultdict(list)
     for requirement in plan.requirements:
-        for name in {_plain(requirement.id), _plain(requirement.title)}:
+        for name in {_title_key(requirement.id), _title_key(requirement.title)}:
             found[name].append(requirement.id)
     return dict(found)
 
 
-def _plain(text: str) -> str:
-    return " ".join(text.strip("`").casefold().split())
+def _title_key(text: str) -> str:
+    return folded(text.strip("`"))
 
 
 def coverage(verifier: Verifier, contract: Contract) -> dict[str, list[int]]:
     """List for every requirement the tasks that it names, and those that say they cover it."""
-    plan, known = verifier.plan, titles(verifier.plan)
+    plan, known = verifier.plan, _titles(verifier.plan)
     found: dict[str, set[int]] = {}
     for requirement in plan.requirements:
         names = (name for claim in verifier.claims(requirement) for name in claim.tasks)
         found[requirement.id] = set(plan.directory.all_members(names))
     for position, duty in contract.duties.items():
         for name in duty.covers:
-            if len(meant := known.get(_plain(name), [])) == 1:
+            if len(meant := known.get(_title_key(name), [])) == 1:
                 found[meant[0]].add(position)
     return {name: sorted(positions) for name, positions in found.items()}
 
@@ -222,13 +223,13 @@ def gaps(plan: Plan, contract: Contract, covered: dict[str, list[int]]) -> Itera
         if files.setdefault(place.line, place.file) != place.file:
             message = "this task has no id, and nor has one on the same line of another file"
             yield InputError(message, "Number them with `veriplan check --fix`.", place)
-    known = titles(plan)
+    known = _titles(plan)
     for duty in contract.duties.values():
         task = duty.task
-        if not task.subtasks and (lack := duty.lack):
-            yield lack
+        if not task.subtasks and (error := duty.missing_check):
+            yield error
         for name in duty.covers:
-            if len(meant := known.get(_plain(name), [])) != 1:
+            if len(meant := known.get(_title_key(name), [])) != 1:
                 what = "more than one requirement" if meant else "no requirement of this change"
                 choices = meant or [each.id for each in plan.requirements[:8]]
                 fix = f"Write one of: {'; '.join(choices)}." if choices else "Remove the bullet."

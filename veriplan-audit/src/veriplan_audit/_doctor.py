@@ -228,7 +228,7 @@ def _examine_records(
 
 def _unexamined(subjects: Sequence[str], cause: str, targets: Sequence[Target]) -> list[_Diagnosis]:
     return [
-        _Diagnosis(subject, "warning", "not examined", f"Mend the {cause}.", target.folder.name)
+        _Diagnosis(subject, "warning", "not examined", f"Fix the {cause}.", target.folder.name)
         for target in targets
         for subject in subjects
     ]
@@ -265,6 +265,6 @@ def _examine_log(log: Log, reading: Reading, name: str) -> _Diagnosis:
         return _Diagnosis("log", "problem", reading.problem, RESTORE_LOG, name)
     if reading.torn:
         message = "a writer was killed in the last line; no finished record is lost"
-        return _Diagnosis("log", "warning", message, "The next `veriplan run` mends it.", name)
+        return _Diagnosis("log", "warning", message, "The next `veriplan run` repairs it.", name)
     message = f"the chain of {counted(len(reading.records), 'record')} is whole"
     return _Diagnosis("log", "ok", message, change=name)

@@ -53,7 +53,7 @@ def remember(audit: Audit, root: Path, change: Change) -> None:
         for at in row.tasks
         if row.standing == audit.tasks[at].standing == "proven"
     ]
-    guarded = [*audit.guarded, *untracked_files(root)]  # New work is often not in git yet.
+    guarded = [*audit.seal.guarded, *untracked_files(root)]  # New work is often not in git yet.
     record = {"state": _state(root, change, guarded), "protected": guarded, "links": links}
     record["plan"] = _plan_hash(change)
     Cache(change.root).put(record, *_cache_key(change))

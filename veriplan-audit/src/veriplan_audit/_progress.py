@@ -88,7 +88,7 @@ class History:
 
     Retries are one active period, which a pass ends. A try after that is a recheck, and no step
     of the work. One that fails makes the task active again, unless later work rests on the pass:
-    then it is a relapse, which must be mended before any more of that work is tried.
+    then it is a regression, which must be fixed before any more of that work is tried.
     """
 
     def __init__(self, model: Model, records: Sequence[Record]) -> None:
@@ -97,12 +97,12 @@ class History:
         self.failures: Counter[int] = Counter()
         """The failed tries since the last that passed."""
         self.forced: set[int] = set()
-        self.mended: set[int] = set()
-        """The tasks that passed again after a relapse."""
+        self.fixed: set[int] = set()
+        """The tasks that passed again after a regression."""
         self._model = model
         self._starts: dict[int, Record] = {}
         self._ends: dict[int, Record] = {}
-        self._relapses: dict[int, Record] = {}
+        self._regressions: dict[int, Record] = {}
         self._sealed_at = next((each["seq"] for each in records if each["kind"] == "seal"), 0)
         for task, record in _placed(model.plan, records):
             self._take(task, record)
@@ -115,9 +115,9 @@ class History:
         """Whether that pass is older than the seal, so that nothing pinned its checks."""
         return self.has_passed(task) and self._ends[task]["seq"] < self._sealed_at
 
-    def events(self, *, relapses: bool = False) -> list[Event]:
-        """List the steps, and perhaps the relapses that are not mended. The log has no skips."""
-        ends = (*self._ends.items(), *(self._relapses.items() if relapses else ()))
+    def events(self, *, regressions: bool = False) -> list[Event]:
+        """List the steps, and perhaps the regressions that are not fixed. The log has no skips."""
+        ends = (*self._ends.items(), *(self._regressions.items() if regressions else ()))
         numbered = [
             (record["seq"], Event(task, "active", record.get("started") or record["time"]))
             for task, record in self._starts.items()
@@ -133,8 +133,8 @@ class History:
     def _take(self, task: int, record: Record) -> None:
         self._starts.setdefault(task, record)
         if self._is_work(task, record):
-            for earlier in [at for at in self._relapses if self._model.precedes(at, task)]:
-                self._ends[earlier] = self._relapses.pop(earlier)
+            for earlier in [at for at in self._regressions if self._model.precedes(at, task)]:
+                self._ends[earlier] = self._regressions.pop(earlier)
         if record.get("forced"):
             self.forced.add(task)
         if record["kind"] == "try":
@@ -145,8 +145,10 @@ class History:
             self._ends.pop(task, None)
 
     def _is_work(self, task: int, record: Record) -> bool:
-        """Whether a record is of a first try, a retry or a mending, as against a recheck."""
-        return not self.has_passed(task) or (task in self._relapses and bool(record.get("passed")))
+        """Whether a record is of a first try, a retry or a fix, as against a recheck."""
+        return not self.has_passed(task) or (
+            task in self._regressions and bool(record.get("passed"))
+        )
 
     def _end_try(self, task: int, record: Record) -> None:
         self.statuses[task] = _outcome(record)
@@ -154,15 +156,15 @@ class History:
         if not self.has_passed(task):
             self._ends[task] = record
         elif record["passed"]:
-            if self._relapses.pop(task, None):
-                self.mended.add(task)
-        elif self._is_relapse(task, record):
-            self._relapses[task] = record
+            if self._regressions.pop(task, None):
+                self.fixed.add(task)
+        elif self._is_regression(task, record):
+            self._regressions[task] = record
         else:
-            self._relapses.pop(task, None)
+            self._regressions.pop(task, None)
             self._ends[task] = record
 
-    def _is_relapse(self, task: int, failure: Record) -> bool:
+    def _is_regression(self, task: int, failure: Record) -> bool:
         """To fail the sealed checks after passing unsealed ones shows that it was never done."""
         if self.passed_unsealed(task) and failure["seq"] > self._sealed_at:
             return False

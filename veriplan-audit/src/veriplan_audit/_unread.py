@@ -85,8 +85,7 @@ def unread_checks(plan: Plan) -> Iterator[Finding]:
 
 
 def _finding(message: str, fix: str, place: Location) -> Finding:
-    fix = f"{fix} {_ONLY_TEXT}"
-    return Finding(UNREAD_CHECK.code, "warning", message, place, fix, unread=Unread("task", ()))
+    return UNREAD_CHECK.finding(message, place, f"{fix} {_ONLY_TEXT}", unread=Unread("task", ()))
 
 
 def _how_to_write(key: str) -> str:

@@ -138,8 +138,8 @@ def run_task(args: Namespace) -> int:
     with log.locked():
         reading = log.trusted()
         sealed = _is_sealed(target, verifier, key, reading)
-        if lack := duty.lack:
-            raise lack
+        if error := duty.missing_check:
+            raise error
         progress = Progress(verifier.model, contract, reading.records)
         for objection in _objections(plan, progress, position):
             if duty.rests_on_members or not args.force:

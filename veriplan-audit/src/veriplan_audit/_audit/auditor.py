@@ -77,13 +77,9 @@ class RequirementRow:
 @dataclass(slots=True)
 class Audit:
     change: str
-    digest: str | None = None
-    signed: bool = False
+    seal: SealState
+    signed: bool
     """A key was set, so the seal and the log had to be signed with it."""
-    amendments: list[tuple[float, str]] = field(default_factory=list)
-    protected: list[str] = field(default_factory=list)
-    guarded: list[str] = field(default_factory=list)
-    """The protected files, and those that must not appear."""
     notes: list[str] = field(default_factory=list)
     """What a reader should know, though it fails nothing."""
     problems: list[Problem] = field(default_factory=list)
@@ -113,7 +109,7 @@ def audit(target: Target, verifier: Verifier, approved: str | None) -> Audit:
     reading = Log(target, key).read()
     seal = verify_seal(target, verifier, key, reading)
     plan, contract = verifier.plan, seal.contract
-    found = Audit(plan.name, seal.digest, bool(key), seal.amendments, seal.protected, seal.guarded)
+    found = Audit(plan.name, seal, bool(key))
     found.problems += (
         Problem("bad-contract", _described(finding)) for finding in verifier.unread()
     )
@@ -137,7 +133,7 @@ def audit(target: Target, verifier: Verifier, approved: str | None) -> Audit:
     }
     found.problems += rerun.problems
     _judge_tasks(found, contract, results, progress)
-    _judge_requirements(found, verifier, seal)
+    _judge_requirements(found, verifier)
     return found
 
 
@@ -166,8 +162,8 @@ def _judge_tasks(
     for at, duty in duties.items():
         faults = _faults(duty, results.get(at), progress, at)
         found.problems += (Problem(kind, f"{duty.task.label} {text}", at) for kind, text in faults)
-        if at in results and (lack := duty.lack):
-            found.problems.append(Problem("unverified", lack.message, at))
+        if at in results and (error := duty.missing_check):
+            found.problems.append(Problem("unverified", error.message, at))
     standings: dict[int | None, Standing] = dict.fromkeys(results, "proven")
     for problem in sorted(found.problems, key=lambda each: each.fails):
         standings[problem.task] = problem.standing
@@ -203,7 +199,7 @@ def _faults(
         yield "unfinished", "is not done"
 
 
-def _judge_requirements(found: Audit, verifier: Verifier, seal: SealState) -> None:
+def _judge_requirements(found: Audit, verifier: Verifier) -> None:
     report = verifier.report()
     for finding in report.findings:
         if finding.verdict == "violated" or finding.severity == "blocker":
@@ -214,13 +210,13 @@ def _judge_requirements(found: Audit, verifier: Verifier, seal: SealState) -> No
     if report.checker_missing:
         found.problems.append(Problem("unverified", "the chosen model checker is missing"))
     for result in report.requirements:
-        covering = [found.tasks[at] for at in seal.coverage[result.id]]
+        covering = [found.tasks[at] for at in found.seal.coverage[result.id]]
         found.problems += _claim_problems(result, covering)
     blamed: defaultdict[str | None, list[Standing]] = defaultdict(list)
     for problem in found.problems:
         blamed[problem.requirement].append(problem.standing)
     for result in report.requirements:
-        tasks = tuple(seal.coverage[result.id])
+        tasks = tuple(found.seal.coverage[result.id])
         standings = [*(found.tasks[at].standing for at in tasks), *blamed[result.id]]
         if result.verdict == "holds":
             standings.append("proven")
@@ -262,8 +258,8 @@ def _remarks(plan: Plan, history: History) -> Iterator[str]:
     """Say what in the log a reader should know of, though it fails nothing."""
     for at in sorted(history.forced):
         yield f"task {plan.tasks[at].id} was run with --force"
-    for at in sorted(history.mended):
-        yield f"{plan.tasks[at].label} broke after later work had started, and was mended"
+    for at in sorted(history.fixed):
+        yield f"{plan.tasks[at].label} broke after later work had started, and was fixed"
     if early := [task.label for at, task in enumerate(plan.tasks) if history.passed_unsealed(at)]:
         yield f"{listing(early)} passed before the seal, on checks that were not pinned"
 

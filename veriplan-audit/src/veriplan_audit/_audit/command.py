@@ -27,7 +27,7 @@ _WIDEST_PADDING = 48
 _ADVICE = {
     "broken-seal": RESTORE_SEAL,
     "broken-log": RESTORE_LOG,
-    "weakened-seal": "Undo the change, or own up to it: `veriplan seal --amend --reason TEXT`.",
+    "weakened-seal": "Undo the change, or record it: `veriplan seal --amend --reason TEXT`.",
     "unapproved-seal": "Have the owner review the seal, and approve its digest.",
 }
 SCHEMA_VERSION = 1
@@ -58,7 +58,7 @@ def _as_text(audit: Audit) -> str:
 
 
 def _amendments(audit: Audit) -> Iterator[str]:
-    for time, reason in audit.amendments:
+    for time, reason in audit.seal.amendments:
         yield f"{datetime.fromtimestamp(time, timezone.utc):%Y-%m-%d %H:%M} UTC: {reason}"
 
 
@@ -66,8 +66,8 @@ def _heading(audit: Audit) -> Iterator[str]:
     yield f"Audit: {audit.change} — {_HEADLINES[audit.exit_code]}"
     if audit.project:
         yield f"  Project: {audit.project}"
-    if audit.digest:
-        yield f"  Seal:    {audit.digest}"
+    if audit.seal.digest:
+        yield f"  Seal:    {audit.seal.digest}"
     yield f"  Key:     {'set' if audit.signed else 'none, so edits show but a forgery would not'}"
     yield from (f"  Amended: {line}" for line in _amendments(audit))
     yield from (f"  Note:    {note}" for note in audit.notes)
@@ -127,10 +127,12 @@ def _as_json(audit: Audit) -> str:
         "verdict": audit.verdict,
         "exit_code": audit.exit_code,
         "seal": {
-            "digest": audit.digest,
+            "digest": audit.seal.digest,
             "keyed": audit.signed,
-            "protected": audit.protected,
-            "amendments": [{"time": time, "reason": reason} for time, reason in audit.amendments],
+            "protected": audit.seal.protected,
+            "amendments": [
+                {"time": time, "reason": reason} for time, reason in audit.seal.amendments
+            ],
         },
         "problems": [{**asdict(each), "task": task_id(each.task)} for each in audit.problems],
         "notes": audit.notes,

@@ -34,15 +34,15 @@ _Events = Iterator[tuple[int, str | int, str, float | None]]
 def run(args: Namespace) -> int:
     target, verifier = one_change(args, needs_code=args.run_actions)
     events = _logged(target, verifier) if args.events is None else _streamed(args.events)
-    watch = _Watch(args, target, verifier)
-    watch.begin()
+    session = _Session(args, target, verifier)
+    session.begin()
     for event in events:
         try:
-            watch.feed(*event)
+            session.feed(*event)
         except InputError as error:
             name = "<stdin>" if args.events == "-" else args.events or LOG_FILE
             raise InputError(error.message, error.fix, Location(name, event[0])) from None
-    return watch.end()
+    return session.end()
 
 
 def _logged(target: Target, verifier: Verifier) -> _Events:
@@ -51,7 +51,7 @@ def _logged(target: Target, verifier: Verifier) -> _Events:
         fix = "Record work with `veriplan run ID`, or give --events FILE."
         raise InputError("this change has no evidence log", fix, log.location)
     history = History(verifier.model, log.trusted().records)
-    for number, event in enumerate(history.events(relapses=True), 1):
+    for number, event in enumerate(history.events(regressions=True), 1):
         yield number, *event
 
 
@@ -67,7 +67,9 @@ def _streamed(name: str) -> _Events:
         raise InputError(f"cannot read {name}: {error.strerror}", fix) from error
 
 
-class _Watch:
+class _Session:
+    """Feeds a monitor, prints what it says, and runs the actions."""
+
     def __init__(self, args: Namespace, target: Target, verifier: Verifier) -> None:
         self._args = args
         self._root = target.code_root

@@ -111,9 +111,8 @@ def _record(log: Log, key: bytes | None, state: SealState, terms: Terms, reason:
     folder, last = log.path.parent, digest(entry)
     _draft(folder).unlink(missing_ok=True)
     if os.path.lexists(folder / SEAL_FILE):
-        append_file(
-            folder / SEAL_FILE, b""
-        )  # A read-only seal must be refused before it is logged.
+        # A read-only seal must be refused before it is logged.
+        append_file(folder / SEAL_FILE, b"")
     write_atomically(_draft(folder), encode([*state.entries, entry], key))
     if reason:
         log.append("amend", digest=last, reason=reason)
@@ -192,6 +191,6 @@ def _of_duty(
                 yield f"`protect: {pattern}` pins no file. Correct it, or seal again later."
     elif patterns or commands:
         yield (
-            f"no file is pinned for {task.label}, so its checks could be gutted unseen. "
+            f"no file is pinned for {task.label}, so its checks could be weakened unnoticed. "
             "Add `protect:`, or seal again once its tests exist."
         )

@@ -224,7 +224,7 @@ class _Encoder:
             if (form := demand.form).kind == "order":
                 self._terms[demand.claim].append(self._order.before(*form.left, *form.right))
         # With none of these, a plan in which every task runs and succeeds is as good as any.
-        if self._kinds & {"apart", "if-run", "if-not", "deadline"} or self._may_be_let_down():
+        if self._kinds & {"apart", "if-run", "if-not", "deadline"} or self._failure_matters():
             self._add_worlds()
         for demand in self._demands:
             if demand.form.kind == "together":
@@ -262,20 +262,22 @@ class _Encoder:
             met = (_all(map(world.ran, demand.tasks)) for world in self._family(tasks, tested))
             self._terms[demand.claim].append(_any(met))
 
-    def _may_be_let_down(self) -> bool:
+    def _failure_matters(self) -> bool:
         """Whether one task must always run, and one waits for a success."""
         return "always" in self._kinds and any(each.form.state != "done" for each in self._demands)
 
     def _family(self, tasks: Sequence[int], tested: Sequence[int]) -> list[_World]:
-        """Make worlds that differ only in which tested tasks fail. That sways only later tasks."""
+        """Make worlds that differ only in which tested tasks fail. That affects only later tasks."""
         worlds = {tuple(way.values()): self._world(way, self._demands) for way in _choices(tested)}
         for way, world in worlds.items():
             for at, cause in enumerate(tested):
                 if not way[at]:
                     other = worlds[(*way[:at], True, *way[at + 1 :])]
                     for task in tasks:
-                        swayed = _all((self._order.before(cause, task), world.ran(cause)))
-                        self._facts.append(f"(or {swayed} (= {world.ran(task)} {other.ran(task)}))")
+                        affected = _all((self._order.before(cause, task), world.ran(cause)))
+                        self._facts.append(
+                            f"(or {affected} (= {world.ran(task)} {other.ran(task)}))"
+                        )
         return list(worlds.values())
 
     def _add_witnesses(self, tasks: Sequence[int], tested: Sequence[int]) -> None:

@@ -23,7 +23,6 @@ from veriplan_ir._consistency.problem import (
     Assertion,
     LeftOut,
     Section,
-    Sentence,
     render,
     sentences_of,
 )
@@ -31,6 +30,8 @@ from veriplan_ir._constraints.smt import Part, constraint_part
 from veriplan_ir._rules import CONTRADICTION
 
 _MOST_QUOTED = 8
+_CLAIMS_PER_TIMEOUT = 500
+"""The timeout is granted once for each so many claims."""
 INSTALL_Z3 = "Install the `smt` extra: in a checkout of veriplan, run `pip install '.[smt]'`."
 MORE_TIME = "Try a higher `timeout` in veriplan.yaml."
 
@@ -68,7 +69,11 @@ def consistency(verifier: Verifier, plugins: Plugins | None = None) -> Consisten
     """Raises `InputError` if Z3 is not installed."""
     plan, asked = verifier.plan, _question(verifier, plugins)
     checked = sum(len(section.assertions) for section in asked.sections)
-    answer = _solve(asked.sections, verifier.settings.timeout * _shares(checked), verifier.cache)
+    answer = _solve(
+        asked.sections,
+        verifier.settings.timeout * (1 + checked // _CLAIMS_PER_TIMEOUT),
+        verifier.cache,
+    )
     part = asked.constraints
     values = {part.variables[name]: part.shown(name, text) for name, text in answer.values.items()}
     return Consistency(
@@ -96,11 +101,6 @@ def _may_hide_a_conflict(verifier: Verifier, left_out: Sequence[LeftOut]) -> boo
     return any(each.verdict != "holds" for each in verifier.report().constraints)
 
 
-def _shares(claims: int) -> int:
-    """The timeout is granted once for each 500 claims."""
-    return 1 + claims // 500
-
-
 def contradictions(
     plan: Plan, results: Sequence[RequirementResult], seconds: float, cache: Cache
 ) -> Iterator[Finding]:
@@ -121,9 +121,7 @@ def contradictions(
         quoted = [f'"{each.text}" ({each.location})' for each in sentences[:_MOST_QUOTED]]
         if more := sentences[_MOST_QUOTED:]:
             quoted.append(f"and {len(more):,} more")
-        yield Finding(
-            CONTRADICTION.code,
-            "warning",
+        yield CONTRADICTION.finding(
             f"no change to the tasks can help, as these cannot all be met: {'; '.join(quoted)}",
             sentences[0].location,
             "Reword or drop one of them. `veriplan consistency` lists them in full.",
@@ -131,31 +129,20 @@ def contradictions(
 
 
 @dataclass(frozen=True, slots=True)
-class Question:
+class _Question:
     sections: list[Section]
     left_out: list[LeftOut]
     constraints: Part
 
 
-def _question(verifier: Verifier, plugins: Plugins | None = None) -> Question:
+def _question(verifier: Verifier, plugins: Plugins | None = None) -> _Question:
     plan = verifier.plan
     claims = ((each.id, claim) for each in plan.requirements for claim in verifier.claims(each))
     sections, left_out = claim_sections(plan, claims)
     part = constraint_part(plan, plugins)
-    lines = [
-        Assertion(name, term, Sentence(requirement, text, location))
-        for name, term, requirement, text, location in part.assertions
-    ]
-    if lines:
-        section = Section(
-            background=part.declarations,
-            assertions=lines,
-            variables=tuple(part.variables),
-            preferences=part.preferences,
-            nonlinear=part.nonlinear,
-        )
-        sections.append(section)
-    return Question(sections, left_out, part)
+    if part.assertions:
+        sections.append(part.section)
+    return _Question(sections, left_out, part)
 
 
 def smt_script(verifier: Verifier, plugins: Plugins | None = None) -> str:
@@ -165,7 +152,7 @@ def smt_script(verifier: Verifier, plugins: Plugins | None = None) -> str:
 
 
 @dataclass(slots=True)
-class Answer:
+class _Answer:
     conflicts: list[list[Assertion]] = field(default_factory=list)
     """Minimal sets that cannot be met. No two share an assertion."""
     values: dict[str, str] = field(default_factory=dict)
@@ -177,7 +164,7 @@ def z3_installed() -> bool:
     return find_spec("z3") is not None
 
 
-def _solve(sections: Sequence[Section], seconds: float, cache: Cache) -> Answer:
+def _solve(sections: Sequence[Section], seconds: float, cache: Cache) -> _Answer:
     """Find the conflicts, within `seconds` in all."""
     try:
         import z3  # type: ignore[import-untyped]  # noqa: PLC0415
@@ -190,8 +177,8 @@ def _solve(sections: Sequence[Section], seconds: float, cache: Cache) -> Answer:
     preferences = [each for section in sections for each in section.preferences]
     key = ("consistency", render(sections), preferences, seconds, z3.get_full_version())
     if kept := cache.get(*key):
-        return Answer([[named[name] for name in core] for core in kept["cores"]], kept["values"])
-    answer, deadline, context = Answer(), monotonic() + seconds, z3.Context()
+        return _Answer([[named[name] for name in core] for core in kept["cores"]], kept["values"])
+    answer, deadline, context = _Answer(), monotonic() + seconds, z3.Context()
     for section in sections:
         left = deadline - monotonic()
         found = search_apart(section, left) if section.nonlinear else search(section, left, context)

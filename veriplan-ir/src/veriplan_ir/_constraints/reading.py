@@ -10,7 +10,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Literal
 
-from veriplan import CodeBlock, Finding, InputError, Location, Requirement, Unread
+from veriplan import CodeBlock, Finding, InputError, Location, Requirement, Rule, Unread
 from veriplan_ir._constraints import LANGUAGE, constraint_blocks, meant_as_constraints
 from veriplan_ir._constraints.parser import (
     ARITHMETIC,
@@ -25,6 +25,7 @@ from veriplan_ir._constraints.parser import (
     Variable,
     read_lines,
 )
+from veriplan_ir._rules import BAD_CONSTRAINT, CONSTRAINT_TYPE, MISSPELT_CONSTRAINT
 
 _SAID = {
     "number": "a number",
@@ -150,20 +151,10 @@ class Reading:
     types: Types = field(default_factory=Types)
     findings: list[Finding] = field(default_factory=list)
 
-    def refuse(self, code: str, error: InputError, requirement: Requirement) -> None:
+    def refuse(self, rule: Rule, error: InputError, requirement: Requirement) -> None:
         column = f" (column {error.location.column})" if error.location else ""
         message = f"cannot use this constraint: {error.message}{column}"
-        self.findings.append(
-            Finding(
-                code,
-                "blocker",
-                message,
-                error.location,
-                error.fix,
-                requirement=requirement.id,
-                unread=Unread("claim"),
-            )
-        )
+        self.findings.append(_unread(rule, message, error.location, error.fix, requirement))
 
 
 def read(requirements: Iterable[Requirement]) -> Reading:
@@ -177,24 +168,24 @@ def read(requirements: Iterable[Requirement]) -> Reading:
         blocks = constraint_blocks(requirement)
         for line in (line for block in blocks for line in read_lines(block.source)):
             if isinstance(line, InputError):
-                reading.refuse("bad-constraint", line, requirement)
+                reading.refuse(BAD_CONSTRAINT, line, requirement)
                 continue
             try:
                 reading.types.learn(line)
             except InputError as error:
-                reading.refuse("constraint-type", error, requirement)
+                reading.refuse(CONSTRAINT_TYPE, error, requirement)
             else:
                 reading.lines.append((requirement, line))
     return reading
 
 
 def _misspelt(block: CodeBlock, requirement: Requirement) -> Finding:
-    return Finding(
-        code="misspelt-constraint",
-        severity="blocker",
-        message=f"this block is tagged `{block.language}`, so its lines are not checked",
-        location=block.source.location,
-        fix=f"Tag it `{LANGUAGE}`, or `text` if it is only text.",
-        unread=Unread("claim"),
-        requirement=requirement.id,
-    )
+    message = f"this block is tagged `{block.language}`, so its lines are not checked"
+    fix = f"Tag it `{LANGUAGE}`, or `text` if it is only text."
+    return _unread(MISSPELT_CONSTRAINT, message, block.source.location, fix, requirement)
+
+
+def _unread(
+    rule: Rule, message: str, place: Location | None, fix: str, requirement: Requirement
+) -> Finding:
+    return rule.finding(message, place, fix, requirement=requirement.id, unread=Unread("claim"))

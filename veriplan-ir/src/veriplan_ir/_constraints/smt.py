@@ -11,10 +11,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from fractions import Fraction
-from typing import NamedTuple
 
-from veriplan import Finding, Location, Plan, Plugins, Project, Requirement
+from veriplan import Finding, Plan, Plugins, Project, Requirement, input_finding
 from veriplan.layout import standing_specs
+from veriplan.wording import folded
+from veriplan_ir._consistency.problem import Assertion, Section, Sentence
 from veriplan_ir._constraints import constraint_blocks
 from veriplan_ir._constraints.parser import (
     Constant,
@@ -30,6 +31,7 @@ from veriplan_ir._constraints.parser import (
     walk,
 )
 from veriplan_ir._constraints.reading import Reading, read
+from veriplan_ir._rules import CONSTRAINT_LEFT_OUT
 
 _LONGEST_VALUE = 4000
 """Python refuses to convert a number of many more digits."""
@@ -47,15 +49,6 @@ _OPERATORS = {
 }
 
 
-class Assertion(NamedTuple):
-    name: str
-    smt: str
-    """A term of sort Bool, without `assert`."""
-    requirement: str
-    text: str
-    location: Location
-
-
 @dataclass(slots=True)
 class Part:
     """What constraint blocks add to a script. Its names are simple symbols under `constraint.`."""
@@ -71,6 +64,16 @@ class Part:
     words: dict[str, int] = field(default_factory=dict)
     """Words are only ever equal or not, so each stands as an integer."""
     nonlinear: bool = False
+
+    @property
+    def section(self) -> Section:
+        return Section(
+            self.declarations,
+            self.assertions,
+            tuple(self.variables),
+            preferences=self.preferences,
+            nonlinear=self.nonlinear,
+        )
 
     def shown(self, name: str, value: str) -> str:
         """Write a solver's value, such as `-1/2` or `(- (/ 1.0 2.0))`, as a block would."""
@@ -107,8 +110,7 @@ def constraint_part(plan: Plan, plugins: Plugins | None = None) -> Part:
 
 def _unread(plan: Plan) -> Iterator[Finding]:
     """Yield the faults that may hide some of a plan's text."""
-    for error in plan.change.errors:
-        yield Finding("unreadable-input", "blocker", error.message, error.location, error.fix)
+    yield from map(input_finding, plan.change.errors)
     yield from (finding for finding in plan.findings if finding.fails)
 
 
@@ -117,13 +119,10 @@ def _only_should(requirement: Requirement) -> bool:
 
 
 def _left_out(requirement: Requirement) -> Finding:
-    return Finding(
-        code="constraint-left-out",
-        severity="info",
-        message="this says only SHOULD, so its constraints are left out",
-        location=requirement.location,
-        fix="Write SHALL to have them checked.",
-        requirement=requirement.id,
+    message = "this says only SHOULD, so its constraints are left out"
+    fix = "Write SHALL to have them checked."
+    return CONSTRAINT_LEFT_OUT.finding(
+        message, requirement.location, fix, requirement=requirement.id
     )
 
 
@@ -154,7 +153,7 @@ def _in_force(plan: Plan, standing: Plan | None) -> list[Requirement]:
 
 
 def _title_key(capability: str, title: str) -> tuple[str, str]:
-    return capability, " ".join(title.casefold().split())
+    return capability, folded(title)
 
 
 def _rational(value: str) -> Fraction | None:
@@ -173,7 +172,8 @@ def _encode(reading: Reading) -> Part:
             continue
         part.nonlinear |= is_nonlinear(line.content)
         name, smt = f"constraint.line.{len(part.assertions) + 1}", _write(part, line.content)
-        part.assertions.append(Assertion(name, smt, requirement.id, line.text, line.location))
+        sentence = Sentence(requirement.id, line.text, line.location)
+        part.assertions.append(Assertion(name, smt, sentence))
     part.declarations += (
         f"(define-fun {_symbol('word', word)} () Int {code})" for word, code in part.words.items()
     )

@@ -76,7 +76,7 @@ def run(args: Namespace) -> int:
     if found and not args.force:
         complain(
             f"no brief for {report.name}",
-            "Mend the plan (`veriplan check --lax` suggests how), or pass --force.",
+            "Fix the plan (`veriplan check --lax` suggests how), or pass --force.",
         )
         return max(fault.exit_code for fault in found)
     problems = ["\n  ".join(fault.lines) for fault in found]

@@ -25,6 +25,7 @@ from veriplan import (
     Scenario,
     Verifier,
 )
+from veriplan.wording import folded
 from veriplan_ir._constraints import constraint_blocks
 from veriplan_ir._constraints.properties import Properties
 
@@ -116,7 +117,7 @@ def missing(project: Project, owed: Iterable[Iterable[Stub]], marks: Iterable[Ma
 
 def _subject(project: Project, mark: Mark) -> _Subject:
     ids = frozenset(project.tests.tracer.resolve(Link("", mark.requirement)).ids)
-    return _Subject(ids, " ".join(mark.scenario.casefold().split()))
+    return _Subject(ids, folded(mark.scenario))
 
 
 def _distinct(project: Project, owed: Iterable[Iterable[Stub]]) -> Iterable[tuple[_Subject, Stub]]:
@@ -133,7 +134,7 @@ def _distinct(project: Project, owed: Iterable[Iterable[Stub]]) -> Iterable[tupl
 
 
 def unreadable(path: Path, cause: str, line: int = 1) -> InputError:
-    fix = "It was left alone. Mend it, and run this again."
+    fix = "The file was not changed. Fix it, and run this again."
     return InputError(cause, fix, Location(shown(path), line))
 
 
