@@ -267,7 +267,7 @@ class _Encoder:
         return "always" in self._kinds and any(each.form.state != "done" for each in self._demands)
 
     def _family(self, tasks: Sequence[int], tested: Sequence[int]) -> list[_World]:
-        """Make worlds that differ only in which tested tasks fail. That affects only later tasks."""
+        """Make worlds that differ only in which tested tasks fail. Only later tasks see it."""
         worlds = {tuple(way.values()): self._world(way, self._demands) for way in _choices(tested)}
         for way, world in worlds.items():
             for at, cause in enumerate(tested):
