@@ -29,8 +29,8 @@ def found(tasks, *rules, **settings):
         (["A (writes: x)", "B (writes: x)"], "[parallel]", "write-conflict", "add (after: 1.1)"),
         (["A (reads: x)", "B (writes: x)"], "", "read-before-write", "move T1.2 to just above"),
         (["A (sets: v=2)", "B (requires: v>=2)"], "", "precondition", "add (needs: 1.1) to T1.2"),
-        (["Edit `a.py`", "Mend `./a.py`"], "[parallel]", "shared-file", "If either"),
-        (["Edit `a/b.py`", "Mend `a\\b.py`"], "[parallel]", "shared-file", "If either"),
+        (["Edit `a.py`", "Fix `./a.py`"], "[parallel]", "shared-file", "If either"),
+        (["Edit `a/b.py`", "Fix `a\\b.py`"], "[parallel]", "shared-file", "If either"),
         (["Run tests", "Fix", "run tests.", "Run tests"], "", "repeated-step", "Make it one"),
     ],
 )
@@ -48,7 +48,7 @@ def test_finding_and_fix(tasks, marker, code, fix):
         (["A (sets: v=2)", "B (requires: v>=2; needs: 1.1)"], ""),
         (["A", "B (needs: 1.1; writes: x)", "C (on-failure: 1.1; writes: x)"], "[parallel]"),
         (["See `a.py` (reads: a.py)", "Copy `a.py` (reads: a.py)"], "[parallel]"),
-        (["Edit `a.py`", "Mend `a.py`"], ""),
+        (["Edit `a.py`", "Fix `a.py`"], ""),
     ],
 )
 def test_sound_plans_are_quiet(tasks, marker):
