@@ -82,3 +82,9 @@ def test_a_member_is_complete(name):
     assert (folder / "README.md").read_text(encoding="utf-8").startswith(f"# {name}\n")
     assert any(folder.glob("tests/test_*.py"))
     assert all((folder / each / "py.typed").exists() for each in packages(MEMBERS[name]))
+
+
+def test_the_core_stays_small():
+    files = (ROOT / "veriplan-core/src").rglob("*.py")
+    lines = sum(path.read_bytes().count(b"\n") for path in files)
+    assert 0 < lines <= 8_500, "put what not every check needs in a plugin"

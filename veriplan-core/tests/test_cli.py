@@ -239,3 +239,16 @@ def test_explaining_a_sentence_on_a_change_adds_no_warning(project, cli):
     project("- [ ] 1.1 Build\n", "T1.1 SHALL ALWAYS run.")
     ran = cli("explain", "T1.1 SHALL be reachable.", "--change", "demo")
     assert (ran.code, "hidden-requirement" in ran.out) == (0, False)
+
+
+@pytest.mark.parametrize(("flag", "loads_plugins"), [("--version", False), ("--help", True)])
+def test_the_version_is_given_before_any_plugin_loads(flag, loads_plugins):
+    command = [sys.executable, "-X", "importtime", "-m", "veriplan", flag]
+    ran = subprocess.run(command, capture_output=True, text=True, check=True)
+    assert "veriplan" in ran.stdout
+    assert ("pluggy" in ran.stderr) == loads_plugins
+
+
+def test_the_top_level_lists_its_names_and_refuses_others():
+    assert {"check", "Finding", "__version__"} <= set(veriplan.__all__) <= set(dir(veriplan))
+    assert not hasattr(veriplan, "decode")

@@ -34,13 +34,11 @@ from veriplan.cli import (
     complain,
     progress,
     stdout_style,
-    whole_projects,
     write_output,
 )
 from veriplan.hookspecs import hookimpl
 from veriplan.layout import (
     default_layout,
-    everything_in,
     find_root,
     layouts_of,
     projects_below,
@@ -56,7 +54,7 @@ def veriplan_commands() -> list[Command]:
 
 @hookimpl(trylast=True)
 def veriplan_extensions() -> list[Extension]:
-    return [TARGETS]
+    return [Extension("check", _with_known_format)]
 
 
 def _arguments(parser: ArgumentParser) -> None:
@@ -66,7 +64,6 @@ def _arguments(parser: ArgumentParser) -> None:
     add_output_option(parser)
     add_cache_option(parser)
     add = parser.add_argument
-    add("--all", action="store_true", help="archived changes and standing specs too, on all cores")
     add("--phase", dest="stage", choices=STAGES, help="stop after this stage")
     add("--format", help="text (the default), json, html, sarif, github, markdown, or a plugin's")
     add("-v", "--verbose", action="store_true", help="list every task, requirement and finding")
@@ -83,17 +80,17 @@ def _arguments(parser: ArgumentParser) -> None:
     parser.set_defaults(touched=None, report_of=None, revise=None, text_of=None, code_of=None)
 
 
-def _with_targets(args: Namespace, proceed: Callable[[Namespace], int]) -> int:
-    """Choose the changes, unless an outer extension has put its choice in `args.touched`."""
-    _format(args)  # Refuse an unknown one before any file is edited.
-    if args.all and args.touched is None:
-        args.touched = [each for root in whole_projects(args) for each in everything_in(root)]
+def _with_known_format(args: Namespace, proceed: Callable[[Namespace], int]) -> int:
+    """Refuse an unknown format before an extension's `args.run` edits any file."""
+    _format(args)
     return proceed(args)
 
 
 def _check(args: Namespace) -> int:
     chosen = _format(args)
-    report, note = args.revise(lambda: checked(args), args) if args.revise else (checked(args), "")
+    report, note = (
+        args.revise(lambda: _checked(args), args) if args.revise else (_checked(args), "")
+    )
     style = Style(args.verbose) if args.output else stdout_style(verbose=args.verbose)
     text = args.text_of(report, style, args) if args.text_of and chosen == "text" else None
     if text is None:
@@ -128,10 +125,9 @@ CHECK = Command(
     rests_on=(),
     example="veriplan check\nveriplan check add-login --lax -v\nveriplan check app --format json",
 )
-TARGETS = Extension("check", _with_targets)
 
 
-def checked(args: Namespace) -> Report:
+def _checked(args: Namespace) -> Report:
     """Check, and save the results in each project."""
     report = _report(args)
     for plugin in args.plugins.implementers("veriplan_save_results"):

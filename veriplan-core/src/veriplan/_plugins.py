@@ -11,7 +11,7 @@ from typing import Any, TypeVar, cast
 import importlib_metadata
 import pluggy
 
-from veriplan import hookspecs
+import veriplan.hookspecs as hookspecs
 from veriplan._data.finding import Finding, Rule, input_finding
 from veriplan._data.settings import Section
 from veriplan._data.source import InputError

@@ -151,18 +151,6 @@ def chosen_verifiers(args: Namespace) -> Iterator[Verifier]:
     return map(whole, found) if kinds else found
 
 
-def whole_projects(args: Namespace) -> list[Path]:
-    """Find the projects that `--all` stands for."""
-    places = [Path(each) for each in args.targets or ["."]]
-    roots = dict.fromkeys(find_root(each) if each.exists() else None for each in places)
-    if None in roots:
-        find_targets(args.targets, Path.cwd())  # Its error names the projects of a monorepo.
-    if args.stdin or args.change or None in roots:
-        fix = "Run it in a project, or give a project's folder, with no --change or --stdin."
-        raise InputError("--all checks a whole project", fix)
-    return list(filter(None, roots))
-
-
 def as_argument(target: Target) -> str:
     """Write what finds a change from the working directory, quoted for a shell."""
     here, name = find_root(Path.cwd()), str(target.folder)

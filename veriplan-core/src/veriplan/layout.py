@@ -10,17 +10,16 @@ from fnmatch import fnmatchcase
 from functools import cache
 from itertools import islice
 from pathlib import Path, PurePath
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 from veriplan._data.finding import Finding, input_finding
 from veriplan._data.source import Change, InputError
-from veriplan._files.settings import (
-    listed_layouts,
-    looks_like_settings,
-    settings_name,
-    stray_settings,
-)
-from veriplan._files.text import Tree, unreadable
+from veriplan._files.settings import listed_layouts
+from veriplan._files.settings import looks_like_settings as looks_like_settings  # noqa: PLC0414
+from veriplan._files.settings import settings_name as settings_name  # noqa: PLC0414
+from veriplan._files.settings import stray_settings as stray_settings  # noqa: PLC0414
+from veriplan._files.text import Tree as Tree  # noqa: PLC0414
+from veriplan._files.text import unreadable
 from veriplan._plugins import Plugins
 from veriplan.wording import did_you_mean, listing
 
@@ -28,31 +27,6 @@ if TYPE_CHECKING:
     from veriplan._data.plan import Plan
     from veriplan._data.settings import Profile, Settings
 
-__all__ = [
-    "Copier",
-    "Layout",
-    "Neighbours",
-    "Target",
-    "Tree",
-    "absolute",
-    "active_changes",
-    "archived_changes",
-    "default_layout",
-    "everything_in",
-    "find_change",
-    "find_root",
-    "find_targets",
-    "follow",
-    "layouts",
-    "layouts_of",
-    "looks_like_settings",
-    "no_project",
-    "projects_below",
-    "settings_name",
-    "standing_specs",
-    "stray_settings",
-    "target_of",
-]
 
 Neighbours = Callable[[Change, str], Sequence[Change]]
 Copier = Callable[[Path, Sequence[str], Path, Callable[[PurePath], bool]], bool]
@@ -248,6 +222,10 @@ class Layout:
 
     def sample(self, name: str, tasks: str, rules: Sequence[str]) -> Change:
         """Make a change for `veriplan.testing`, whose documents are named from its folder."""
+        raise InputError("no installed format makes plans for tests", "Install veriplan-plans.")
+
+    def known_verdicts(self) -> Iterable[tuple[str, str, Literal["holds", "violated"]]]:
+        """Yield tasks and a rule for `sample`, with the verdict that every checker must give."""
         raise InputError("no installed format makes plans for tests", "Install veriplan-plans.")
 
     def _matching(self, root: Path, pattern: str) -> list[Target]:

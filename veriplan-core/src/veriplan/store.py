@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 import json
 import os
 import stat
@@ -53,6 +52,8 @@ _ORIGIN = "origin.json"
 
 
 def digest(*values: object) -> str:
+    import hashlib  # noqa: PLC0415
+
     return hashlib.sha256(json.dumps(values, sort_keys=True).encode()).hexdigest()
 
 

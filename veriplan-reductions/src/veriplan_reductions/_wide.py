@@ -70,8 +70,10 @@ def wide_subgoals(model: Model, goal: Formula, meter: Meter) -> Generator[Subgoa
             if facts and (tasks := _active(model, left)) and not _any_failure(facts):
                 yield from _starts_early(model, facts, tasks, meter)
                 return True
-        # "IF A fails THEN B SHALL run". Exact, but for a failing group, where a run may need
-        # several failures. Then the result is False, and the full search follows.
+        # "IF A fails THEN B SHALL run". Some step makes A fail. Members of B that do not wait for
+        # that step can be over before it, so the claim breaks if and only if all the others can be
+        # skipped, and trying each such step is exact. The exception is a failing group, where a
+        # run may need several failures: then the result is False, and the full search follows.
         case Not(Implies(Eventually(left), Eventually(And((*again, right))))):
             repeated = tuple(again) == (left.parts if isinstance(left, And) else (left,))
             if repeated and (facts := _facts(model, left)) and (tasks := _active(model, right)):

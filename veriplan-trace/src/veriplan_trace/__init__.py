@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
@@ -11,7 +11,7 @@ from veriplan import Command, hookimpl
 if TYPE_CHECKING:
     from argparse import ArgumentParser, Namespace
 
-    from veriplan import Change, Project, Report, StoredResults, Tracer
+    from veriplan import Change, Project, Report, Rule, StoredResults, Tracer
 
 
 @hookimpl
@@ -33,6 +33,13 @@ def veriplan_stored_results(change: Change) -> StoredResults:
     from veriplan_trace._results import stored_results  # noqa: PLC0415
 
     return stored_results(change)
+
+
+@hookimpl
+def veriplan_rules() -> Iterable[Rule]:
+    from veriplan_trace._catalog import RULES  # noqa: PLC0415
+
+    return RULES
 
 
 @hookimpl

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache, cached_property
 
-from veriplan import Finding, Link, Plan, Requirement, Resolution, Retired
+from veriplan import Finding, Link, Plan, Requirement, Resolution, Retired, Rule
 from veriplan.wording import folded, listing, nearest
 
 
@@ -150,3 +150,27 @@ class Catalog:
     def _refuse(link: Link, problem: str, fix: str) -> Resolution:
         message = f'{link.test} is linked to "{link.requirement}", which {problem}'
         return Resolution((), Finding("unknown-link", "blocker", message, link.location, fix))
+
+
+RULES = (
+    Rule(
+        code="unknown-link",
+        severity="blocker",
+        cause="A test is linked to a requirement or scenario that does not exist.",
+        reason="The test's result would count for nothing, unnoticed.",
+        fix="Use the nearest title, which is shown.",
+        place="other",
+        bad="A test is linked to `deploy::Ordre`.",
+        good="The test is linked to `deploy::Order`.",
+    ),
+    Rule(
+        code="removed-link",
+        severity="warning",
+        cause="A test is linked to a requirement that a change removes.",
+        reason="The link will point at nothing once the change is archived.",
+        fix="Remove the test, or link it to another requirement.",
+        place="other",
+        bad=("A test is linked to `deploy::Order`, which stands under `## REMOVED Requirements`."),
+        good="The test is linked to the requirement that takes its place.",
+    ),
+)

@@ -1,4 +1,4 @@
-"""For a project with many plans: `check` against a baseline, and `check --all` on all cores."""
+"""For a project with many plans: `check --all`, on all cores, and `check --baseline`."""
 
 from __future__ import annotations
 
@@ -6,7 +6,8 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Callable
 from pathlib import Path
 
-from veriplan import Extension, hookimpl
+from veriplan import Extension, InputError, find_root, find_targets, hookimpl
+from veriplan.layout import everything_in
 
 
 @hookimpl(trylast=True)
@@ -20,6 +21,8 @@ def veriplan_settings() -> None:
 
 
 def _arguments(parser: ArgumentParser) -> None:
+    advice = "archived changes and standing specs too, on all cores"
+    parser.add_argument("--all", action="store_true", help=advice)
     add = parser.add_mutually_exclusive_group().add_argument
     add("--baseline", type=Path, metavar="FILE", help="set aside the findings in this file")
     add("--write-baseline", type=Path, metavar="FILE", help="record today's findings as known")
@@ -34,4 +37,18 @@ def _around_check(args: Namespace, proceed: Callable[[Namespace], int]) -> int:
         from veriplan_plans.bulk.parallel import on_all_cores  # noqa: PLC0415
 
         args.report_of = on_all_cores
+        if args.touched is None:  # Else an outer extension has chosen the changes.
+            args.touched = [each for root in whole_projects(args) for each in everything_in(root)]
     return proceed(args)
+
+
+def whole_projects(args: Namespace) -> list[Path]:
+    """Find the projects that `--all` stands for."""
+    places = [Path(each) for each in args.targets or ["."]]
+    roots = dict.fromkeys(find_root(each) if each.exists() else None for each in places)
+    if None in roots:
+        find_targets(args.targets, Path.cwd())  # Its error names the projects of a monorepo.
+    if args.stdin or args.change or None in roots:
+        fix = "Run it in a project, or give a project's folder, with no --change or --stdin."
+        raise InputError("--all checks a whole project", fix)
+    return list(filter(None, roots))

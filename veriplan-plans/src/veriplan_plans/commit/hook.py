@@ -23,7 +23,7 @@ from veriplan import (
     protect,
     render,
 )
-from veriplan.cli import chosen_targets, complain, whole_projects
+from veriplan.cli import chosen_targets, complain
 from veriplan.layout import (
     Target,
     absolute,
@@ -35,6 +35,7 @@ from veriplan.layout import (
     standing_specs,
 )
 from veriplan.reporting import TONES, Page, by_project, write_project_name
+from veriplan_plans.bulk import whole_projects
 from veriplan_plans.commit.files import Commit, find_commit
 
 

@@ -12,6 +12,7 @@ from fnmatch import fnmatch
 from functools import cache, partial
 from itertools import product
 from pathlib import Path, PurePath
+from typing import Literal
 
 from veriplan import Change, Document, Finding, InputError, Plan, Settings, read_document
 from veriplan.layout import (
@@ -204,6 +205,11 @@ class OpenSpec(Layout):
                 name = output.relative_to(os.path.realpath(folder)).as_posix().lower()
                 if any(fnmatch(name, pattern.lower().replace("**/", deep)) for deep in ("", "*/")):
                     yield output
+
+    def known_verdicts(self) -> Iterable[tuple[str, str, Literal["holds", "violated"]]]:
+        from veriplan_plans.sentences.known_verdicts import CASES  # noqa: PLC0415
+
+        return CASES
 
     def sample(self, name: str, tasks: str, rules: Sequence[str]) -> Change:
         sections = (

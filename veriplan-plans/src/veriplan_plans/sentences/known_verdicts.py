@@ -1,25 +1,17 @@
-"""Claims whose verdicts are known. Each form and operator stands beside its opposite."""
+"""The conformance suite's claims. Each form and operator stands beside its opposite."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import Literal
 
 
-@dataclass(frozen=True, slots=True)
-class KnownVerdict:
-    """One claim about one plan: `verifier_of(case.tasks, case.rule)` makes it."""
-
-    tasks: str
-    rule: str
-    verdict: Literal["holds", "violated"]
-
-
-def _cases(tasks: str, *pairs: tuple[str, str]) -> Iterator[KnownVerdict]:
+def _cases(
+    tasks: str, *pairs: tuple[str, str]
+) -> Iterator[tuple[str, str, Literal["holds", "violated"]]]:
     for kept, broken in pairs:
-        yield KnownVerdict(tasks, kept, "holds")
-        yield KnownVerdict(tasks, broken, "violated")
+        yield tasks, kept, "holds"
+        yield tasks, broken, "violated"
 
 
 def _formulas(tag: str, kept: str, broken: str) -> tuple[str, str]:

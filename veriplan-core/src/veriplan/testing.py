@@ -20,7 +20,6 @@ from veriplan._engine.verifier import Verifier
 from veriplan._plugins import Plugins
 from veriplan.layout import default_layout
 from veriplan.model import Model
-from veriplan.testing._cases import CASES, KnownVerdict
 
 
 def _sample(name: str, tasks: str, rules: Sequence[str]) -> Change:
@@ -56,6 +55,15 @@ def verifier_of(
     change = replace(_sample("demo", tasks, rules), folder="")
     loaded = plugins if isinstance(plugins, Plugins) else Plugins(plugins)
     return Verifier(change, Settings(**{"profile": "lax", **settings}), loaded)
+
+
+@dataclass(frozen=True, slots=True)
+class KnownVerdict:
+    """One claim about one plan: `verifier_of(case.tasks, case.rule)` makes it."""
+
+    tasks: str
+    rule: str
+    verdict: Literal["holds", "violated"]
 
 
 _TOO_FEW_STATES = 2
@@ -112,7 +120,8 @@ def conformance(checker: str, plugins: Iterable[object] = ()) -> Conformance:
 
 
 def _marks(plugins: Plugins, settings: Settings) -> Iterator[tuple[KnownVerdict, _Mark]]:
-    for _, cases in groupby(CASES, key=lambda case: case.tasks):
+    known = (KnownVerdict(*each) for each in default_layout().known_verdicts())
+    for _, cases in groupby(known, key=lambda case: case.tasks):
         yield from _marks_on_one_plan(list(cases), plugins, settings)
 
 
