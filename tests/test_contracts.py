@@ -14,11 +14,11 @@ pytestmark = [
 
 CONTRACTS = ("negation", "duality", "settled_tasks_stay")
 FAULTS = """
-from veriplan.logic import _evaluate
+from veriplan import logic
 from veriplan.model import _model
 
-_evaluate._Timeline._not = lambda self, truth: tuple(bits ^ self._everywhere >> 1 for bits in truth)
-_evaluate._until = lambda left, right: tuple(bits | 1 << 4 for bits in right)
+logic._Timeline._not = lambda self, truth: tuple(bits ^ self._everywhere >> 1 for bits in truth)
+logic._until = lambda left, right: tuple(bits | 1 << 4 for bits in right)
 _model.SETTLED = frozenset({"succeeded", "failed"})
 """
 

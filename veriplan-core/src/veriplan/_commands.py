@@ -7,6 +7,7 @@ import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import cast
 
@@ -88,9 +89,8 @@ def _with_known_format(args: Namespace, proceed: Callable[[Namespace], int]) -> 
 
 def _check(args: Namespace) -> int:
     chosen = _format(args)
-    report, note = (
-        args.revise(lambda: _checked(args), args) if args.revise else (_checked(args), "")
-    )
+    check = partial(_checked, args)
+    report, note = args.revise(check, args) if args.revise else (check(), "")
     style = Style(args.verbose) if args.output else stdout_style(verbose=args.verbose)
     text = args.text_of(report, style, args) if args.text_of and chosen == "text" else None
     if text is None:
