@@ -19,7 +19,7 @@ from veriplan.model import _model
 
 logic._Timeline._not = lambda self, truth: tuple(bits ^ self._everywhere >> 1 for bits in truth)
 logic._until = lambda left, right: tuple(bits | 1 << 4 for bits in right)
-_model.SETTLED = frozenset({"succeeded", "failed"})
+_model.Model.step_rule = lambda self, status_of: lambda task: ("active",)
 """
 
 
