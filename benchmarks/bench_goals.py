@@ -11,8 +11,8 @@ LISTING = "import importlib.metadata, pluggy; importlib.metadata.entry_points(gr
 def compare(work, goal, ours, theirs, *, expect, cwd=None, rounds=7):
     """Print a row, unless our output lacks `expect`: a command that gives up early is quick."""
     first, second = medians(ours, theirs, cwd=cwd, rounds=rounds)
-    if expect not in first.output or not (second.output or theirs[-1] == LISTING):
-        sys.exit(f"{work}: a command did not do its work.\n{first.output}{second.output}")
+    if expect not in first.output:
+        sys.exit(f"{work}: veriplan did not do its work.\n{first.output}")
     times = f"{first.seconds:.3f} s", f"{second.seconds:.3f} s"
     row(work, *times, f"{first.seconds / second.seconds:.2f}", goal)
 
