@@ -102,7 +102,7 @@ def _near_markers(text: str) -> Iterator[str]:
         words = found[found.lastindex or 0]
         # In square brackets the first word decides. `(parallel uploads)` is only a title.
         first = re.split(r"[\s:;,]", words.strip())[0] if found[1] else words
-        spellings = (first, words, text[found.start() :][:20])
+        spellings = (first, words, words.replace(":", ""), text[found.start() :][:20])
         for letters in (re.sub(r"[^a-z]", "", each.partition(":")[0]) for each in spellings):
             waits = within_edits(letters, "after", 1) and re.search(r"\d|no|:", words)
             if waits or any(within_edits(letters, each, 2) for each in _CONCURRENT):
