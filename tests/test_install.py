@@ -27,7 +27,7 @@ for name in sys.argv[1:]:
 """
 
 
-def run(*command, cwd, code=0):
+def run(*command, cwd, code=0, stream="stdout"):
     own = ("PYTHON", "PYTEST_", "GIT_", "VIRTUAL_ENV")
     env = {key: value for key, value in os.environ.items() if not key.startswith(own)}
     env["PYTHONUTF8"] = "1"
@@ -36,7 +36,7 @@ def run(*command, cwd, code=0):
     )
     assert done.returncode == code, done.stdout + done.stderr
     assert "Traceback" not in done.stderr
-    return done.stdout
+    return getattr(done, stream)
 
 
 def install(folder, *sources):
@@ -100,8 +100,8 @@ def test_the_bundle_checks_real_projects(programs, shared, tmp_path):
         assert "--lax" in advice
         assert len(advice.splitlines()) <= 24
         (copy / "openspec/veriplan.yaml").write_text("profile: lax")
-        changes = [each for each in copy.glob("openspec/changes/*") if each.is_dir()]
-        whole = all((each / "tasks.md").exists() for each in changes)
+        # Two changes there have a requirement under a heading that OpenSpec does not see.
+        whole = source.parent.name != "design-pipeline"
         check = (programs / "veriplan", "check", "--format", "json")
         data = json.loads(run(*check, cwd=copy, code=0 if whole else 2))
         found = [item for each in data.get("changes", [data]) for item in each["requirements"]]
@@ -119,6 +119,11 @@ def test_a_member_works_with_only_what_it_declares(name, wheels, tmp_path):
     modules = [Path(each).name for each in packages(MEMBERS[name])]
     run(programs / "python", "-c", IMPORT_ALL, *modules, cwd=tmp_path)
     copy = shutil.copytree(ROOT / "examples/sound", tmp_path / "sound")
+    if "veriplan-plans" not in members:
+        said = run(programs / "veriplan", "check", cwd=copy, code=2, stream="stderr")
+        assert "pip install veriplan-plans" in said
+        members |= with_siblings("veriplan-plans")
+        run(*UV, "pip", "install", "--python", "env", *map(wheels.get, members), cwd=tmp_path)
     decides = "veriplan-bfs" in members or (name == "veriplan-spin" and shutil.which("spin"))
     output = run(programs / "veriplan", "check", cwd=copy, code=0 if decides else 2)
     assert ("✓ VALID" if decides else "UNDECIDED") in output
