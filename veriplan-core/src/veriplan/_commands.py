@@ -47,6 +47,8 @@ from veriplan.layout import (
 from veriplan.reporting import Page, aligned, write_findings
 from veriplan.wording import listing
 
+_OTHER_NAMES_FOR_TEXT = ("human", "openspec")  # The Rust tool's.
+
 
 @hookimpl(tryfirst=True)
 def veriplan_commands() -> list[Command]:
@@ -82,8 +84,10 @@ def _arguments(parser: ArgumentParser) -> None:
 
 
 def _with_known_format(args: Namespace, proceed: Callable[[Namespace], int]) -> int:
-    """Refuse an unknown format before an extension's `args.run` edits any file."""
+    """Refuse an unknown format, and read `-`, before an extension's `args.run` edits any file."""
     _format(args)
+    if "-" in args.targets:
+        args.stdin, args.targets = True, [each for each in args.targets if each != "-"]
     return proceed(args)
 
 
@@ -112,6 +116,8 @@ def _format(args: Namespace) -> str:
     suffix = args.output.suffix.lower().lstrip(".") if args.output else ""
     implied = "markdown" if suffix == "md" else suffix
     chosen: str = args.format or (implied if implied in formats else "text")
+    if chosen in _OTHER_NAMES_FOR_TEXT:
+        return "text"
     if chosen not in formats:
         raise InputError(f"there is no format `{chosen}`", f"Choose {listing(formats, 'or')}.")
     return chosen

@@ -19,7 +19,8 @@ def veriplan_formats() -> list[str]:
 @hookimpl(trylast=True)
 def veriplan_report(report: Report, format: str, style: Style) -> str | None:  # noqa: A002
     if format == "json":
-        return json.dumps(as_data(report), indent=2 if style.verbose else None) + "\n"
+        data = as_data(report, verbose=style.verbose)
+        return json.dumps(data, indent=2 if style.verbose else None) + "\n"
     return as_text(report, style) if format == "text" else None
 
 

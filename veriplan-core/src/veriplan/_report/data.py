@@ -17,11 +17,13 @@ from veriplan.wording import project_names
 SCHEMA_VERSION = 1
 
 _Object = dict[str, Any]
+_WHY_NOT = {True: "Convertibility check failed", False: "A claim was not decided"}
 
 
-def as_data(report: Report) -> _Object:
+def as_data(report: Report, *, verbose: bool = False) -> _Object:
     if len(report.changes) == 1:
-        return _change(report.changes[0])
+        (only,) = report.changes
+        return _change(only) | ({"convertibility_report": _convertibility(only)} if verbose else {})
     invalid = [change.name for change in report.changes if change.exit_code]
     names = project_names(each.plan.change.root for each in report.changes)
     changes = [
@@ -41,6 +43,7 @@ def _change(change: ChangeReport) -> _Object:
     return {
         "schema_version": SCHEMA_VERSION,
         "plan_name": change.name,
+        "name": change.name,
         "folder": change.plan.change.folder,
         "phase": change.settings.stage,
         "profile": change.settings.profile,
@@ -51,12 +54,12 @@ def _change(change: ChangeReport) -> _Object:
         "total_constraints": len(change.constraints),
         "satisfied_constraints": change.count("holds"),
         "violations": [
-            _violation(item, result)
+            _violation(model, item, result)
             for item in change.requirements
             for result in item.claims
             if result.verdict == "violated" and result.claim.binding
         ]
-        + [_broken_note(each) for each in change.findings if each.verdict == "violated"],
+        + [_broken_note(model, each) for each in change.findings if each.verdict == "violated"],
         "tasks": [_task(model, position) for position in range(len(model.plan.tasks))],
         "requirements": [_requirement(model, item) for item in change.requirements],
         "findings": [
@@ -65,8 +68,26 @@ def _change(change: ChangeReport) -> _Object:
         ],
         "assumptions": assumptions(change),
         "unverified": unverified(change),
+        **({"skip_reason": _WHY_NOT[change.blocked]} if change.exit_code == 2 else {}),
         **({} if change.baselined is None else {"baselined": change.baselined}),
         **({"comparison": _comparison(change)} if change.settings.compare else {}),
+    }
+
+
+def _convertibility(change: ChangeReport) -> _Object:
+    """Give the findings again, in the shape that the Rust tool's users read."""
+    lists: dict[str, list[_Object]] = {"blockers": [], "warnings": [], "info": []}
+    for it in change.findings:
+        entry = {"severity": it.severity, "check": it.code, "element": it.requirement or "Plan"}
+        lists[it.severity if it.severity == "info" else f"{it.severity}s"].append(
+            entry | {"location": str(it.location or ""), "detail": it.message, "fix": it.fix}
+        )
+    status = "ConvertibleWithWarnings" if lists["warnings"] else "Convertible"
+    fixes = [each["fix"] for each in lists["blockers"] if each["fix"]]
+    return {
+        "status": "Blocking" if change.blocked else status,
+        **lists,
+        "rephrase_directives": fixes,
     }
 
 
@@ -103,24 +124,33 @@ def _task(model: Model, position: int) -> _Object:
     }
 
 
-def _violation(item: RequirementResult, result: ClaimResult) -> _Object:
+def _violation(model: Model, item: RequirementResult, result: ClaimResult) -> _Object:
     claim = result.claim
+    named = [at for name in claim.tasks for at in model.members(name)]
+    phases = dict.fromkeys(model.plan.directory.phase(at).heading for at in named)
     return {
         "constraint_id": item.id,
         "requirement_statement": claim.text,
         "ltl": show(claim.formula) if claim.formula else "",
         "category": claim.category,
         "suggested_fix": result.fix.text if result.fix else "",
+        "state": result.reason or "",
+        "plan": model.plan.name,
+        "req_source": str(claim.location),
+        **({"task_source": str(model.plan.tasks[named[0]].location)} if named else {}),
+        **({"phase_context": ", ".join(phases)} if named else {}),
     }
 
 
-def _broken_note(finding: Finding) -> _Object:
+def _broken_note(model: Model, finding: Finding) -> _Object:
     return {
         "constraint_id": f"{finding.code}::{finding.location}",
         "requirement_statement": finding.message,
         "ltl": "",
         "category": "conditional",
         "suggested_fix": finding.fix or "",
+        "state": finding.message,
+        "plan": model.plan.name,
     }
 
 

@@ -45,13 +45,10 @@ def veriplan_commands() -> Command:
 
 
 def _arguments(parser: ArgumentParser) -> None:
-    parser.add_argument(
-        "dir",
-        nargs="?",
-        type=Path,
-        metavar="DIR",
-        help="the project (default: the one around here)",
-    )
+    place = parser.add_mutually_exclusive_group()
+    around = "the project (default: the one around here)"
+    place.add_argument("dir", nargs="?", type=Path, metavar="DIR", help=around)
+    place.add_argument("--project-root", type=Path, metavar="DIR", help="the same as DIR")
     parser.add_argument("--dry-run", action="store_true", help="show the diff, and write nothing")
     parser.add_argument(
         "--agent", action="store_true", help="also install a coding agent's skills and hooks"

@@ -75,8 +75,8 @@ _DELTA_HOME = "`## ADDED Requirements` or another delta heading"
 def archive_findings(
     plan: Plan, neighbours: Callable[[str], Sequence[Change]]
 ) -> Iterator[Finding]:
-    if plan.change.root is None:
-        return
+    if plan.change.root is None or plan.change.tasks in (it for _, it in plan.change.specs):
+        return  # A plan in one text is never archived.
     owners = {(each.location.file, each.location.line): each.id for each in plan.requirements}
     for finding in (*hidden_requirements(plan), *_against_neighbours(plan.change, neighbours)):
         place = finding.location or Location("")

@@ -155,7 +155,7 @@ def _write(root: Path, updates: list[Update], config: Update) -> None:
 
 
 def run(args: Namespace) -> int:
-    root = _root(args.dir)
+    root = _root(args.dir or args.project_root)
     config = _config_update(root)
     updates = [config, *(_agent_updates(root, args.plugins) if args.agent else ())]
     if config.encoding != "utf-8":

@@ -14,7 +14,7 @@ from itertools import product
 from pathlib import Path, PurePath
 from typing import Literal
 
-from veriplan import Change, Document, Finding, InputError, Plan, Settings, read_document
+from veriplan import Change, Document, Finding, InputError, Location, Plan, Settings, read_document
 from veriplan.layout import (
     Copier,
     Layout,
@@ -129,21 +129,27 @@ class OpenSpec(Layout):
     def adopt(self, path: Path, root: Path | None) -> Target | None:
         if _is_plan_file(path):
             return Target(root or path.parent, path)
+        if path.name == "tasks.md" and _holds_requirements(path):
+            return Target(root or path.parent, path)
         for folder in (path, *path.parents):
             if os.path.lexists(folder / "tasks.md") and (
                 folder == path or path.relative_to(folder).parts[0] in ("specs", *CHANGE_FILES)
             ):
                 return Target(folder, folder)
-        return None
+        if _is_markdown(path):
+            return Target(root or path.parent, path)
+        return Target(path, path) if any(path.glob("specs/**/spec.md")) else None
 
     def read(self, target: Target, tree: Tree) -> Change:
         if _is_plan_file(target.folder):
             return super().read(target, tree)
+        if _is_markdown(target.folder):
+            return _one_text(target, tree)
         reader = Reader(tree, target.folder)
         return reader.standing() if target.standing else reader.change()
 
     def copy(self, target: Target, to: Target, copy: Copier) -> bool:
-        if _is_plan_file(target.folder):
+        if _is_plan_file(target.folder) or _is_markdown(target.folder):
             return super().copy(target, to, copy)
         # A schema in the user's folder shows only in the task files that it names.
         usual = target.shown(target.folder / self.tasks)
@@ -235,10 +241,28 @@ def _is_modelled(path: PurePath) -> bool:
     return path.name.lower() == "spec.md" or str(path) in _MODELLED
 
 
+def _is_markdown(path: Path) -> bool:
+    return path.suffix.lower() in (".md", ".markdown") and os.path.isfile(path)
+
+
 def _is_plan_file(path: Path) -> bool:
     """Whether this is a file that only a plugin could read: not Markdown, and not settings."""
-    known = path.suffix.lower() in (".md", ".markdown") or path.name in CHANGE_FILES
-    return not known and os.path.isfile(path)
+    return os.path.isfile(path) and not (_is_markdown(path) or path.name in CHANGE_FILES)
+
+
+def _holds_requirements(tasks: Path) -> bool:
+    """Whether a task file that has no specs beside it is a whole plan."""
+    alone = os.path.isfile(tasks) and not os.path.lexists(tasks.with_name("specs"))
+    return alone and "# Requirement:" in read_document(tasks, tasks.name).text
+
+
+def _one_text(target: Target, tree: Tree) -> Change:
+    """Read a Markdown file that is in no change as a whole plan, as `--stdin` would."""
+    name, document = target.folder.stem, tree.read(target.folder)
+    if not re.search(r"\[[ xX]\]|\b(?:Requirement|SHALL|MUST)\b", document.text):
+        fix = "Give a file of tasks and requirements, or a change's name or folder."
+        raise InputError("this file has no task and no requirement", fix, Location(document.path))
+    return Change(name, document.path, target.root, tasks=document, specs=((name, document),))
 
 
 def _artifacts(root: Path) -> Iterator[str]:
