@@ -13,8 +13,8 @@ DRAFT = Rule(
     reason="What is not written yet is not verified. The strict profile refuses a draft.",
     fix="Write the rest. To refuse drafts under any profile, make this code a blocker.",
     place="other",
-    bad="openspec/changes/add-login/proposal.md",
-    good="openspec/changes/add-login/{proposal.md,tasks.md,specs/login/spec.md}",
+    bad="add-login/proposal.md",
+    good="add-login/{proposal.md,tasks.md,specs/login/spec.md}",
     baseline=True,
 )
 
