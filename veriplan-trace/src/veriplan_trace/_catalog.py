@@ -164,6 +164,16 @@ RULES = (
         good="The test is linked to `deploy::Order`.",
     ),
     Rule(
+        code="skipped-link",
+        severity="warning",
+        cause="A requirement holds, but one of its linked tests was skipped.",
+        reason="That test might fail where it runs.",
+        fix="Run it where it is not skipped, and give that run's results too.",
+        place="other",
+        bad="One linked test passes, and another is skipped for want of a database.",
+        good="Both tests pass.",
+    ),
+    Rule(
         code="removed-link",
         severity="warning",
         cause="A test is linked to a requirement that a change removes.",

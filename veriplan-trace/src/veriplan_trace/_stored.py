@@ -31,7 +31,7 @@ def read_links(root: Path) -> list[Link]:
     """
     links = [link for link, _ in _read(root)]
     if links and came_with_checkout(root, f"{FOLDER}/{_FILE}"):
-        return [it if it.outcome == "failed" else replace(it, outcome="not-run") for it in links]
+        return [it if it.failed else replace(it, outcome="not-run") for it in links]
     return links
 
 
@@ -54,14 +54,14 @@ def write_links(root: Path, links: Sequence[Link]) -> None:
             exists = now == digest or (named and _function(link.test) not in functions)
             if now and exists and link.test not in tests:
                 yield (
-                    (link if link.outcome == "failed" else replace(link, outcome="not-run")),
+                    (link if link.failed else replace(link, outcome="not-run")),
                     digest,
                 )
 
     earlier = []
     with suppress(InputError):
         earlier = _read(root)
-    failures = {link.test for link, _ in earlier if link.outcome == "failed"}
+    failures = {link.test for link, _ in earlier if link.failed}
     latest = [
         replace(it, outcome="failed") if it.outcome == "not-run" and it.test in failures else it
         for it in links

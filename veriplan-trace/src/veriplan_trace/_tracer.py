@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -13,6 +12,7 @@ from veriplan import Link, Project, Requirement, Resolution
 from veriplan_trace._catalog import Catalog
 from veriplan_trace._junit import read_junit
 from veriplan_trace._stored import read_links, write_links
+from veriplan_trace.fingerprint import wording_of
 
 
 class ProjectTracer:
@@ -36,7 +36,7 @@ class ProjectTracer:
     def dated(self, links: Sequence[Link], requirement: Requirement) -> list[Link]:
         if all(link.time is None and link.wordings is None for link in links):
             return list(links)
-        written, text = float("inf"), _wording(requirement)
+        written, text = float("inf"), wording_of(requirement)
         with suppress(OSError):
             written = (self._root / requirement.location.file).stat().st_mtime
 
@@ -46,7 +46,9 @@ class ProjectTracer:
 
         # A failure stands until its test runs again: going stale would let the check pass.
         return [
-            replace(link, outcome="stale") if link.outcome != "failed" and stale(link) else link
+            replace(link, outcome="stale", reason="the spec is newer")
+            if link.outcome == "passed" and stale(link)
+            else link
             for link in links
         ]
 
@@ -57,7 +59,7 @@ class ProjectTracer:
 
     def save(self, links: Iterable[Link]) -> None:
         stamped = [
-            replace(link, wordings=frozenset(map(_wording, self._catalog.versions(link))))
+            replace(link, wordings=frozenset(map(wording_of, self._catalog.versions(link))))
             for link in links
         ]
         write_links(self._root, stamped)
@@ -70,14 +72,3 @@ class ProjectTracer:
                 requirement = catalog.read_reference(mention.requirement)
                 scenario = catalog.read_scenario(mention.scenario) if mention.scenario else None
                 yield Link(case.name, requirement, scenario, case.outcome, case.location, case.time)
-
-
-def _wording(requirement: Requirement) -> str:
-    """Hash what a requirement says. Its place and its line wraps do not count."""
-    texts = [each.text for each in requirement.statements if not each.implied]
-    texts += (each.text for each in requirement.body)
-    texts += (block.source.text for block in requirement.blocks)
-    for scenario in requirement.scenarios:
-        texts += (scenario.title, *(step.text for step in scenario.steps))
-    plain = "\n".join(" ".join(text.split()) for text in texts)
-    return hashlib.sha256(plain.encode(errors="replace")).hexdigest()

@@ -19,7 +19,12 @@ if TYPE_CHECKING:
     from veriplan.model import Model
 
 
-Fate = Literal["passed", "failed", "skipped", "not-run", "stale"]
+Fate = Literal[
+    "passed", "failed", "retried", "xfailed", "disabled", "skipped", "stub", "not-run", "stale"
+]
+"""`retried` passed, but not at the first try. `xfailed` is marked to fail, however it went.
+`disabled` is always skipped; `skipped` is so on a condition, or for an unknown cause. A `stub` is
+a test that `scaffold` began and nobody wrote. `stale` passed on other code or another wording."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,18 +36,35 @@ class Link:
     """As written: `capability::Title`, or the title alone."""
     scenario: str | None = None
     outcome: Fate = "not-run"
-    """An expected failure is `skipped`. A pass older than its spec is `stale`."""
+    """Only `passed` proves anything: a pass at the first try, with nothing skipped."""
     location: Location | None = None
+    """Where the link was read: a marker, a case in a JUnit file, or a line of a links file."""
     time: float | None = None
-    """When a stored result was written, as a file's time. None for one from this very run."""
+    """When the test ran, for a result from a JUnit file."""
     wordings: frozenset[str] | None = None
-    """For a result that `save_links` stored: hashes of the requirement as it then read."""
+    """For a result that `save_links` stored: fingerprints of the requirement as it then read."""
     within: str | None = None
     """A change's folder, if it speaks only for that change's version of the requirement."""
+    reason: str = ""
+    """Why it has this outcome, in a few words: a skip's message, or the file that changed."""
+    checked: bool | None = None
+    """Whether the test made a real check. None if its runner cannot show that."""
+    smoke: str = ""
+    """Why it needs no check, if its author waived that."""
+    source: Location | None = None
+    """The test's own file, from the project's root, and a line of it if that is known."""
+    confirmed: frozenset[str] = frozenset()
+    """Fingerprints of the wordings for which somebody confirmed the link."""
+    predates: str = ""
+    """Why it does not speak for a MODIFIED requirement's new wording. The tracer sets this."""
 
     def __post_init__(self) -> None:
         if self.outcome not in (known := get_args(Fate)):
             raise ValueError(f"a link's outcome is {listing(known, 'or')}, not {self.outcome!r}")
+
+    @property
+    def failed(self) -> bool:
+        return self.outcome in ("failed", "retried")
 
 
 class Resolution(NamedTuple):
@@ -62,7 +84,7 @@ class Tracer(Protocol):
         """Find the requirements that a link means."""
 
     def dated(self, links: Sequence[Link], requirement: Requirement) -> list[Link]:
-        """Mark as `stale` the results that are older than this version of the requirement."""
+        """Mark the results, and the tests, that are older than this version of the requirement."""
 
     def read(self, junit: Sequence[Path]) -> list[Link]:
         """Read the links in JUnit files; or with no file, those that `save` stored."""
@@ -86,29 +108,57 @@ class Proof(NamedTuple):
     reason: str
 
 
+_OBSTACLES: dict[Fate, Proof] = {
+    "failed": Proof("violated", "{} failed"),
+    "retried": Proof("violated", "{} passed only on a retry"),
+    "xfailed": Proof("needs-test", "a test that is marked to fail proves nothing: {}"),
+    "disabled": Proof("needs-test", "a test that is always skipped proves nothing: {}"),
+    "not-run": Proof("needs-test", "{} did not run"),
+    "stale": Proof("needs-test", "the result of {} is stale"),
+}
+"""The outcomes that no other test's pass makes up for, worst first."""
+
+
+def _named(links: Iterable[Link], words: str, most: int = 8) -> str:
+    """Put the tests' names into the words, and add their reasons."""
+    tests = {link.test: link.reason for link in links}
+    reasons = "; ".join(sorted({*tests.values()} - {""})[:3])
+    return words.format(listing(sorted(tests), most=most)) + (f" ({reasons})" if reasons else "")
+
+
+def unanswered(links: Sequence[Link], outcome: Fate) -> list[Link]:
+    """Pick the links with this outcome. A skip or a stale result yields to that test's own pass."""
+    passed = {it.test for it in links if it.outcome == "passed" and outcome in ("skipped", "stale")}
+    return [link for link in links if link.outcome == outcome and link.test not in passed]
+
+
 def weigh(links: Sequence[Link], scenarios: Sequence[str] = ()) -> Proof:
     """Say what some tests prove of a requirement that has these scenarios."""
-
-    def named(outcome: Fate) -> list[str]:
-        return sorted({link.test for link in links if link.outcome == outcome})
-
-    if failed := named("failed"):
-        return Proof("violated", f"{listing(failed)} failed")
-    if absent := named("not-run"):
-        return Proof("needs-test", f"{listing(absent)} did not run")
-    passed = named("passed")
-    # A stale test might fail now, so only a new pass of that very test replaces its result.
-    if stale := sorted({*named("stale")} - {*passed}):
-        return Proof("needs-test", f"the result of {listing(stale)} is stale: the spec is newer")
-    if not passed:
-        if skipped := named("skipped"):
-            return Proof("needs-test", f"a skipped test proves nothing: {listing(skipped)}")
-        return Proof("needs-test", "no test is linked to it")
-    if any(link.scenario for link in links):
-        tested = {folded(link.scenario or "") for link in links if link.outcome == "passed"}
-        if untested := [f'"{title}"' for title in scenarios if folded(title) not in tested]:
-            return Proof("needs-test", f"no passing test covers the scenario {listing(untested)}")
-    return Proof("holds", f"{counted(len(passed), 'test')} passed: {listing(passed, most=4)}")
+    for outcome, (verdict, words) in _OBSTACLES.items():
+        if found := unanswered(links, outcome):
+            return Proof(verdict, _named(found, words))
+    written = [link for link in links if link.outcome != "stub"]
+    passed = [link for link in written if link.outcome == "passed"]
+    earned = [link for link in passed if link.checked is not False or link.smoke]
+    covered = {folded(link.scenario or "") for link in earned}
+    untested = [f'"{title}"' for title in scenarios if folded(title) not in covered]
+    if not written:
+        reason = _named(links, "nobody has written {} yet") if links else "no test is linked to it"
+    elif not passed:
+        reason = _named(written, "a skipped test proves nothing: {}")
+    elif not earned or not (current := [link for link in earned if not link.predates]):
+        idle = [link for link in passed if not link.predates]
+        reason = _named(idle, "{} passed, but checked nothing") if idle else passed[0].predates
+    elif untested and any(link.scenario for link in written):
+        reason = f"no passing test covers the scenario {listing(untested)}"
+    else:
+        count = counted(len({link.test for link in passed}), "test")
+        reason = _named(passed, count + " passed: {}", most=4)
+        if not any(link.checked for link in current):
+            waiver = next((link.smoke for link in current if link.smoke), None)
+            reason += f" (smoke test: {waiver})" if waiver else " (the runner shows no checks)"
+        return Proof("holds", reason)
+    return Proof("needs-test", reason)
 
 
 Grounded = Literal["FullyGrounded", "PartiallyGrounded", "NotGrounded"]

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 from veriplan._data.claim import Claim
 from veriplan._data.finding import Finding, input_finding
 from veriplan._data.plan import Requirement
-from veriplan._data.report import ClaimResult, Link, RequirementResult, Tracer, weigh
+from veriplan._data.report import ClaimResult, Link, RequirementResult, Tracer, unanswered, weigh
 from veriplan._data.source import Change, InputError
 from veriplan._plugins import PluginError, Plugins
 from veriplan.wording import folded
@@ -149,5 +149,10 @@ def with_tests(result: RequirementResult, links: tuple[Link, ...]) -> Requiremen
     if untestable and not requirement.optional and (verdict == "violated" or not binding):
         title, location = requirement.title, requirement.location
         claims.append(tested(Claim(title, location, "behavioural", "the requirement as a whole")))
-    findings = tuple(each for each in result.findings if not each.lifted_by_link)
-    return replace(result, claims=tuple(claims), findings=findings, tests=links)
+    findings = [each for each in result.findings if not each.lifted_by_link]
+    for link in unanswered(links, "skipped") if verdict == "holds" else ():
+        cause = link.reason or "the runner gives no cause"
+        message = f'"{requirement.title}" holds without {link.test}, which was skipped: {cause}'
+        place, fix = link.source or link.location, "Run it where it is not skipped."
+        findings += [Finding("skipped-link", "warning", message, place, fix, "tested", result.id)]
+    return replace(result, claims=tuple(claims), findings=tuple(findings), tests=links)

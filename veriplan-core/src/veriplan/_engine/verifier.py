@@ -168,7 +168,10 @@ class Verifier:
             self._results[requirement.id] = self._decide(requirement)
         result = self._results[requirement.id]
         links = self.links(requirement) if links is None else links
-        return with_tests(result, links) if links else result
+        if not links:
+            return result
+        result = with_tests(result, links)
+        return replace(result, findings=_sorted(_rated(result.findings, self.settings)))
 
     def report(self, findings: Iterable[Finding] = ()) -> ChangeReport:
         """Decide everything. `findings` from outside the change are reported with its own."""

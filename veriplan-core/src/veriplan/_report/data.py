@@ -7,7 +7,7 @@ from typing import Any
 
 from veriplan._data.claim import Step
 from veriplan._data.finding import Finding
-from veriplan._data.report import ChangeReport, ClaimResult, Report, RequirementResult
+from veriplan._data.report import ChangeReport, ClaimResult, Link, Report, RequirementResult
 from veriplan._data.source import Location
 from veriplan.logic import show
 from veriplan.model import Model
@@ -172,11 +172,15 @@ def _requirement(model: Model, item: RequirementResult) -> _Object:
         "grounding": item.grounding,
         "verdict": item.verdict,
         "claims": [_claim(model, result) for result in item.claims],
-        "tests": [
-            {"name": link.test, "scenario": link.scenario, "outcome": link.outcome}
-            for link in item.tests
-        ],
+        "tests": list(map(link_data, item.tests)),
     }
+
+
+def link_data(link: Link) -> _Object:
+    """Give a linked test as the JSON reports do."""
+    why = {"reason": link.reason or link.predates or None, "smoke": link.smoke or None}
+    fate = {"outcome": link.outcome, "checked": link.checked}
+    return {"name": link.test, "scenario": link.scenario, **fate, **why}
 
 
 def _claim(model: Model, result: ClaimResult) -> _Object:
