@@ -12,6 +12,7 @@ from promises.surface import RELEASED_PROGRAMS
 from support import ROOT, codes, verdicts
 from veriplan import hookspecs
 from veriplan.testing import conformance
+from veriplan_trace.suite import Suite
 
 GUIDE = (ROOT / "docs/plugins.md").read_text(encoding="utf-8")
 BLOCKS = re.findall(r"```python\n(.*?)```", GUIDE, re.DOTALL)
@@ -45,6 +46,12 @@ def test_settings(project):
     (root / "openspec/veriplan.yaml").write_text("house: {max-task: 20}", encoding="utf-8")
     with pytest.raises(veriplan.InputError, match="Did you mean `max-tasks`"):
         veriplan.Project(root, {}, plugins)
+
+
+def test_languages(tmp_path):
+    (tmp_path / "a.bats").write_text('@test "starts" {\n  run app\n}', encoding="utf-8")
+    suite = Suite(tmp_path, veriplan.Plugins([example("veriplan_languages")]))
+    assert [each.id for each in suite.tests()] == ["a.bats::starts"]
 
 
 def test_note_keys(check):

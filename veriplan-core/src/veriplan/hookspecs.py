@@ -188,6 +188,11 @@ def veriplan_tracer(project: Project) -> Tracer | None:
 
 
 @hookspec
+def veriplan_languages() -> Iterable[object] | None:
+    """Yield a `veriplan_trace.suite.Language` for each language whose tests this plugin finds."""
+
+
+@hookspec
 def veriplan_save_results(report: Report) -> None:
     """Keep what `veriplan check` found, before any baseline is set aside."""
 
