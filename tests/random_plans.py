@@ -13,16 +13,21 @@ class Sample:
     plan: list = field(default_factory=list)
     names: dict = field(default_factory=dict)
     """Each name that a sentence may use, with its tasks."""
+    failures: bool = False
 
     @property
     def text(self):
         return "\n".join(self.lines) + "\n"
 
 
-def random_plan(random, most=7):
-    """Make a plan of at most `most` tasks, with every kind of marker, note and group."""
-    sample, size, above = Sample(), random.randint(2, most), set()
-    number = 0
+def random_plan(random, most=7, *, failures=False):
+    """Make a plan of at most `most` tasks, with every kind of marker, note and group.
+
+    With `failures`, it also has stops, guards on headings, `or`, `unless` and `retries`.
+    """
+    sample, size, above = Sample(failures=failures), random.randint(2, most), set()
+    number, stops = 0, failures and random.random() < 0.4
+    sample.lines += ["# Plan [stop-on-failure]"] if stops else []
     while len(sample.plan) < size:
         number += 1
         concurrent, marker = random.random() < 0.6, ""
@@ -30,9 +35,12 @@ def random_plan(random, most=7):
             other = random.randrange(number)
             marker = f" [after: {other or 'none'}]"
             above = set(sample.names.get(f"phase {other}", ()))
+        inherited = reference.Task(above, (), (), stops=stops)
+        if failures:
+            notes, inherited = _notes(random, sample, inherited, heading=True)
+            marker += "".join(f" [{note}]" for note in notes)
         sample.lines.append(f"## {number}. Stage{' [concurrent]' * concurrent}{marker}")
         room = random.randint(1, min(4, size - len(sample.plan)))
-        inherited = reference.Task(above, (), ())
         above = _siblings(random, sample, str(number), room, inherited, concurrent)
         sample.names[f"phase {number}"] = tuple(sorted(above))
     return sample
@@ -46,8 +54,8 @@ def _siblings(random, sample, prefix, room, inherited, concurrent):
         if not concurrent and not (parallel and was_parallel):
             gate, rank = gate | rank, set()
         notes, task = _notes(random, sample, inherited._replace(waits=inherited.waits | gate))
-        indent = "  " * prefix.count(".")
-        sample.lines.append(f"{indent}- [ ] {name}{' [P]' * parallel} Work{notes}")
+        indent, noted = "  " * prefix.count("."), f" ({'; '.join(notes)})" if notes else ""
+        sample.lines.append(f"{indent}- [ ] {name}{' [P]' * parallel} Work{noted}")
         if "." not in prefix and left > 1 and random.random() < 0.2:
             members = _siblings(random, sample, name, 2, task, concurrent)
         else:
@@ -58,22 +66,56 @@ def _siblings(random, sample, prefix, room, inherited, concurrent):
     return set(range(start, len(sample.plan)))
 
 
-def _notes(random, sample, task):
+def _notes(random, sample, task, *, heading=False):
     notes = []
-    for key, odds in (("after", 0.15), ("needs", 0.35), ("on-failure", 0.2)):
+    keys = {"after": 0.15, "needs": 0.35, "on-failure": 0.2}
+    if sample.failures:
+        keys = {"after": 0.15 * (not heading), "needs": 0.2, "on-failure": 0.15, "unless": 0.1}
+    for key, odds in keys.items():
         if sample.names and random.random() < odds:
             names = random.sample(
                 sorted(sample.names), min(random.randint(1, 2), len(sample.names))
             )
             groups = tuple(sample.names[name] for name in names)
             members = {each for group in groups for each in group}
+            if heading:
+                groups = tuple(it for name in names for it in _needed_by_heading(sample, name))
+                names = [name.removeprefix("phase ") for name in names]
             notes.append(f"{key}: {', '.join(names)}")
-            task = reference.Task(
-                task.waits | members,
-                task.needs + groups * (key == "needs"),
-                task.triggers + (members,) * (key == "on-failure"),
+            task = task._replace(
+                waits=task.waits | members,
+                needs=task.needs + groups * (key == "needs"),
+                triggers=task.triggers + (members,) * (key == "on-failure"),
+                rivals=task.rivals + tuple(members) * (key == "unless"),
             )
-    return f" ({'; '.join(notes)})" if notes else "", task
+    return _failure_notes(random, sample, task, notes) if sample.failures else (notes, task)
+
+
+def _needed_by_heading(sample, name):
+    """`[needs: 2]` needs each task of the phase but its handlers, if it has others."""
+    members = sample.names[name]
+    if not name.startswith("phase"):
+        return [members]
+    usual = [at for at in members if not reference.is_handler(sample.plan, at)]
+    return [(at,) for at in usual or members]
+
+
+def _failure_notes(random, sample, task, notes):
+    singles = [name for name, tasks in sample.names.items() if name[0] == "T" and not tasks[1:]]
+    if len(singles) > 1 and random.random() < 0.15:
+        names = random.sample(singles, 2)
+        members = {sample.names[name][0] for name in names}
+        notes.append(f"needs: {' or '.join(names)}")
+        task = task._replace(waits=task.waits | members, choices=(*task.choices, members))
+    if (drawn := random.random()) < 0.45:
+        notes.append("stop-on-failure" if drawn < 0.3 else "continue-on-failure")
+        task = task._replace(stops=drawn < 0.3)
+    if random.random() < 0.12:
+        notes.append("always")
+        task = task._replace(always=True)
+    if random.random() < 0.1:
+        notes.append("retries: 2")
+    return notes, task
 
 
 def _join(op, parts):

@@ -1,7 +1,8 @@
 """The meaning of a plan, by brute force. It shares no code with veriplan.
 
 A plan is a dict from each task to `Task(waits, needs, triggers)`. `needs` holds tuples of tasks,
-since a group can be needed. A formula is a nested tuple such as `("G", ("!", ("active", (0,))))`.
+since a group can be needed. `choices` holds the tasks of each `needs ... or`, and `rivals` those
+of `unless`. A formula is a nested tuple such as `("G", ("!", ("active", (0,))))`.
 
 With variables, a state has one more entry: its values, as a frozen set of `((name, at), value)`.
 A comparison is `("cmp", (left, operator, right))`, where a side is a value or a `(name, at)`.
@@ -11,7 +12,11 @@ import operator
 from collections import namedtuple
 from functools import cache
 
-Task = namedtuple("Task", "waits needs triggers sets", defaults=[()])
+Task = namedtuple(
+    "Task",
+    "waits needs triggers sets choices rivals stops always",
+    defaults=[(), (), (), False, False],
+)
 SETTLED = {"succeeded", "failed", "skipped"}
 SIGNS = {
     "==": operator.eq,
@@ -63,13 +68,41 @@ def moved(plan, state, at, status):
     return *after[:-1], frozenset(values.items())
 
 
+def awaited(plan, at):
+    """Find every task that one waits for, directly or not."""
+    found, edge = set(), set(plan[at].waits)
+    while edge:
+        found |= edge
+        edge = {each for task in edge for each in plan[task].waits} - found
+    return found
+
+
+def is_handler(plan, at):
+    """A task with `on-failure`, or one whose `needs` only a handler can meet."""
+    task = plan[at]
+    ways = (*task.needs, *task.choices)
+    return bool(task.triggers) or any(all(is_handler(plan, each) for each in way) for way in ways)
+
+
+def runs(plan, state, at):
+    """Whether a task whose turn has come starts, or else is skipped."""
+    task = plan[at]
+    stops = {each for each, other in enumerate(plan) if other.stops and state[each] == "failed"}
+    if stops and stops & awaited(plan, at) and not task.always and not is_handler(plan, at):
+        return False
+    return (
+        all(atom("succeeded", {state[each] for each in group}) for group in task.needs)
+        and all(any(state[each] == "succeeded" for each in some) for some in task.choices)
+        and all(any(state[each] == "failed" for each in some) for some in task.triggers)
+        and all(state[each] == "skipped" for each in task.rivals)
+    )
+
+
 def successors(plan, state):
     for at, task in enumerate(plan):
         moves = ("succeeded", "failed") if state[at] == "active" else ()
         if state[at] == "pending" and all(state[each] in SETTLED for each in task.waits):
-            needed = all(atom("succeeded", {state[each] for each in group}) for group in task.needs)
-            fired = all(any(state[each] == "failed" for each in some) for some in task.triggers)
-            moves = ("active" if needed and fired else "skipped",)
+            moves = ("active" if runs(plan, state, at) else "skipped",)
         for status in moves:
             yield moved(plan, state, at, status)
 

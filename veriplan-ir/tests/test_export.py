@@ -92,7 +92,7 @@ def test_edges_and_words_decide(read, old, new, verdict):
 @pytest.mark.parametrize(
     ("old", "new", "line", "message"),
     [
-        ("version: 1", "version: 2", 1, "`version` cannot be `2`"),
+        ("version: 1", "version: 3", 1, "`version` cannot be `3`"),
         ("version: 1", "", 1, "no `version`"),
         ("edges:", "egdes:", 5, "`egdes` is not a key"),
         ("edges:", "tasks:", 5, "set twice"),

@@ -33,6 +33,21 @@ CONFIGS = [
     "base: &base Mine\ncontext: *base\n",
     "  context: Mine\n  rules:\n   tasks:\n    - Mine\n",
 ]
+FAILURES = """\
+## 1. Fetch [stop-on-failure]
+- [ ] 1.1 From the mirror (continue-on-failure) (retries: 2)
+- [ ] 1.2 From the source (on-failure: 1.1)
+## 2. Install
+- [ ] 2.1 Unpack (needs: 1.1 or 1.2) (stop-on-failure)
+## 3. Start
+- [ ] 3.1 Start the service
+## 5. Recover [on-failure: 2]
+- [ ] 5.1 Remove the files
+- [ ] 5.2 Start the old version (needs: 5.1)
+## 6. Close
+- [ ] 6.1 Announce (unless: 5.1)
+- [ ] 6.2 Unlock (always)
+"""
 TASKS = """\
 ## 1. Prepare
 - [ ] 1.1 Back up the database
@@ -142,7 +157,9 @@ def test_every_example_passes_strict_mode(cli, config, check):
     assert not re.search("promela|spin|ltl", text, re.IGNORECASE)
     examples = re.findall("`(.*?)`", text)
     claims = [each for each in examples if "SHALL" in each]
-    assert all(each in TASKS for each in examples if each not in claims)
+    assert all(each in TASKS + FAILURES for each in examples if each not in claims)
+    taught = check(FAILURES, "IF T2.1 fails THEN T3.1 SHALL NOT run.", profile="strict")
+    assert (taught.exit_code, taught.plan.findings) == (0, ())
     report = check(TASKS, *claims, profile="strict")
     assert [each.verdict for each in report.requirements] == ["holds"] * 6
     assert report.exit_code == 0

@@ -74,7 +74,7 @@ def test_sampled_odds_match_enumeration(simulate):
             weight = math.prod(p if ok else 1 - p for p, ok in zip(odds, luck, strict=True))
             failures = frozenset(at for at in range(5) if not luck[at])
             ends.append((weight, failures, model.outcomes(range(5), failures)))
-        wanted = [at for at, line in enumerate(tasks.split("\n")[1:]) if "on-failure" not in line]
+        wanted = [at for at, end in ends[0][2].items() if end == "succeeded"]
         exact = sum(w for w, _, end in ends if all(end[at] == "succeeded" for at in wanted))
         low, high = found["p_goal_interval"]
         covered += low <= round(exact, 9) <= high

@@ -43,7 +43,8 @@ def test_tasks_stand_in_phases_with_no_implied_edge(project, cli):
     assert '"✅ T1.1 Back up"' in text
     assert '"T2.2 Worker"' in text
     assert 't1_2 ==>|"on failure"| t1_3' in text
-    assert arrows(text) == {("t1_1", "t1_2"), ("t1_3", "t2_1"), ("t1_3", "t2_2")}
+    happy = {("t1_1", "t1_2"), ("t1_2", "t2_1"), ("t1_2", "t2_2")}
+    assert arrows(text) == happy | {("t1_3", "t2_1"), ("t1_3", "t2_2")}
 
 
 @pytest.mark.parametrize("seed", range(15))

@@ -192,13 +192,32 @@ class Progress:
             self.statuses[at] = status
         self._due: set[int] = set()
         """The tasks whose waits are over."""
-        moves = model.step_rule(self.statuses.__getitem__)
-        for task in model.turns(self.statuses.__getitem__):
+        self._failed = [at for at in self.history.statuses if self._standing(at) == "failed"]
+        moves = model.step_rule(self._standing)
+        for task in model.turns(self._standing):
             self._due.add(task)
-            if "skipped" in moves(task):
+            stopped = self.statuses[task] == "pending" and self.stopped_by(task)
+            if stopped or "skipped" in moves(task):
                 self.statuses[task] = "skipped"
             elif self._from_ticks and self._in_ticked_group(task):
                 self.statuses[task] = "succeeded"
+
+    def _standing(self, task: int) -> Status:
+        """Give the status that others go by. A task has not failed while it has retries left."""
+        status = self.statuses[task]
+        return "active" if status == "failed" and self.tries_left(task) else status
+
+    def tries_left(self, task: int) -> int:
+        """Count those that its `retries` note still allows."""
+        return max(0, (self._model.plan.directory.tries(task) or 0) - self.history.failures[task])
+
+    def needs_force(self, task: int, more_failures: int = 0) -> bool:
+        most = self._model.plan.directory.tries(task) or MAX_FAILURES
+        return self.history.failures[task] + more_failures >= most
+
+    def stopped_by(self, task: int) -> list[int]:
+        """Ask the stops themselves: a guard trusts the tasks between, which `--force` may run."""
+        return self._model.stopped_by(task, self._failed)
 
     def _in_ticked_group(self, task: int) -> bool:
         return any(self._tasks[at].checked for at in self._model.plan.directory.lineage(task))
@@ -243,8 +262,10 @@ class Progress:
     def has_turn(self, task: int) -> bool:
         if self._model.is_leaf(task):
             # A task that has run may be tried again, so ask as if it were still pending.
-            moves = self._model.step_rule(lambda at: "pending" if at == task else self.statuses[at])
-            return task in self._due and "active" in moves(task)
+            moves = self._model.step_rule(
+                lambda at: "pending" if at == task else self._standing(at)
+            )
+            return task in self._due and "active" in moves(task) and not self.stopped_by(task)
         return not self._unfinished(task) and not self.is_skipped(task)
 
     def awaited(self, task: int) -> list[int]:
@@ -253,7 +274,7 @@ class Progress:
             return self._unfinished(task)
         is_leaf = self._model.is_leaf
         nearest = filter(is_leaf, self._model.upstream(self._model.waits[task], stop=is_leaf))
-        return sorted(at for at in nearest if self.statuses[at] not in SETTLED)
+        return sorted(at for at in nearest if self._standing(at) not in SETTLED)
 
     def overtakers(self, task: int) -> list[int]:
         """List the tasks that wait for this one, and have started though it has not passed."""

@@ -21,7 +21,7 @@ from veriplan_audit._change import one_change, opened, project_name
 from veriplan_audit._contract import Contract, Duty, plain_path, read_contract
 from veriplan_audit._log import Log, Reading, audit_key, digest
 from veriplan_audit._process import Result, run_check
-from veriplan_audit._progress import MAX_FAILURES, Progress, record_fields, same_task
+from veriplan_audit._progress import Progress, record_fields, same_task
 from veriplan_audit._seal.state import RESTORE_SEAL, last_recorded, verify_seal
 from veriplan_audit._workspace import git_commit, hashes, tracked_files
 from veriplan_plans.fix.editor import Editor
@@ -76,7 +76,8 @@ def _sort_tasks(plan: Plan, contract: Contract, progress: Progress) -> dict[str,
                     "manual": duty.manual,
                     "exists": duty.exists,
                     "failures": progress.history.failures[at],
-                    "needs_force": progress.history.failures[at] >= MAX_FAILURES,
+                    "needs_force": progress.needs_force(at),
+                    "tries_left": progress.tries_left(at) if plan.directory.tries(at) else None,
                     "out_of_order": status == "failed" and bool(progress.overtakers(at)),
                 }
             )
@@ -117,6 +118,8 @@ def _remarks(entry: dict[str, Any]) -> Iterator[str]:
         yield "manual"
     if failures := entry["failures"]:
         yield "failed once" if failures == 1 else f"failed {failures} times"
+    if failures and (left := entry["tries_left"]):
+        yield "1 try left" if left == 1 else f"{left} tries left"
     if entry["needs_force"]:
         yield "needs --force"
     if entry["out_of_order"]:
@@ -169,13 +172,14 @@ def run_task(args: Namespace) -> int:
         box = _tick(target, find_again, passed=passed)
     if task.id != duty.task.id:
         _say(f"Note: {duty.task.label} became {task.label} while its checks ran.")
-    _say(_outcome(duty, 0 if passed else progress.history.failures[position] + 1, box))
+    failures = 0 if passed else progress.history.failures[position] + 1
+    _say(_outcome(duty, failures, box, last=progress.needs_force(position, 1)))
     return 0 if passed else 1
 
 
-def _outcome(duty: Duty, failures: int, box: str) -> str:
+def _outcome(duty: Duty, failures: int, box: str, *, last: bool) -> str:
     if failures:
-        limit = " Another try needs --force." if failures >= MAX_FAILURES else ""
+        limit = " Another try needs --force." if last else ""
         return f"✗ {duty.task.label} failed (try {failures}){box}.{limit}"
     outcome = "is recorded as manual, and unverified" if duty.manual else "passed"
     return f"✓ {duty.task.label} {outcome}{box}."
@@ -326,12 +330,17 @@ def _objections(plan: Plan, progress: Progress, position: int) -> Iterator[Input
             unproven = (at for at in awaited if progress.statuses[at] == "pending")
             if ticked := [plan.tasks[at] for at in unproven if plan.tasks[at].checked]:
                 fix = f"A tick is not evidence: run {_named(ticked)} first."
+        elif stops := [plan.tasks[at] for at in progress.stopped_by(position)]:
+            message = f"{task.label} is skipped: {_named(stops)} failed, with `stop-on-failure`"
         else:
-            message = f"{task.label} is skipped: `needs` or `on-failure` does not let it run"
+            message = (
+                f"{task.label} is skipped: `needs`, `on-failure` or `unless` does not let it run"
+            )
         yield InputError(message, fix, task.location)
-    if (failures := progress.history.failures[position]) >= MAX_FAILURES:
+    if progress.needs_force(position):
+        failures = progress.history.failures[position]
         yield InputError(
-            f"{task.label} has failed {failures} times",
+            f"{task.label} has failed {'once' if failures == 1 else f'{failures} times'}",
             "Find the cause before another try. --force allows one, and is recorded.",
             task.location,
         )

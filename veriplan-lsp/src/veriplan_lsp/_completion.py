@@ -35,6 +35,11 @@ _NOTES = {
     "after: ": "waits for these tasks",
     "needs: ": "waits for these, and is skipped unless all succeeded",
     "on-failure: ": "waits for these, and is skipped unless one failed",
+    "unless: ": "waits for these, and is skipped if one ran",
+    "stop-on-failure": "if it fails, all that wait for it are skipped, but for handlers and always",
+    "continue-on-failure": "its failure stops nothing, whatever its heading says",
+    "always": "no stop skips it",
+    "retries: ": "how many more tries it has, such as 2",
     "takes: ": "a duration, such as 2h or 1d-3d",
     "success: ": "the odds, such as 90%",
     "reads: ": "what it reads",
@@ -45,11 +50,18 @@ _NOTES = {
 _MARKERS = {
     "concurrent": "its tasks do not wait for each other",
     "after: ": "waits for these phases, or none, instead of the one above",
+    "stop-on-failure": "a failure of one of its tasks skips all that wait for that task",
+    "continue-on-failure": "a failure of one of its tasks stops nothing",
+    "always": "no stop skips its tasks",
+    "needs: ": "its tasks are skipped unless these phases or tasks succeeded",
+    "on-failure: ": "its tasks are skipped unless one of these phases or tasks failed",
+    "unless: ": "its tasks are skipped if one of these phases or tasks ran",
+    "retries: ": "how many more tries each of its tasks has",
 }
 _STATES = dict.fromkeys("pending active succeeded failed skipped done".split(), "a task's state")
-_WORD = re.compile(r"[A-Za-z0-9_.]*(?:-no)?")
-"""Matched against a reversed line, so `-no` is the start of `on-failure`."""
-_ORDER_NOTE = re.compile(r"\s*(?:after:|needs:|on-failure:|depends on)", re.IGNORECASE)
+_WORD = re.compile(r"[A-Za-z0-9_.]*(?:-no)?(?:-pots|-eunitnoc)?")
+"""Matched against a reversed line, so `-no-pots` is the start of `stop-on-failure`."""
+_ORDER_NOTE = re.compile(r"\s*(?:after:|needs:|on-failure:|unless:|depends on)", re.IGNORECASE)
 
 
 def complete(snapshot: Snapshot, place: Location) -> list[types.CompletionItem]:
@@ -76,7 +88,13 @@ def complete(snapshot: Snapshot, place: Location) -> list[types.CompletionItem]:
 def _in_tasks(snapshot: Snapshot, place: Location, lead: str, typed: str) -> _Offers:
     """Offer markers on a heading, and keys and ids in a note. `typed` follows `lead`."""
     if lead.startswith("#"):
-        return {Kind.Keyword: _MARKERS} if lead.endswith("[") else {}
+        marker = re.split(r"[\[;]", lead)[-1]
+        if lead.rfind("[") <= lead.rfind("]") or marker.lower().strip().startswith("after"):
+            return {}
+        if _ORDER_NOTE.match(marker):
+            phases = {it.id: it.title for it in snapshot.plan.phases if it.id[0].isdigit()}
+            return {Kind.Module: phases} | _ids(snapshot, place, "")
+        return {} if marker.strip() else {Kind.Keyword: _MARKERS}
     if lead.rfind("(") <= lead.rfind(")"):
         return {}
     note = re.split(r"[(;]", lead)[-1]

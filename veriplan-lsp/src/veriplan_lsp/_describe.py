@@ -31,11 +31,18 @@ def _tasks(snapshot: Snapshot, place: Location) -> list[str]:
 def _task(snapshot: Snapshot, position: int) -> str:
     task, phase = snapshot.plan.tasks[position], snapshot.plan.directory.phase(position)
     heading = f"Phase {phase.id}: {phase.title}".removesuffix(": ")
+    directory, model = snapshot.plan.directory, snapshot.report.model
+    markers = directory.tasks[directory.lineage(position)[-1]].markers
+    heading += "".join(f" [{str(note)[1:-1]}]" for note in markers)
     lines = [
         " ".join((f"{task.label}:", task.text, *map(str, task.notes))),
         f"{heading} [concurrent]" if phase.concurrent else heading,
         "Ticked" if task.checked else "Not ticked",
     ]
+    if position in model.handlers:
+        lines.append("A handler: it runs only after a failure, and no stop skips it")
+    if position in model.stops:
+        lines.append("If it fails, all that wait for it are skipped, but for handlers and `always`")
     return "\n".join(lines)
 
 

@@ -24,7 +24,7 @@ def findings(model: Model, budget: Budget, trial: Trial) -> Iterator[Finding]:
     yield from _repeated_steps(model)
     yield from _shared_files(model, budget)
     plan = model.plan
-    has_notes = any(not note.targets for task in plan.tasks for note in task.notes)
+    has_notes = any(it.value and not it.targets for task in plan.tasks for it in task.notes)
     has_settings = any(
         each.path.endswith(("veriplan.yaml", "veriplan.yml")) for each in plan.change.others
     )

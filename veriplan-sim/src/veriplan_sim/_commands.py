@@ -27,6 +27,7 @@ def _simulate_options(parser: ArgumentParser) -> None:
         metavar="ID",
         help="these tasks or ranges fail",
     )
+    add("--each-failure", action="store_true", help="a row for each task: what follows if it fails")
     add("--history", action="store_true", help="take odds and durations from the evidence log")
     add("--runs", type=int, metavar="N", help="sample this many runs from the odds and durations")
     add("--seed", type=int, metavar="S", help="the seed of the sample (default: 0)")
@@ -34,7 +35,7 @@ def _simulate_options(parser: ArgumentParser) -> None:
     add(
         "--goal",
         metavar="EXPR",
-        help="a formula about the final state (default: all but on-failure tasks succeed)",
+        help="a formula about the final state (default: the happy path succeeds)",
     )
     add("--format", choices=("text", "json", "mermaid"), help="default: by -o's suffix, or text")
     add_output_option(parser)
@@ -74,6 +75,7 @@ COMMANDS = (
         _runner("_simulate"),
         _simulate_options,
         "veriplan simulate rollout --fail 1.2\n"
+        "veriplan simulate rollout --each-failure\n"
         "veriplan simulate rollout --runs 100000 --success 95%",
         rests_on=("task", "order"),
     ),

@@ -43,9 +43,11 @@ class Declared:
     """What one task's notes say. A group's data and tools are those of each task in it."""
 
     takes: tuple[float, float] | None = None
-    """The least and the most seconds."""
+    """The least and the most seconds, from one quick try to all its tries at their slowest."""
+    one_try: tuple[float, float] | None = None
+    """The least and the most seconds of each try."""
     success: float | None = None
-    """Its own odds, or else the product of its tools'."""
+    """The odds of each try: its own, or else the product of its tools'."""
     reads: dict[str, Location] = field(default_factory=dict)
     writes: dict[str, Location] = field(default_factory=dict)
     uses: dict[str, Location] = field(default_factory=dict)
@@ -80,12 +82,14 @@ class Notes:
             groups = plan.directory.lineage(position)[1:]
             declared = self.tasks[groups[0]].inherited() if groups else Declared()
             self._read(task, declared)
+            if span := declared.one_try:
+                declared.takes = span[0], span[1] * (plan.directory.tries(position) or 1)
             self.tasks.append(declared)
 
     def _read(self, task: Task, declared: Declared) -> None:
         if note := self._only(task, "takes"):
-            declared.takes = read_span(note.value)
-            if declared.takes is None:
+            declared.one_try = read_span(note.value)
+            if declared.one_try is None:
                 self._refuse(note, f"`{note.value}` is not a duration")
         if note := self._only(task, "success"):
             declared.success = read_odds(note.value)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import defaultdict, deque
+from collections import Counter, defaultdict, deque
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
@@ -78,6 +78,9 @@ class Monitor:
         self._history: list[tuple[Step | str | None, float | None]] = []
         self._first_time: float | None = None
         self._reported: set[int] = set()
+        self._failed_tries: Counter[int] = Counter()
+        self._between_tries: dict[int, float | None] = {}
+        """When each task that may yet be retried last failed."""
         self._told = [each.verdict for each in self._claims]
         self._restart()
 
@@ -98,6 +101,8 @@ class Monitor:
         event = Step(found, new) if isinstance(found, int) else found
         if seconds is not None:
             self._check_time(event, seconds)
+        if isinstance(event, Step) and not self._infer_skips:  # A log joins the tries itself.
+            event = self._unless_a_retry(event, seconds)
         if isinstance(event, Step) and new != "pending":
             self._reported.add(event.task)
             if event.task in self._inferred:
@@ -108,7 +113,30 @@ class Monitor:
 
     def finish(self) -> list[Notice]:
         """Give any notice that is still owed. What unfinished work could change stays open."""
+        self._give_up(list(self._between_tries))
         return self._news()
+
+    def _unless_a_retry(self, step: Step, seconds: float | None) -> Step | None:
+        """A task's tries are one active period. A failure ends it once no try is left or taken."""
+        model, task = self._model, step.task
+        self._give_up([at for at in self._between_tries if model.precedes(at, task)])
+        if task in self._between_tries:
+            if step.status == "active":
+                del self._between_tries[task]
+                return None
+            self._give_up([task])
+        elif step.status == "failed" and self._work.can(step):
+            self._failed_tries[task] += 1
+            if self._failed_tries[task] < (model.plan.directory.tries(task) or 1):
+                self._between_tries[task] = seconds
+                return None
+        return step
+
+    def _give_up(self, tasks: Sequence[int]) -> None:
+        for task in tasks:
+            self._take(Step(task, "failed"), seconds := self._between_tries.pop(task))
+            for index in list(self._deadlines):
+                self._time(index, seconds)
 
     def _check_time(self, event: Step | str | None, seconds: float) -> None:
         first = seconds if self._first_time is None else self._first_time

@@ -116,7 +116,9 @@ def _task_terms(duty: Duty, guards: list[GuardTerms]) -> TaskTerms:
         text=_plain(duty.task.text),
         group=bool(duty.task.subtasks),
         guards=guards,
-        notes=sorted(_plain(str(note)) for note in duty.task.notes if not note.targets),
+        notes=sorted(
+            _plain(str(note)) for note in duty.task.markers + duty.task.notes if not note.targets
+        ),
         checks=[
             CheckTerms(
                 command=each.command, exit=each.exit_code, output=each.output, seconds=each.seconds
@@ -201,7 +203,7 @@ def _task_losses(old: TaskTerms, new: TaskTerms, kept: Collection[str]) -> Itera
     if old["group"] != new["group"]:
         yield "became a group" if new["group"] else "is no longer a group"
     elif _kept_guards(old, kept) != _kept_guards(new, kept):
-        yield "runs under other conditions: `needs` or `on-failure` changed"
+        yield "runs under other conditions: `needs`, `on-failure`, `unless` or a stop changed"
     for check in old["checks"]:
         if check not in new["checks"]:
             yield f"had the check `{check['command']}`, which was removed or changed"

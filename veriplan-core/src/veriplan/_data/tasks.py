@@ -11,19 +11,21 @@ from functools import cached_property
 from veriplan._data.source import InputError, Location, Passage
 from veriplan.wording import PHASE, Ref, label, sort_key
 
-ORDER_KEYS = ("after", "needs", "on-failure")
+ORDER_KEYS = ("after", "needs", "on-failure", "unless")
 
 
 @dataclass(frozen=True, slots=True)
 class Note:
-    """One `key: value` in a task's parentheses."""
+    """One `key: value` in a task's parentheses, or a bare key such as `always`."""
 
     key: str
     """In lower case; `depends on` is `after`."""
     value: str
     location: Location
     targets: tuple[Ref, ...] = ()
-    """The tasks that an `after`, `needs` or `on-failure` note names."""
+    """The tasks that a note with one of `ORDER_KEYS` names."""
+    any_of: bool = False
+    """It is `needs: 1.1 or 1.2`, which one success meets."""
 
     @property
     def items(self) -> list[str]:
@@ -33,7 +35,7 @@ class Note:
         return [each for each in found if each]
 
     def __str__(self) -> str:
-        return f"({self.key}: {self.value})"
+        return f"({self.key}: {self.value})" if self.value else f"({self.key})"
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,6 +54,8 @@ class Task:
     """The plain bullets nested under it."""
     source: Passage | None = None
     """Its first paragraph as written, from just after the box."""
+    markers: tuple[Note, ...] = ()
+    """The notes that its headings give it, outermost first. A subtask has its group's."""
 
     @property
     def label(self) -> str:
@@ -141,6 +145,16 @@ class Directory:
         while (parent := self._parents[found[-1]]) is not None:
             found.append(parent)
         return found
+
+    def notes(self, position: int) -> list[Note]:
+        """List the notes that bear on a task: its headings', its groups', and last its own."""
+        around = [self.tasks[at] for at in reversed(self.lineage(position))]
+        return [note for task in around for note in (*task.markers, *task.notes)]
+
+    def tries(self, position: int) -> int | None:
+        """Count the tries that `retries` gives a task, if any. It fails only when all have."""
+        counts = [int(note.value) + 1 for note in self.notes(position) if note.key == "retries"]
+        return counts[-1] if counts else None
 
     def positions(self, name: str) -> Sequence[int]:
         """Find the task of that name, or the outermost tasks of that phase."""

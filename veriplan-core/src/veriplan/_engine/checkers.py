@@ -209,7 +209,10 @@ def _digest(model: Model) -> str:
     return digest(
         model.waits,
         [[(it.tasks, sorted(it.statuses), it.wanted) for it in guard] for guard in model.guards],
-        [(task.id, len(task.subtasks), [*map(str, task.notes)]) for task in plan.tasks],
+        [
+            (task.id, len(task.subtasks), [*map(str, task.markers + task.notes)])
+            for task in plan.tasks
+        ],
         [(phase.id, phase.within, len(phase.tasks)) for phase in plan.phases],
         [each.text for each in plan.change.others if not each.path.endswith(".md")],
     )

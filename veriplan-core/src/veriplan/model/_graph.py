@@ -8,22 +8,31 @@ boundary is one join, so the graph grows in step with the plan.
 from __future__ import annotations
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from itertools import chain, count
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import chain, count, groupby
 
 from veriplan._data.plan import Plan
 from veriplan._data.source import Location
-from veriplan._data.tasks import ORDER_KEYS, Phase, Task, UnresolvedError
+from veriplan._data.tasks import ORDER_KEYS, Note, Phase, Task, UnresolvedError
 from veriplan.logic import MEANING, Status
-from veriplan.wording import PHASE, Ref
+from veriplan.wording import PHASE, Ref, label
 
 UNSUCCESSFUL: frozenset[Status] = frozenset({"failed", "skipped"})
 
 
 @dataclass(frozen=True, slots=True)
 class Guard:
-    """Whether some of `tasks` ends in one of `statuses`. It passes if the answer is `wanted`."""
+    """Whether some of `tasks` ends in one of `statuses`. It passes if the answer is `wanted`.
+
+    Every note becomes guards of this one form, on tasks that the guarded task waits for:
+
+        needs: A, B       none of them is failed or skipped
+        needs: A or B     some of them succeeded
+        on-failure: A, B  some of them failed
+        unless: A, B      none of them succeeded or failed
+        stop-on-failure   none of the earlier stops failed, in the short form of `add_stops`
+    """
 
     tasks: tuple[int, ...]
     statuses: frozenset[Status]
@@ -49,6 +58,21 @@ class _Gate:
 
     nodes: tuple[int, ...] = ()
     names: tuple[str, ...] = ()
+
+    def __or__(self, other: _Gate) -> _Gate:
+        nodes, names = (*self.nodes, *other.nodes), (*self.names, *other.names)
+        return (
+            _Gate(tuple(dict.fromkeys(nodes)), tuple(dict.fromkeys(names))) if other.nodes else self
+        )
+
+
+@dataclass(frozen=True, slots=True)
+class _Terms:
+    """What the notes of a task, its groups and its headings say of failure. The innermost wins."""
+
+    guards: tuple[Guard, ...] = ()
+    phases: tuple[Guard, ...] = ()
+    flags: frozenset[str] = frozenset()
 
 
 def guard_checker(status_of: Callable[[int], Status]) -> Callable[[Iterable[Guard]], bool]:
@@ -82,12 +106,17 @@ class Graph:
         self.guards: list[tuple[Guard, ...]] = [()] * size
         self.names: list[tuple[str, ...]] = [()] * size
         self.broken: list[BrokenLink] = []
+        self.stops: set[int] = set()
+        self.always: set[int] = set()
+        self.needed_phases: dict[int, tuple[Guard, ...]] = {}
+        """Each task's `[needs: 2]`, which is no guard until the handlers are known."""
+        self._marked: dict[int, tuple[_Gate, _Terms]] = {}
         self._joins: dict[str, int] = {}
         self._positions = count()
         above = _Gate()
         for phase in plan.phases:
             gate = above if phase.after is None else self._phase_gate(phase)
-            tasks = self._lay(phase.tasks, gate, (), concurrent=phase.concurrent)
+            tasks = self._lay(phase.tasks, gate, _Terms(), concurrent=phase.concurrent)
             above = _Gate((self._join(tasks),), (phase.name,))
 
     def _join(self, nodes: Sequence[int]) -> int:
@@ -115,7 +144,7 @@ class Graph:
         return _Gate((start,), names)
 
     def _lay(
-        self, tasks: Sequence[Task], gate: _Gate, guards: tuple[Guard, ...], *, concurrent: bool
+        self, tasks: Sequence[Task], gate: _Gate, terms: _Terms, *, concurrent: bool
     ) -> list[int]:
         """Place sibling tasks behind a gate, and return their positions."""
         placed: list[int] = []
@@ -126,7 +155,7 @@ class Graph:
                 gate = _Gate(tuple(rank), tuple(map(self._name, rank)))
                 rank = []
             was_parallel = task.parallel
-            position = self._place(task, gate, guards, concurrent=concurrent)
+            position = self._place(task, gate, terms, concurrent=concurrent)
             rank.append(position)
             placed.append(position)
         return placed
@@ -135,40 +164,85 @@ class Graph:
         task = self._directory.tasks[position]
         return task.id or f"line {task.location.line}"
 
-    def _place(
-        self, task: Task, gate: _Gate, guards: tuple[Guard, ...], *, concurrent: bool
-    ) -> int:
+    def _place(self, task: Task, gate: _Gate, terms: _Terms, *, concurrent: bool) -> int:
         position = next(self._positions)
         start = self._join(()) if task.subtasks else position
+        if task.markers:
+            marked, terms = self._markers(task.markers)
+            gate |= marked
         if task.notes:
-            targets: dict[str, list[str]] = {key: [] for key in ORDER_KEYS}
-            for note in task.notes:
-                if note.targets:
-                    targets[note.key].extend(self._resolve(note.targets, start, note.location))
-            noted = [name for names in targets.values() for name in names]
-            gate = _Gate(
-                tuple(dict.fromkeys((*gate.nodes, *map(self._node, noted)))),
-                tuple(dict.fromkeys((*gate.names, *noted))),
-            )
-            guards = (*guards, *self._guards(targets["needs"], targets["on-failure"]))
+            noted, terms = self._read(task.notes, start, terms)
+            gate |= noted
         self.waits[start], self.names[position] = gate.nodes, gate.names
         if task.subtasks:
             inner = _Gate((start,), gate.names)
-            subtasks = self._lay(task.subtasks, inner, guards, concurrent=concurrent)
+            subtasks = self._lay(task.subtasks, inner, terms, concurrent=concurrent)
             self.waits[position] = tuple(subtasks)
-        else:
-            self.guards[position] = guards
+            return position
+        self.guards[position] = terms.guards
+        if "stop-on-failure" in terms.flags:
+            self.stops.add(position)
+        if "always" in terms.flags:
+            self.always.add(position)
+        if terms.phases:
+            self.needed_phases[position] = terms.phases
         return position
 
-    def _guards(self, needs: Sequence[str], triggers: Sequence[str]) -> Iterator[Guard]:
-        needed = [self._directory.members(name) for name in needs]
+    def _markers(self, markers: tuple[Note, ...]) -> tuple[_Gate, _Terms]:
+        """Read a heading's notes once for all its tasks, which wait for them through one join."""
+        if id(markers) not in self._marked:
+            start, gate, terms = self._join(()), _Gate(), _Terms()
+            for _, notes in groupby(markers, lambda note: note.location):
+                noted, terms = self._read(tuple(notes), start, terms, heading=True)
+                gate |= noted
+            self.waits[start] = gate.nodes
+            waits = any(note.targets for note in markers)
+            self._marked[id(markers)] = _Gate((start,) if waits else (), gate.names), terms
+        return self._marked[id(markers)]
+
+    def _read(
+        self, notes: Sequence[Note], node: int, terms: _Terms, *, heading: bool = False
+    ) -> tuple[_Gate, _Terms]:
+        """Add the notes of one task or heading to the terms around it, and say what they await."""
+        named: dict[str, list[str]] = {key: [] for key in (*ORDER_KEYS, "or", "phases")}
+        guards: list[Guard] = []
+        for note in notes:
+            if note.targets:
+                names = list(self._resolve(note.targets, node, note.location))
+                for name in names:
+                    whole = heading and note.key == "needs" and name.startswith(PHASE)
+                    named["or" if note.any_of else "phases" if whole else note.key].append(name)
+                guards += self._either(names, node, note) if note.any_of and names else ()
+            elif note.key in ("stop-on-failure", "always"):
+                terms = replace(terms, flags=terms.flags | {note.key})
+            elif note.key == "continue-on-failure":
+                terms = replace(terms, flags=terms.flags - {"stop-on-failure"})
+        if not (noted := tuple(dict.fromkeys(chain.from_iterable(named.values())))):
+            return _Gate(), terms
+        phases = (Guard(self._directory.members(it), UNSUCCESSFUL, False) for it in named["phases"])
+        guarded = (*terms.guards, *guards, *self._guards(named))
+        terms = _Terms(guarded, (*terms.phases, *phases), terms.flags)
+        return _Gate(tuple(map(self._node, noted)), noted), terms
+
+    def _either(self, names: Sequence[str], node: int, note: Note) -> Iterator[Guard]:
+        for name in names:
+            if len(self._directory.members(name)) > 1:
+                message = f"`or` joins single tasks, and {label(name)} has several"
+                fix = "Name the one task of it whose success counts, such as its last."
+                self.broken.append(BrokenLink(node, note.location, UnresolvedError(message, fix)))
+        yield Guard(self._directory.all_members(names), MEANING["succeeded"], True)
+
+    def _guards(self, named: Mapping[str, Sequence[str]]) -> Iterator[Guard]:
+        needed = [self._directory.members(name) for name in named["needs"]]
         if singles := tuple(members[0] for members in needed if len(members) == 1):
             yield Guard(singles, UNSUCCESSFUL, False)
         for members in needed:
             if len(members) > 1:
                 yield from success_guards(members)
-        if triggers:
+        if triggers := named["on-failure"]:
             yield Guard(self._directory.all_members(triggers), MEANING["failed"], True)
+        if rivals := named["unless"]:
+            yield Guard(self._directory.all_members(rivals), MEANING["done"], False)
 
 
 _Runs = tuple[int, ...]

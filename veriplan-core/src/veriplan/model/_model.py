@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 from typing import TypeVar
 
 from veriplan._data.claim import Step
@@ -20,6 +20,7 @@ from veriplan.model._graph import (
     guard_checker,
     postorder,
 )
+from veriplan.model._stops import add_stops, find_handlers
 from veriplan.model._variables import Variables
 
 T = TypeVar("T")
@@ -40,7 +41,11 @@ class Model:
         self.waits: Sequence[tuple[int, ...]] = graph.waits
         """What each node waits for. Groups, and nodes past the tasks, only join their waits."""
         self.guards: Sequence[tuple[Guard, ...]] = graph.guards
-        """The guards that each task must pass to run, from `needs` and `on-failure`."""
+        """The guards that each task must pass to run. They are all that decides whether it does."""
+        self.stops: Collection[int] = graph.stops
+        """The tasks whose failure skips all that wait for them, but for handlers and `always`."""
+        self.always: Collection[int] = graph.always
+        """The tasks that no stop skips, though they are not handlers. Their own guards count."""
         self.waits_for: Sequence[tuple[str, ...]] = graph.names
         """Each task's direct waits, by name."""
         self.broken: Sequence[BrokenLink] = graph.broken
@@ -48,6 +53,13 @@ class Model:
         """Waits that close a cycle. They are left out of `waits`."""
         self._sequence = list(postorder(range(len(graph.waits)), graph.waits.__getitem__, set()))
         self._cut_cycles(graph)
+        guarded = {at for at in self.leaves if graph.guards[at]}.union(graph.needed_phases)
+        self.handlers = find_handlers(graph, filter(guarded.__contains__, self._sequence))
+        """The tasks that run only after a failure: by `on-failure`, or by needing a handler."""
+        self.own_guards: Sequence[tuple[Guard, ...]] = list(graph.guards)
+        """Each task's guards from its notes and its headings', without those that stops add."""
+        if graph.stops:
+            add_stops(graph, self._sequence, set(self.leaves) - self.handlers - graph.always)
 
     def _cut_cycles(self, graph: Graph) -> None:
         placed: set[int] = set()
@@ -59,6 +71,7 @@ class Model:
         if self.cyclic_waits:
             for node in self.doubtful.intersection(self.leaves):
                 graph.guards[node] = ()
+                graph.needed_phases.pop(node, None)
 
     @cached_property
     def doubtful(self) -> frozenset[int]:
@@ -109,6 +122,11 @@ class Model:
     def precedes(self, first: int, second: int) -> bool:
         """Whether `second` cannot move until `first` is settled."""
         return self.order.precedes(first, second)
+
+    def stopped_by(self, task: int, failed: Iterable[int]) -> list[int]:
+        """List those of some failed tasks whose `stop-on-failure` skips this one."""
+        spared = task in self.handlers or task in self.always
+        return [at for at in failed if not spared and at in self.stops and self.precedes(at, task)]
 
     def upstream(
         self, nodes: Iterable[int], stop: Callable[[int], bool] = lambda _: False
@@ -165,19 +183,27 @@ class Model:
     def chained(self) -> frozenset[int]:
         """The tasks whose cones hold nothing but `needs` on single tasks."""
         found: set[int] = set()
+        plain = cache(lambda it: it.statuses == UNSUCCESSFUL and found.issuperset(it.tasks))
         for task in self.cone(self.leaves):
-            if all(
-                guard.statuses == UNSUCCESSFUL and found.issuperset(guard.tasks)
-                for guard in self.guards[task]
-            ):
+            if all(map(plain, self.guards[task])):
                 found.add(task)
         return frozenset(found)
 
     @cached_property
     def needs(self) -> Order:
         """The order that `needs` alone puts on the chained tasks."""
-        tasks = range(len(self.guards))
-        return Order([tuple(self.inputs(at)) if at in self.chained else () for at in tasks])
+        before: list[Sequence[int]] = [()] * len(self.guards)
+
+        @cache
+        def node(guard: Guard) -> int:  # A whole phase may need another.
+            before.append(guard.tasks)
+            return len(before) - 1
+
+        for task in self.chained:
+            before[task] = [
+                node(it) if len(it.tasks) > 1 else it.tasks[0] for it in self.guards[task]
+            ]
+        return Order(before)
 
     def first_state(self) -> tuple[Status, ...]:
         """Give every task the status `pending`. A group's own entry never changes."""

@@ -16,7 +16,7 @@ from dataclasses import dataclass, replace
 from itertools import combinations, islice, product
 from math import ceil
 
-from veriplan import Claim, Form, Plan, Task
+from veriplan import Claim, Form, Plan
 from veriplan_ir._consistency.problem import Assertion, LeftOut, Section, Sentence
 from veriplan_plans.durations import read_span
 
@@ -42,7 +42,7 @@ def claim_sections(
             demands += (
                 _Demand(number, sentence, form) for form in _smallest_forms(plan, claim.form)
             )
-    durations = {at: found for at, task in enumerate(plan.tasks) if (found := _duration(task))}
+    durations = {at: found for at in range(len(plan.tasks)) if (found := _duration(plan, at))}
     return [_encode(each, durations) for each in _DemandGraph(demands).components()], left_out
 
 
@@ -83,7 +83,7 @@ def _obstacle(plan: Plan, claim: Claim) -> str | None:
         if len(members) != 1 or plan.tasks[members[0]].id != name:
             return "it names a group or a phase, whose members are up to the plan"
     if form.seconds is not None and any(
-        (takes := _duration(plan.tasks[at])) and takes[0] > form.seconds * 1000
+        (takes := _duration(plan, at)) and takes[0] > form.seconds * 1000
         for at in (() if form.right else directory.all_members(form.left))
     ):
         return "its task alone takes longer, which is a matter for the plan and `veriplan check`"
@@ -142,12 +142,15 @@ class _DemandGraph:
                 yield found
 
 
-def _duration(task: Task) -> tuple[int, str] | None:
-    """Give the upper end of a task's `takes` in milliseconds, and the note in words."""
+def _duration(plan: Plan, position: int) -> tuple[int, str] | None:
+    """Give the most that all a task's tries take in milliseconds, and its notes in words."""
+    task = plan.tasks[position]
     notes = [note.value for note in task.notes if note.key == "takes"]
     if len(notes) != 1 or not (span := read_span(notes[0])):
         return None
-    return int(round(span[1] * 1000, 3)), f"{task.label} takes {notes[0]}"
+    tries = plan.directory.tries(position) or 1
+    words = f"{task.label} takes {notes[0]}" + (f", up to {tries} times" if tries > 1 else "")
+    return int(round(span[1] * tries * 1000, 3)), words
 
 
 def _join(operator: str, terms: Iterable[str], empty: str) -> str:

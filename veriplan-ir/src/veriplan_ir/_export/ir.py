@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import groupby
+from itertools import count, groupby
 from typing import Any
 
 from veriplan import (
     Claim,
     Finding,
     Location,
+    Note,
     Passage,
     Phase,
     Plan,
@@ -22,14 +23,11 @@ from veriplan import (
 )
 from veriplan.logic import show
 from veriplan_ir._export.settings import exported_settings
-from veriplan_plans.markdown.notes import read_notes
+from veriplan_plans.markdown.notes import FLAGS, read_notes
 from veriplan_plans.markdown.running_text import sentences
 from veriplan_plans.markdown.statements import read_block
 from veriplan_plans.sentences.formulas import LOGICS
 from veriplan_plans.sentences.reader import read_sentence
-
-VERSION = 1
-
 
 Data = dict[str, Any]
 
@@ -41,12 +39,13 @@ def as_ir(verifier: Verifier) -> Data:
         raise plan.change.errors[0]
     layout = Layout(plan)
     return {
-        "version": VERSION,
+        "version": version_for(plan),
         "name": plan.name,
         "standing": plan.change.standing,
         "skip_specs": plan.change.skip_specs,
         **exported_settings(plan.change),
         "phases": [_phase(phase, layout) for phase in plan.phases],
+        **({"headings": list(_headings(layout))} if layout.headings else {}),
         "tasks": [
             entry
             for phase in plan.phases
@@ -62,6 +61,14 @@ def as_ir(verifier: Verifier) -> Data:
         ],
         "findings": list(map(_finding, plan.findings)),
     }
+
+
+def version_for(plan: Plan) -> int:
+    """Give the oldest version that can hold a plan, so that older tools read all that they can."""
+    new = (*FLAGS, "retries", "unless")
+    notes = (note for task in plan.tasks for note in task.notes)
+    marked = any(task.markers for task in plan.tasks)
+    return 2 if marked or any(note.any_of or note.key in new for note in notes) else 1
 
 
 def meaning(claim: Claim) -> Data:
@@ -96,6 +103,15 @@ def _phase(phase: Phase, layout: Layout) -> Data:
     }
 
 
+def _notes(notes: Iterable[Note]) -> list[Data]:
+    return [{"key": it.key, "value": it.value or "true"} for it in notes if not it.targets]
+
+
+def _headings(layout: Layout) -> Iterator[Data]:
+    for location, (key, notes) in layout.headings.items():
+        yield {"id": key, **_source(location), "notes": _notes(notes)}
+
+
 def _tasks(task: Task, phase: Phase, parent: Task | None, layout: Layout) -> Iterator[Data]:
     yield {
         "id": layout.key(task),
@@ -105,7 +121,8 @@ def _tasks(task: Task, phase: Phase, parent: Task | None, layout: Layout) -> Ite
         "parent": layout.key(parent) if parent else None,
         "checked": task.checked,
         "parallel": task.parallel,
-        "notes": [{"key": it.key, "value": it.value} for it in task.notes if not it.targets],
+        **({"headings": layout.headings_of(task)} if task.markers else {}),
+        "notes": _notes(task.notes),
         # A bullet that holds only notes has gone into `notes` and `edges`.
         "bullets": [each.text for each in task.bullets if read_notes(each)[0]],
     }
@@ -114,26 +131,29 @@ def _tasks(task: Task, phase: Phase, parent: Task | None, layout: Layout) -> Ite
 
 
 def _edges(plan: Plan, layout: Layout) -> Iterator[Data]:
-    def edge(kind: str, ref: Ref, item: Phase | Task, location: Location) -> Data:
+    def edge(kind: str, ref: Ref, to: str, location: Location, choice: int = 0) -> Data:
         start = f"{ref.first}..{ref.last}" if ref.last else ref.first
         return {
-            "id": f"{start} -> {layout.key(item)} ({kind})",
+            "id": f"{start} -> {to} ({kind}{f', choice {choice}' if choice else ''})",
             "kind": kind,
+            **({"choice": choice} if choice else {}),
             "from": ref.first,
             **({"through": ref.last} if ref.last else {}),
-            "to": layout.key(item),
+            "to": to,
             **_source(location),
         }
 
     for first, second in layout.order():
-        yield edge("order", Ref(layout.key(first)), second, second.location)
+        yield edge("order", Ref(layout.key(first)), layout.key(second), second.location)
     for phase in plan.phases:
         for ref in _spelt_out(phase.after or (), plan):
-            yield edge("after", ref, phase, phase.location)
-    for task in plan.tasks:
-        for note in task.notes:
+            yield edge("after", ref, layout.key(phase), phase.location)
+    for key, notes in (*layout.headings.values(), *((layout.key(t), t.notes) for t in plan.tasks)):
+        choices = count(1)
+        for note in notes:
+            choice = next(choices) if note.any_of else 0
             for ref in _spelt_out(note.targets, plan):
-                yield edge(note.key, ref, task, note.location)
+                yield edge(note.key, ref, key, note.location, choice)
 
 
 def _spelt_out(refs: tuple[Ref, ...], plan: Plan) -> Iterator[Ref]:
@@ -236,6 +256,14 @@ class Layout:
         items: tuple[Phase | Task, ...] = (*plan.phases, *plan.tasks)
         names = (*(phase.name for phase in plan.phases), *(task.id for task in plan.tasks))
         self._keys = dict(zip(map(id, items), unique(names), strict=True))
+        self.headings: dict[Location, tuple[str, list[Note]]] = {}
+        """The id and the notes of each heading that has any."""
+        for markers in {id(task.markers): task.markers for task in plan.tasks}.values():
+            for place, notes in groupby(markers, lambda note: note.location):
+                self.headings.setdefault(place, (f"heading {len(self.headings) + 1}", list(notes)))
+
+    def headings_of(self, task: Task) -> list[str]:
+        return list(dict.fromkeys(self.headings[note.location][0] for note in task.markers))
 
     def key(self, item: Phase | Task) -> str:
         return self._keys[id(item)]

@@ -6,6 +6,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import cache
 from typing import Literal
 
 from veriplan import (
@@ -30,10 +31,10 @@ from veriplan import (
     Task,
     Unread,
 )
-from veriplan_ir._export.ir import Layout, meaning, name_in, unique
+from veriplan_ir._export.ir import Layout, meaning, name_in, unique, version_for
 from veriplan_ir._export.records import Record, load
 from veriplan_ir._export.settings import settings_files, verifier_for
-from veriplan_plans.markdown.notes import read_notes
+from veriplan_plans.markdown.notes import FLAGS, MOST_RETRIES, at_odds, failure_note, read_notes
 from veriplan_plans.markdown.running_text import sentences
 from veriplan_plans.markdown.statements import read_block, with_implied
 from veriplan_plans.sentences.formulas import LOGICS
@@ -59,6 +60,9 @@ def read_ir(change: Change, document: Document) -> Plan:
         standing=ir.get("standing", False),
     )
     plan = Plan(change, _read_phases(ir))
+    if ir["version"] < (least := version_for(plan)):
+        message = f"this file has failure notation, which came with version {least}"
+        raise ir.fault("version", message, f"Write `version: {least}`.")
     _confirm_order(ir, plan)
     records = ir.get("requirements", ())
     plan = replace(
@@ -88,20 +92,24 @@ def _findings(ir: Record) -> Iterator[Finding]:
 
 def _read_phases(ir: Record) -> tuple[Phase, ...]:
     tasks, phases = _by_id(ir["tasks"]), _by_id(ir.get("phases", []))
-    members = _members(tasks, phases)
+    members, headings = _members(tasks, phases), _by_id(ir.get("headings", []))
     if tasks and not phases:
         phases["phase 1"] = Record(ir.place("tasks"))
         phases["phase 1"].update(id="phase 1", concurrent=True)
     edges: defaultdict[str, list[Record]] = defaultdict(list)
     for edge in ir.get("edges", ()):
-        if edge["to"] not in tasks and edge["to"] not in phases:
+        if not any(edge["to"] in each for each in (tasks, phases, headings)):
             message = f"`{edge['to']}` is not the id of a task or phase"
             raise edge.fault("to", message, "Correct it, or remove the edge.")
         if edge["kind"] != "order":
             edges[edge["to"]].append(edge)
 
+    marked = _markers(headings, tasks, edges)
+
     def tasks_in(key: str) -> tuple[Task, ...]:
-        return tuple(_task(it, edges[it["id"]], tasks_in(it["id"])) for it in members[key])
+        return tuple(
+            _task(it, edges[it["id"]], tasks_in(it["id"]), marked[it["id"]]) for it in members[key]
+        )
 
     return tuple(_phase(record, edges[key], tasks_in(key)) for key, record in phases.items())
 
@@ -139,7 +147,65 @@ def _ref(edge: Record) -> Ref:
     return Ref(edge["from"], edge.get("through"))
 
 
-def _task(record: Record, edges: list[Record], subtasks: tuple[Task, ...]) -> Task:
+def _markers(
+    headings: dict[str, Record], tasks: dict[str, Record], edges: dict[str, list[Record]]
+) -> dict[str, tuple[Note, ...]]:
+    """Give each task the notes of the headings that it lists. Equal lists share one tuple."""
+
+    @cache
+    def notes_of(keys: tuple[str, ...]) -> tuple[Note, ...]:
+        return tuple(
+            replace(note, location=headings[key].location)
+            for key in keys
+            for note in _notes(headings[key], edges[key])
+        )
+
+    listed = {key: tuple(task.get("headings", ())) for key, task in tasks.items()}
+    for key, task in tasks.items():
+        if listed[key] and (task.get("parent") or not headings.keys() >= set(listed[key])):
+            fix = "List ids from `headings`, and for a subtask list them on its outermost group."
+            raise task.fault("headings", f"task {key} cannot have these headings", fix)
+    used = {key for keys in listed.values() for key in keys}
+    for key, heading in headings.items():
+        if key not in used:
+            raise heading.fault("id", f"no task lists {key}", "Add it to their `headings`.")
+    return {key: notes_of(keys) for key, keys in listed.items()}
+
+
+def _notes(record: Record, edges: list[Record]) -> list[Note]:
+    notes = list(map(_note, record.get("notes", ())))
+    if at_odds(notes):
+        raise record.fault("notes", "these notes say both to stop and to continue", "Keep one.")
+    choices: defaultdict[int, list[Record]] = defaultdict(list)
+    for edge in edges:
+        if "choice" not in edge:
+            notes.append(Note(edge["kind"], str(_ref(edge)), edge.location, (_ref(edge),)))
+        elif edge["kind"] != "needs" or "through" in edge:
+            message = "only a `needs` edge from one task can be a choice"
+            raise edge.fault("choice", message, "Remove `choice`.")
+        else:
+            choices[edge["choice"]].append(edge)
+    for group in choices.values():
+        refs = tuple(map(_ref, group))
+        notes.append(Note("needs", " or ".join(map(str, refs)), group[0].location, refs, True))
+    return notes
+
+
+def _note(record: Record) -> Note:
+    key, value = record["key"], record["value"]
+    if key in FLAGS and value == "true":
+        return Note(key, "", record.location)
+    if key not in (*FLAGS, "retries"):
+        return Note(key, value, record.location)
+    if note := failure_note(key, value, record.location):
+        return note
+    fix = "Write `true`, or remove the note." if key in FLAGS else f"Write 0 to {MOST_RETRIES}."
+    raise record.fault("value", f"`{key}` cannot be `{value[:60]}`", fix)
+
+
+def _task(
+    record: Record, edges: list[Record], subtasks: tuple[Task, ...], markers: tuple[Note, ...]
+) -> Task:
     bullets = tuple(record.passage("bullets", each) for each in record.get("bullets", ()))
     misplaced = read_notes(record.passage("text"))[1]
     for words, found, _ in map(read_notes, bullets):
@@ -148,17 +214,16 @@ def _task(record: Record, edges: list[Record], subtasks: tuple[Task, ...]) -> Ta
     if misplaced:
         message = f"{misplaced[0]} would be only text here"
         raise record.fault("text", message, "Move it to `edges`, or to the task's `notes`.")
-    notes = [Note(it["key"], it["value"], it.location) for it in record.get("notes", ())]
-    notes += [Note(it["kind"], str(_ref(it)), it.location, (_ref(it),)) for it in edges]
     return Task(
         id=name_in(record["id"]) or None,
         text=record.get("text", ""),
         location=record.location,
         checked=record.get("checked", False),
         parallel=record.get("parallel", False),
-        notes=tuple(notes),
+        notes=tuple(_notes(record, edges)),
         subtasks=subtasks,
         bullets=bullets,
+        markers=markers,
     )
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from itertools import chain
 
 from veriplan import (
     ChangeReport,
@@ -14,9 +15,10 @@ from veriplan import (
     Verifier,
 )
 from veriplan.model import Model
-from veriplan.wording import label, read_id
+from veriplan.wording import PHASE, label, read_id
 from veriplan_ir._constraints import LANGUAGE
 from veriplan_ir._export.ir import Data, as_ir
+from veriplan_plans.markdown.notes import FLAGS
 
 _BACKGROUND = ("proposal.md", "design.md")
 
@@ -60,6 +62,9 @@ def variables(
     }
 
 
+_ABOUT_FAILURE = (*FLAGS, "retries")
+
+
 class _View:
     """The IR as seen from the tasks in `focus`, or from all. Tasks are known by position."""
 
@@ -68,9 +73,10 @@ class _View:
         self._tasks: list[Data] = ir["tasks"]
         self._several_files = len(model.plan.change.task_files) > 1
         self._phases = {each["id"]: each["title"] for each in ir["phases"]}
-        self._guards: defaultdict[tuple[str, str], list[str]] = defaultdict(list)
+        self._headings = {each["id"]: each for each in ir.get("headings", ())}
+        self._edges: defaultdict[str, list[Data]] = defaultdict(list)
         for edge in ir["edges"]:
-            self._guards[edge["to"], edge["kind"]].append(label(edge["from"]))
+            self._edges[edge["to"]].append(edge)
         self._claims: defaultdict[int, list[Data]] = defaultdict(list)
         for requirement in ir["requirements"]:
             for claim in requirement["claims"]:
@@ -97,7 +103,8 @@ class _View:
     def task(self, position: int) -> Data:
         entry, lineage = self._tasks[position], self._directory.lineage(position)
         around = [self._tasks[each] for each in reversed(lineage)]
-        triggers = (self._guards[each["id"], "on-failure"] for each in around)
+        around[:0] = (self._headings[key] for key in around[0].get("headings", ()))
+        notes = [it for each in around for it in each["notes"] if it["key"] not in _ABOUT_FAILURE]
         awaited = self._model.waits_for[position]
         claims = {(each["requirement"], each["text"]): each for each in self._claims[position]}
         return self._summary(position) | {
@@ -106,10 +113,36 @@ class _View:
             "phase_name": self._directory.phase(position).name,
             "groups": list(map(self._summary, reversed(lineage[1:]))),
             "waits_for": [self._label(name, entry["file"]) for name in awaited],
-            "needs": [name for each in around for name in self._guards[each["id"], "needs"]],
-            "on_failure": [names for names in triggers if names],
-            "notes": [f"{it['key']}: {it['value']}" for each in around for it in each["notes"]],
+            **self._guards(around),
+            "stops": position in self._model.stops,
+            "unstoppable": bool(self._model.stops) and self._is_unstoppable(position),
+            "stoppable": self._model.guards[position] != self._model.own_guards[position],
+            "tries": self._directory.tries(position),
+            "notes": [f"{it['key']}: {it['value']}" for it in notes],
             "claims": list(claims.values()),
+        }
+
+    def _is_unstoppable(self, position: int) -> bool:
+        return position in self._model.always or position in self._model.handlers
+
+    def _guards(self, around: Sequence[Data]) -> Data:
+        """Name the tasks in the edges that lead to a task, its groups and its headings."""
+        lists: defaultdict[tuple[str, str, int], list[str]] = defaultdict(list)
+        for edge in (edge for each in around for edge in self._edges[each["id"]]):
+            kind = "choices" if "choice" in edge else edge["kind"]
+            if kind == "needs" and edge["to"] in self._headings and edge["from"].startswith(PHASE):
+                kind = "phases"
+            lists[kind, edge["to"], edge.get("choice", 0)].append(label(edge["from"]))
+
+        def each_list(kind: str) -> list[list[str]]:
+            return [names for key, names in lists.items() if key[0] == kind]
+
+        return {
+            "needs": list(chain(*each_list("needs"))),
+            "needs_phases": list(chain(*each_list("phases"))),
+            "needs_one_of": each_list("choices"),
+            "on_failure": each_list("on-failure"),
+            "unless": list(chain(*each_list("unless"))),
         }
 
     def awaited(self, chosen: Sequence[int]) -> list[Data]:

@@ -19,10 +19,13 @@ if TYPE_CHECKING:
 def veriplan_check(
     model: Model, settings: Settings, claims: Callable[[Statement], Sequence[Claim]]
 ) -> Iterator[Finding]:
+    from veriplan_plans.checks.failures import failure_paths
     from veriplan_plans.checks.seven import seven_checks
     from veriplan_plans.checks.structure import structure
 
     yield from structure(model, settings, claims)
+    statements = (each for item in model.plan.requirements for each in item.statements)
+    yield from failure_paths(model, any(each.forms or each.formula for each in statements))
     yield from seven_checks(model.plan, settings, claims)
 
 
@@ -36,7 +39,7 @@ def veriplan_checklist(plan: Plan, settings: Settings) -> Sequence[Rule]:
 @hookimpl
 def veriplan_rules() -> list[Rule]:
     from veriplan import Rule
-    from veriplan_plans.checks import drafts, seven, structure
+    from veriplan_plans.checks import drafts, failures, seven, structure
 
-    modules = (seven, structure, drafts)
+    modules = (seven, structure, failures, drafts)
     return [it for module in modules for it in vars(module).values() if isinstance(it, Rule)]

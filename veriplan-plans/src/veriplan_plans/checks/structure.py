@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 
-from veriplan import Claim, Finding, Plan, Rule, Settings, Statement, Unread
+from veriplan import Claim, Finding, Rule, Settings, Statement, Unread
 from veriplan.logic import Always, And, Atom, Eventually, Implies, show
 from veriplan.model import Model
 from veriplan_plans.sentences.examples import ORDER, TWO_TASKS
@@ -30,7 +30,7 @@ def structure(
                 if statement.formula and (claim.problem or claim.formula is statement.formula):
                     yield from textbook_response(statement, requirement.id)
                 if ticked:
-                    yield from contradicting_ticks(plan, claim, requirement.id)
+                    yield from contradicting_ticks(model, claim, requirement.id)
 
 
 AMBIGUOUS_TASK = Rule(
@@ -47,7 +47,7 @@ AMBIGUOUS_TASK = Rule(
 
 
 def broken_notes(model: Model) -> Iterator[Finding]:
-    for link in model.broken:
+    for link in {(it.location, it.error.message): it for it in model.broken}.values():
         rule = AMBIGUOUS_TASK if link.error.doubled else UNKNOWN_TASK
         yield rule.finding(link.error.message, link.location, link.error.fix, unread=_BROKEN_ORDER)
 
@@ -130,9 +130,9 @@ TICK_ORDER = Rule(
 )
 
 
-def contradicting_ticks(plan: Plan, claim: Claim, requirement: str) -> Iterator[Finding]:
+def contradicting_ticks(model: Model, claim: Claim, requirement: str) -> Iterator[Finding]:
     """Ticks never change a verdict, but may show that the work went against a claim."""
-    form, directory = claim.form, plan.directory
+    form, plan, directory = claim.form, model.plan, model.plan.directory
     if form is None or form.kind != "order":
         return
 
@@ -143,8 +143,7 @@ def contradicting_ticks(plan: Plan, claim: Claim, requirement: str) -> Iterator[
         """An unused rollback stays unticked, and does not hold its phase back."""
         members = directory.members(name)
         for at in members:
-            optional = any(note.key == "on-failure" for note in plan.tasks[at].notes)
-            if not ticked(at) and not (optional and len(members) > 1):
+            if not ticked(at) and not (at in model.handlers and len(members) > 1):
                 yield at
 
     late = next(filter(ticked, directory.all_members(form.right)), None)

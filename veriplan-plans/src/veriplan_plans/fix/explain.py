@@ -163,7 +163,7 @@ def guard_notes(model: Model, position: int) -> list[tuple[int, Note]]:
         (holder, note)
         for holder in model.plan.directory.lineage(position)
         for note in model.plan.tasks[holder].notes
-        if note.key in ("needs", "on-failure")
+        if note.key in ("needs", "on-failure", "unless")
     ]
 
 
@@ -177,18 +177,28 @@ def _placed(model: Model, position: int) -> str:
 
 
 def _guard(model: Model, position: int) -> Cause | None:
-    notes = [note for _, note in guard_notes(model, position)]
+    directory = model.plan.directory
+    notes = [note for note in directory.notes(position) if note.targets and note.key != "after"]
+    terms = [_condition(model, note) for note in notes]
+    if stops := model.stopped_by(position, sorted(model.stops)):
+        notes += (note for note in directory.notes(stops[-1]) if note.key == "stop-on-failure")
+        stop = "each earlier task" if stops[1:] else directory.tasks[stops[0]].label
+        terms.append(f"{stop}, with `stop-on-failure`, does not fail")
     if not notes:
         return None
-    terms = [
-        f"{labels(names)} {'succeeds' if len(names) == 1 else 'succeed'}"
-        if note.key == "needs"
-        else f"{labels(names, 'or')} fails"
-        for note in notes
-        for names in [[name for ref in note.targets for name in model.plan.directory.resolve(ref)]]
-    ]
     text = f"{_placed(model, position)} is skipped unless {' and '.join(terms)}"
     return Cause(text, notes[0].location)
+
+
+def _condition(model: Model, note: Note) -> str:
+    names = [name for ref in note.targets for name in model.plan.directory.resolve(ref)]
+    if note.key == "on-failure":
+        return f"{labels(names, 'or')} fails"
+    if note.key == "unless":
+        return f"{labels(names)} {'are' if names[1:] else 'is'} skipped"
+    if note.any_of:
+        return f"{labels(names, 'or')} succeeds"
+    return f"{labels(names)} {'succeed' if names[1:] else 'succeeds'}"
 
 
 def _carries_on(model: Model, first: int, second: int) -> Cause:

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
-from veriplan import ORDER_KEYS, Note, Passage, Ref, Rule
+from veriplan import ORDER_KEYS, Location, Note, Passage, Ref, Rule
 from veriplan.wording import PHASE, narrow
 from veriplan_plans.sentences.opaque import hide_code
 from veriplan_plans.sentences.patterns import lazy
@@ -17,6 +17,12 @@ from veriplan_plans.sentences.words import CJK_AND, CJK_TASK
 ONLY_TEXT = "If it is only text, put it in a code span or a fenced block."
 DATA_KEYS = frozenset({"takes", "success", "reads", "writes", "sets", "requires", "uses"})
 """These keep their values for plugins, which may declare more."""
+FLAGS = ("stop-on-failure", "continue-on-failure", "always")
+"""These have no value."""
+MOST_RETRIES = 99
+_KEYS = "|".join((*ORDER_KEYS, *sorted(DATA_KEYS), "retries"))
+_FLAG = lazy(rf"[\s*_]*({'|'.join(FLAGS)})[\s*_]*(?=[;,]|$)", re.IGNORECASE)
+_NEAR_FLAG = lazy(r"(?:stop|continue)\W?on\W?(?:fail|err)", re.IGNORECASE)
 
 _GROUP = lazy(r"\(([^()]*)\)")
 _KEYED = lazy(
@@ -26,12 +32,10 @@ _KEYED = lazy(
 )
 _JOINT = lazy(
     r";|,(?=[\s*_]{0,9}(?:depends\s+on\b|[a-z][a-z _-]{0,20}\*{0,2} ?:\*{0,2}\s"
-    rf"|(?:{'|'.join((*ORDER_KEYS, *DATA_KEYS))})\*{{0,2}} ?:))",
+    rf"|(?:{_KEYS})\*{{0,2}} ?:)|{_FLAG.pattern})",
     re.IGNORECASE,
 )
-_INNER_KEY = lazy(
-    rf"(?:{'|'.join((*ORDER_KEYS, *DATA_KEYS))})[*_]{{0,3}} ?:|depends on\b", re.IGNORECASE
-)
+_INNER_KEY = lazy(rf"(?:{_KEYS})[*_]{{0,3}} ?:|depends on\b|{_NEAR_FLAG.pattern}", re.IGNORECASE)
 _NAME = rf"(?:(phases? )|tasks? )?t?({DOTTED}|\d+)"
 _TARGET = lazy(rf"{_NAME}(?: ?(?:[{DASHES}]|--|\.\.|through|to) ?{_NAME})?\.?")
 
@@ -59,8 +63,8 @@ class Noted(NamedTuple):
 def read_notes(source: Passage, keys: frozenset[str] = DATA_KEYS) -> Noted:
     """Take the notes out of a task's text.
 
-    Parentheses are read if each part of them is `key: value`, and the keys that nobody knows stay
-    text. Words with no key could qualify the notes beside them, so then none is read.
+    Parentheses are read if each part of them is a flag or `key: value`, and the keys that nobody
+    knows stay text. Words with no key could qualify the notes beside them, so then none is read.
     """
     text = narrow(source.text)
     if "(" not in text:
@@ -72,7 +76,11 @@ def read_notes(source: Passage, keys: frozenset[str] = DATA_KEYS) -> Noted:
         spans = list(_parts(group))
         parts = [Passage(text, source.file, source.anchors).cut(*span) for span in spans]
         read = [_note(part, keys) for part in parts]
-        if not any(read) or not all(_KEYED.match(part.text) for part in parts):
+        if not any(read) or not all(
+            it or _KEYED.match(part.text) for it, part in zip(read, parts, strict=True)
+        ):
+            continue
+        if at_odds([*notes, *filter(None, read)]):
             continue
         notes += filter(None, read)
         start, end = _with_emphasis(text, *group.span())
@@ -84,6 +92,11 @@ def read_notes(source: Passage, keys: frozenset[str] = DATA_KEYS) -> Noted:
         done = end
     description = " ".join("".join((*pieces, source.text[done:])).split())
     return Noted(description, notes, blanked(source, rest))
+
+
+def at_odds(notes: Iterable[Note]) -> bool:
+    """Whether the notes of one task or heading say both to stop and to continue."""
+    return {note.key for note in notes}.issuperset(FLAGS[:2])
 
 
 def blanked(source: Passage, spans: list[tuple[int, int]]) -> Passage:
@@ -136,14 +149,40 @@ def read_targets(value: str, *, any_of: bool = False, phases: bool = False) -> t
     return tuple(refs)
 
 
+def order_note(key: str, value: str, location: Location, *, heading: bool = False) -> Note | None:
+    """Read a note that names tasks. On a heading, a bare number is a phase.
+
+    `needs` takes a list or alternatives, never both: `1.1, 1.2 or 1.3` could mean two things.
+    """
+    if heading:
+        value = re.sub(r"(?<![\w.])(?<!task )(?<!phase )(?=\d+[a-z]?(?![\w.]))", PHASE, value)
+    choices = re.split(r",? or ", value.lower()) if key == "needs" else [value]
+    read = [read_targets(each, any_of=key in ("on-failure", "unless")) for each in choices]
+    any_of = len(read) > 1
+    if not all(read) or (any_of and any(refs[1:] or refs[0].last for refs in read)):
+        return None
+    return Note(key, value, location, tuple(ref for refs in read for ref in refs), any_of)
+
+
+def failure_note(key: str, value: str, location: Location) -> Note | None:
+    """Read a flag or `retries`."""
+    counted = key == "retries" and re.fullmatch(r"[0-9]{1,9}", value)
+    if (key in FLAGS and not value) or (counted and int(value) <= MOST_RETRIES):
+        return Note(key, value, location)
+    return None
+
+
 def _note(part: Passage, keys: frozenset[str]) -> Note | None:
+    if flag := _FLAG.fullmatch(part.text):
+        return Note(flag[1].lower(), "", part.location)
     if not (keyed := _KEYED.match(part.text)):
         return None
     key, value = " ".join(keyed[1].lower().split()), " ".join(part.text[keyed.end() :].split())
     key = "after" if key == "depends on" else key
     if key in ORDER_KEYS:
-        targets = read_targets(value, any_of=key == "on-failure")
-        return Note(key, value, part.location, targets) if targets else None
+        return order_note(key, value, part.location)
+    if key == "retries":
+        return failure_note(key, value.strip("*`"), part.location)
     # A second note must not vanish into the value of the first.
     hides = _INNER_KEY.search(hide_code(value)) or (key == "requires" and read_targets(value))
     return Note(key, value, part.location) if key in keys and value and not hides else None

@@ -7,10 +7,30 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import accumulate
 
-from veriplan import MAX_TASKS, Document, Finding, InputError, Location, Phase, Ref, Rule, Unread
+from veriplan import (
+    MAX_TASKS,
+    ORDER_KEYS,
+    Document,
+    Finding,
+    InputError,
+    Location,
+    Note,
+    Phase,
+    Ref,
+    Rule,
+    Unread,
+)
 from veriplan.wording import narrow, within_edits
 from veriplan_plans.markdown.blocks import BOX, Block
-from veriplan_plans.markdown.notes import MISSPELT_NOTE, ONLY_TEXT, read_targets
+from veriplan_plans.markdown.near_flags import near_flags
+from veriplan_plans.markdown.notes import (
+    MISSPELT_NOTE,
+    ONLY_TEXT,
+    at_odds,
+    failure_note,
+    order_note,
+    read_targets,
+)
 from veriplan_plans.markdown.tasks import MISPLACED_TASK, Draft, Prose, checkbox, gather, id_of
 from veriplan_plans.sentences.opaque import hide_code
 from veriplan_plans.sentences.patterns import lazy
@@ -22,12 +42,15 @@ _NUMBER = lazy(
 )
 _BRACKETS = lazy(r"\\?\[([^\[\]]*?)\\?\](?![(])")
 _CONCURRENT = ("concurrent", "parallel")
+_GUARDS = ("needs", "unless", "onfailure", "onfail", "onerror", "iffails", "iffailed")
+_NAMES_A_STEP = lazy(r":\s*(?:phases? |tasks? |t)?\d|^\W*on.?fail\w*\W*$")
 _CONCURRENT_WORD = lazy(r"\b(?:concurrent(?:ly)?|parallel)\b", re.IGNORECASE)
 _WAITING = lazy(
-    r"[(\[] ?(?:after|needs|depends(?: on)?|on-failure):? ?(?:phases? )?(?:t?\d|none\b)"
+    r"[(\[] ?(?:after|needs|depends(?: on)?|on.?failure|unless):? ?(?:phases? )?(?:t?\d|none\b)"
     r"|after ?: ?(?:\d|none\b)",
     re.IGNORECASE,
 )
+_MARKER_JOINT = lazy(r";|,(?= ?(?!and |or |phases? |tasks? |t\d)[a-z])")
 _OTHER_MARKER = lazy(r"\[(?:p|unordered|any order)\]|(?:\s[-–—]+ |<)(?:concurrent|parallel)>?$")
 """Other ways to write `[concurrent]`, with a task's `[P]` among them."""
 _BRACKETED = lazy(r"(?=[\[{]([^\]}]{1,60})|\(([^)]{1,60}))|(\S{1,20})[\]}]")
@@ -56,6 +79,10 @@ class Section:
     number: str | None = None
     concurrent: bool = False
     after: tuple[Ref, ...] | None = None
+    notes: tuple[Note, ...] = ()
+    """Those that it gives to each task under it. They do not make those one phase."""
+    gives_notes: bool = False
+    """Some task is there to take them."""
     block: Block | None = None
     remarks: list[Finding] = field(default_factory=list)
     slips: list[str] = field(default_factory=list)
@@ -105,8 +132,17 @@ def _near_markers(text: str) -> Iterator[str]:
         spellings = (first, words, words.replace(":", ""), text[found.start() :][:20])
         for letters in (re.sub(r"[^a-z]", "", each.partition(":")[0]) for each in spellings):
             waits = within_edits(letters, "after", 1) and re.search(r"\d|no|:", words)
-            if waits or any(within_edits(letters, each, 2) for each in _CONCURRENT):
+            if (
+                waits
+                or any(within_edits(letters, each, 2) for each in _CONCURRENT)
+                or (
+                    _NAMES_A_STEP.search(words)
+                    and any(within_edits(letters, it, 1) for it in _GUARDS)
+                )
+            ):
                 yield f"[{words.strip('[(')}] is not a marker, so it changes nothing"
+    for (start, end), meant in near_flags(text):
+        yield f'"{text[start:end].strip()}" is not read as [{meant}], so it changes nothing'
     if other := _OTHER_MARKER.search(text):
         yield f'"{other[0].strip()}" is not a marker of a heading, so it changes nothing'
     if _WAITING.search(text):
@@ -115,19 +151,44 @@ def _near_markers(text: str) -> Iterator[str]:
 
 def _read_markers(text: str, section: Section) -> bool:
     """Take in what one pair of brackets holds, if it holds nothing but markers."""
-    concurrent, after = False, None
-    for part in re.split(r";|,(?= ?[ac]|\s?par)", " ".join(text.split())):
+    concurrent, after, notes = False, None, section.notes
+    for part in _MARKER_JOINT.split(" ".join(text.split())):
         key, _, value = map(str.strip, part.partition(":"))
         if key in _CONCURRENT and not value:
             concurrent = True
         elif key == "after" and (value == "none" or read_targets(value, phases=True)):
             after = read_targets(value, phases=True)
+        elif (note := _marker_note(key, value, section.location)) and not at_odds((*notes, note)):
+            notes += (note,)
         else:
             return False
+    section.notes = notes
     section.concurrent |= concurrent
     if after is not None:
         section.after = (*(section.after or ()), *after)
     return True
+
+
+def _marker_note(key: str, value: str, location: Location) -> Note | None:
+    if key in ORDER_KEYS and key != "after":
+        return order_note(key, value, location, heading=True)
+    return failure_note(key, value, location)
+
+
+def _hand_down(sections: Sequence[Section]) -> None:
+    """Give each task the notes of the headings above it. The title's cover its whole file."""
+    title = next((each for each in sections[1:2] if each.level == 1 and not each.number), None)
+    shared: dict[tuple[Note, ...], tuple[Note, ...]] = {}
+    for section in sections:
+        around = [*section.above, section]
+        if title and not title.drafts and all(each is not title for each in around):
+            around.insert(0, title)
+        notes = tuple(note for each in around for note in each.notes)
+        notes = shared.setdefault(notes, notes)
+        for draft in section.drafts:
+            draft.markers = notes
+        for each in around if section.drafts else ():
+            each.gives_notes = True
 
 
 _LIST_NUMBER = lazy(r"[ \t>]*(\d{1,9})[.)]")
@@ -135,7 +196,8 @@ _BOX_LINE = rf"^[ \t>]*(?:[-*+]|\d{{1,9}}[.)])[ \t]*{BOX.pattern}"
 _SURE_TASK_LINE = lazy(rf"{_BOX_LINE}[ \t*]*(?:T\d|\d+\.\d)|^[-*+] {BOX.pattern}", re.MULTILINE)
 """A box with an id, or at the margin. Any other may be a step of the task above it."""
 _WRITE_MARKER = (
-    f"Write [concurrent], [after: 1, 2] or [after: none] on its tasks' heading. {ONLY_TEXT}"
+    "Write [concurrent], [after: 1, 2], [after: none], [stop-on-failure], [always], [needs: 2] or "
+    f"[on-failure: 1.3, 4] on its tasks' heading. {ONLY_TEXT}"
 )
 
 
@@ -157,7 +219,10 @@ def read_phases(
     files: Mapping[Document, Sequence[Block]], keys: frozenset[str]
 ) -> tuple[tuple[Phase, ...], list[Finding], list[Prose]]:
     """Read task files as one plan. A heading reaches no further than its own file."""
-    everything = [each for file, blocks in files.items() for each in _sections(file, blocks)]
+    everything: list[Section] = []
+    for file, blocks in files.items():
+        _hand_down(in_file := _sections(file, blocks))
+        everything += in_file
     findings: list[Finding] = []
     sections = _fold_marked(everything, findings)
     prose: list[Prose] = []
@@ -245,7 +310,8 @@ def _is_above_boxes(block: Block, section: Section) -> bool:
 
 def _as_group(section: Section, ids: Collection[str]) -> Draft | None:
     """Give the task that a heading is, if no box has its id and none under it has any."""
-    group = _heading_task(section.block) if section.block and not section.marked else None
+    plain = not (section.marked or section.notes)
+    group = _heading_task(section.block) if section.block and plain else None
     name = group.numbered if group else None
     if not name or name["id"] in ids or any(draft.numbered for draft in section.drafts):
         return None
@@ -370,10 +436,13 @@ def _read_around(
         around = own or (*before[-1:], *after)
         yield section.location, around
         findings += section.remarks if own else ()
-        if section.marked and not own:
+        idle = (section.marked and not own) or (section.notes and not section.gives_notes)
+        if idle:
             section.slips.append("this heading has a marker, but no task is under it")
-        if section.slips and (own or section.marked):
-            slip, place, unread = section.slips[0], section.location, Unread("order", around)
+        is_title = section.level == 1 and not section.above and not section.number
+        if section.slips and (own or idle or is_title):
+            slip, place = section.slips[0], section.location
+            unread = Unread("order", None if is_title and not own else around)
             findings.append(MISSPELT_NOTE.finding(slip, place, _WRITE_MARKER, unread=unread))
         if section.block and not section.slips:
             heading = replace(section.block.source, text=section.title)

@@ -197,7 +197,7 @@ class StatedOrder:
                 key = "on-failure" if bool(fails) != (negated or "unless" in gap) else "needs"
                 yield subject, f"add ({key}: {names}) to {self._label(subject)}"
         elif _GUARD_KEY.search(gap):
-            yield subject, f"use (needs: {names}) or (on-failure: {names})"
+            yield subject, f"use (needs: {names}), (on-failure: {names}) or (unless: {names})"
         elif _LEADS.search(gap) and not negated:
             tasks = self._model.plan.tasks
             ids = tuple(filter(None, (tasks[each].id for each in subject[-3:])))

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
-from veriplan import Location, Passage, Rule, Task
+from veriplan import Location, Note, Passage, Rule, Task
 from veriplan.wording import narrow
 from veriplan_plans.markdown.blocks import BOX, Block
 from veriplan_plans.markdown.notes import read_notes
@@ -66,6 +66,7 @@ class Draft:
     asides: list[Passage] = field(default_factory=list)
     """The paragraphs under a heading that is a task."""
     subtasks: list[Draft] = field(default_factory=list)
+    markers: tuple[Note, ...] = ()
     numbered: re.Match[str] | None = field(init=False)
     location: Location = field(init=False)
 
@@ -108,6 +109,7 @@ class Draft:
             subtasks=tuple(draft.finish(keys, around, prose) for draft in self.subtasks),
             bullets=tuple(self.bullets),
             source=source,
+            markers=self.markers,
         )
 
 

@@ -25,11 +25,13 @@ from veriplan.model import Model
 from veriplan.wording import narrow, within_edits
 from veriplan_plans.durations import read_span
 from veriplan_plans.markdown.blocks import BOX
+from veriplan_plans.markdown.near_flags import near_flags
 from veriplan_plans.markdown.notes import (
     DATA_KEYS,
     MISSPELT_NOTE,
     ONLY_TEXT,
     blanked,
+    order_note,
     read_notes,
     read_targets,
 )
@@ -45,6 +47,7 @@ _ALIASES = {
     "after": "dependson depends deps dependencies blockedby waitsfor waitfor prerequisite prereq",
     "needs": "requires",
     "on-failure": "iffailed iffails onfail onerror",
+    "unless": "skipif",
 }
 _WORDS = frozenset({"user", "users", "used", "seeds", "steps", "ready", "tasks", "heads", "leads"})
 """Each is one letter from a key, and more likely meant as written."""
@@ -131,15 +134,19 @@ def _fits(key: str, value: str, *, keyed: bool) -> bool:
 
 
 def _problem(note: Note, *, exact: bool) -> str:
-    if note.key in ORDER_KEYS and not read_targets(note.value, any_of=note.key == "on-failure"):
+    if note.key in ORDER_KEYS and not order_note(note.key, note.value, note.location):
+        if note.key == "needs" and note.targets:
+            return "`or` joins single tasks, and cannot share a note with a list or a range"
         return "it holds more than task ids"
     if exact:
         return "it does not stand in its task's parentheses, with nothing but notes beside it"
     return "that is not how the key is written"
 
 
-_WORTH_A_LOOK = lazy(r"[\d:#(\[\]){}（【]|(?i:parallel|concurrent|simultaneous|same time|order)")
-_NOTE_OR_LINE = lazy(r"[(\[{;,:\n]")
+_WORTH_A_LOOK = lazy(
+    r"[\d:#(\[\]){}（【]|(?i:parallel|concurrent|simultaneous|same time|order|on.failure)"
+)
+_NOTE_OR_LINE = lazy(r"[(\[{;,:\n]|(?i:on.failure)")
 _BOX_LINE = lazy(rf"[^\w\n]{{0,9}}(?:\w[^\w\n]{{0,3}})?{BOX.pattern}[ \t]+\S")
 _ID_LINE = lazy(
     rf"(?P<box>.{{0,10}}?(?:[\[\]☐☑)][ \t]+|\]))?[*|\s]*T?(?P<id>{DOTTED}|(?<=T)\d+)\b[.:*]*\s"
@@ -235,6 +242,8 @@ class UnreadTasks:
         near = [each for each in near if each.keyed or self._is_about_the_plan(each.meant)]
         yield from (self._near_note(each, prose) for each in near)
         source = blanked(source, [each.span for each in near])
+        if prose.kind != "heading":
+            yield from _near_flags(source, prose)
         if may_state_order(source.text):
             stated, own = StatedOrder(self._model), self._own(prose)
             for lack in stated.lacks(source, own, lead, of_task=prose.kind == "task"):
@@ -312,6 +321,8 @@ class UnreadTasks:
         message = f"({written}) is read as text, not as a note: {near.problem}"
         if note.key in ORDER_KEYS and "more than" in near.problem:
             fix = f"List only ids, as in ({note.key}: 1.1, 1.2), and split notes with `;`."
+        elif "`or`" in near.problem:
+            fix = "Split it into notes that must all be met: (needs: 1.1; needs: 1.2 or 1.3)."
         else:
             fix = f"Write {note} on the task's line."
         fix += f" {ONLY_TEXT}"
@@ -320,6 +331,22 @@ class UnreadTasks:
                 return MISSPELT_NOTE.finding(message, note.location, fix, evidence="heuristic")
         unread = Unread("order", prose.own if prose.kind == "task" else prose.around, (note,))
         return MISSPELT_NOTE.finding(message, note.location, fix, unread=unread)
+
+
+def _near_flags(source: Passage, prose: Prose) -> Iterator[Finding]:
+    for span, meant in near_flags(hide_code(narrow(source.text))):
+        words = source.cut(*span)
+        written, of_task = " ".join(words.text.split()), prose.kind == "task"
+        problem = "that is not how it is written"
+        if written.lower() == meant:
+            problem = "it is not in its task's parentheses, beside notes that agree with it"
+        where = f"({meant}) on the task's line" if of_task else f"[{meant}] on a heading"
+        yield MISSPELT_NOTE.finding(
+            f"({written}) is read as text, not as a note: {problem}",
+            words.location,
+            f"Write {where}. {ONLY_TEXT}",
+            unread=Unread("order", prose.own if of_task else prose.around or None),
+        )
 
 
 def _in_list(tasks: Sequence[Task], parent: Task | None = None) -> Iterator[Finding]:

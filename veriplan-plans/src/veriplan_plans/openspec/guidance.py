@@ -54,6 +54,12 @@ RULES = {
         "another succeeded, `(needs: 1.1)`, only if another failed, `(on-failure: 1.2)`, or "
         "just later, `(after: 2.1, 2.2)`. A claim that says succeed or fails takes such a note. "
         "Several notes share one pair of parentheses, split by a semicolon.",
+        "To stop at a failure, write `(stop-on-failure)` on a task, or `[stop-on-failure]` on a "
+        "heading or the title: all that waits for the failed task is skipped, but for rollback "
+        "steps and tasks with `(always)`. Put a rollback under a heading with `[on-failure: 2]`, "
+        "and chain its steps with `needs`. A step with a fallback takes `(continue-on-failure)`, "
+        "and the next one `(needs: 1.1 or 1.2)`. `(unless: 5.1)` skips a task if 5.1 ran, and "
+        "`(retries: 2)` allows three tries.",
         "End a heading with `[concurrent]` if its tasks may overlap, and with `[after: 1]` if it "
         "waits for that phase instead of the one above. Put `[P]` after the ids of neighbouring "
         "tasks that may overlap.",

@@ -177,7 +177,7 @@ def _schedule(version: Version) -> _Schedule:
     """Find the waves and the critical path, counting every task as if it runs."""
     leaves = version.model.leaves
     names = distinct_names(version.plan)
-    takes = {at: span[1] for at in leaves if (span := version.notes.tasks[at].takes)}
+    takes = {at: span[1] for at in leaves if (span := version.notes.tasks[at].one_try)}
     timed = len(takes) == len(leaves)
     depth: dict[int, int] = {}
     finish: dict[int | None, float] = {None: 0}

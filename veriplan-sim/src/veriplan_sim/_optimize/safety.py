@@ -83,6 +83,13 @@ class Version:
         return members(form.left), members(form.right)
 
     @cached_property
+    def _stops(self) -> dict[int, int]:
+        """The stops that can skip each task. A wait for one says whether to run, not only when."""
+        model, stops = self.model, mask(self.model.stops)
+        spared = model.handlers.union(model.always)
+        return {at: 0 if at in spared else before & stops for at, before in self.before.items()}
+
+    @cached_property
     def required(self) -> dict[int, int]:
         """What each task must go on waiting for, directly or not."""
         tied = defaultdict(int, self._sharing())
@@ -96,7 +103,7 @@ class Version:
         for task, before in self.before.items():
             kept = before
             if task in self.data:
-                kept &= undeclared | tied[task] | mask(self.model.inputs(task))
+                kept &= undeclared | tied[task] | mask(self.model.inputs(task)) | self._stops[task]
             required[task] = kept | union(required[each] for each in latest(kept, required))
         return required
 
@@ -115,11 +122,16 @@ class Version:
             (
                 (task.id, task.text, task.checked, len(task.subtasks)),
                 self.plan.directory.phase(at).id,
-                [str(note) for note in task.notes if note.key != "after"],
+                [str(note) for note in task.markers + task.notes if note.key != "after"],
             )
             for at, task in enumerate(self.plan.tasks)
         ]
-        return [tasks, self.model.guards, [each.claim.text for each in self.results]]
+        return [
+            tasks,
+            self.model.own_guards,
+            self._stops,
+            [each.claim.text for each in self.results],
+        ]
 
     def objection(self, new: Version, *, same_runs: bool) -> str | None:
         """Say why `new` may not take this version's place, if it may not."""

@@ -14,8 +14,9 @@ from unicodedata import normalize
 from veriplan import Directory, InputError, Ref, UnresolvedError, find_targets
 from veriplan.cli import chosen_targets, chosen_verifiers, name_one, write_output
 from veriplan.wording import read_id
+from veriplan_sim._simulate.each_failure import each_failure
 from veriplan_sim._simulate.inputs import Inputs, read_inputs, with_history
-from veriplan_sim._simulate.report import as_data, as_text, gantt
+from veriplan_sim._simulate.report import Result, as_data, as_text, gantt
 from veriplan_sim._simulate.runs import DEFAULT_GOAL, Single, play, read_goal
 from veriplan_sim._simulate.sample import sample
 from veriplan_sim._tools import read_odds
@@ -34,7 +35,11 @@ def run(args: Namespace) -> int:
         _refuse_late_target(args.fail)
         raise
     goal, wording = read_goal(inputs, args.goal), args.goal or DEFAULT_GOAL
-    result = sample(inputs, goal, args.runs, args.seed or 0) if args.runs else play(inputs, goal)
+    result: Result
+    if args.runs:
+        result = sample(inputs, goal, args.runs, args.seed or 0)
+    else:
+        result = each_failure(inputs, goal) if args.each_failure else play(inputs, goal)
     if form == "json":
         output = json.dumps(as_data(inputs, result, wording), ensure_ascii=False) + "\n"
     elif form == "mermaid" and isinstance(result, Single):
@@ -46,6 +51,10 @@ def run(args: Namespace) -> int:
 
 
 def _check_sampling(args: Namespace, form: str) -> None:
+    if args.each_failure and args.runs is not None:
+        raise InputError("--each-failure samples nothing", "Leave out --runs or --each-failure.")
+    if args.each_failure and form == "mermaid":
+        raise InputError("a Gantt chart shows one run", "Use --fail ID, or text or json.")
     if args.runs is None:
         if args.seed is not None or args.success is not None:
             raise InputError("--seed and --success are for sampled runs", "Add --runs 10000.")

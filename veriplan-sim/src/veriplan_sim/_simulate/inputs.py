@@ -17,9 +17,9 @@ from veriplan_sim._wording import distinct_names
 class Inputs:
     model: Model
     odds: Mapping[int, float]
-    """By position, for the tasks whose odds are known."""
+    """By position, the odds of one try, for the tasks whose odds are known."""
     takes: Mapping[int, tuple[float, float]]
-    """By position, the least and the most seconds. Any other task takes no time."""
+    """By position, the least and the most seconds of one try. Any other task takes no time."""
     default_odds: float = 1.0
     failing: Collection[int] = frozenset()
     """The tasks that fail whenever they run."""
@@ -28,6 +28,12 @@ class Inputs:
 
     def odds_of(self, task: int) -> float:
         return 0.0 if task in self.failing else self.odds.get(task, self.default_odds)
+
+    @cached_property
+    def tries(self) -> dict[int, int]:
+        """By position, for the tasks that have more than one."""
+        counts = {at: self.model.plan.directory.tries(at) or 1 for at in self.model.leaves}
+        return {at: count for at, count in counts.items() if count > 1}
 
     @cached_property
     def nodes(self) -> list[int]:
@@ -58,7 +64,7 @@ def read_inputs(verifier: Verifier) -> Inputs:
     return Inputs(
         model,
         odds={at: each.success for at, each in enumerate(notes.tasks) if each.success is not None},
-        takes={at: each.takes for at, each in enumerate(notes.tasks) if each.takes},
+        takes={at: each.one_try for at, each in enumerate(notes.tasks) if each.one_try},
     )
 
 

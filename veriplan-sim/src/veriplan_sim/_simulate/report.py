@@ -7,13 +7,16 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Iterable, Iterator, Sequence
+import textwrap
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import datetime, timedelta, timezone
 from itertools import islice
 
 from veriplan import InputError, printable
 from veriplan.reporting import aligned
+from veriplan.state import Value
 from veriplan.wording import listing
+from veriplan_sim._simulate.each_failure import EachFailure
 from veriplan_sim._simulate.inputs import Inputs
 from veriplan_sim._simulate.runs import Single, Slot
 from veriplan_sim._simulate.sample import Sample
@@ -21,15 +24,20 @@ from veriplan_sim._wording import DAY, rough_duration
 
 _BAR = 24
 _MOST_THREATS = 10
+_MOST_RANGES = 6
+_MOST_IDS = 5_000_000
 _SCHEMA_VERSION = 1
 _YEAR = 365 * DAY
 _ORIGIN = datetime(2001, 1, 1, tzinfo=timezone.utc)
 """Mermaid draws only dates. From this one, the axis reads as day 1 of year 1."""
+Result = Single | Sample | EachFailure
 
 
-def as_text(inputs: Inputs, result: Single | Sample, goal: str) -> str:
+def as_text(inputs: Inputs, result: Result, goal: str) -> str:
     if isinstance(result, Single):
         lines = list(_timeline(inputs, result, goal))
+    elif isinstance(result, EachFailure):
+        lines = list(_failures(inputs, result, goal))
     else:
         lines = list(_odds(inputs, result, goal))
     lines += "", "Assumed:", *(f"  {line}" for line in _assumed(inputs, result))
@@ -57,8 +65,7 @@ def _timeline(inputs: Inputs, run: Single, goal: str) -> Iterator[str]:
     yield f"  Duration:      {rough_duration(run.duration)}"
     yield f"  Critical path: {' → '.join(map(inputs.label, run.critical_path))}"
     if run.state:
-        pairs = (f"{k} = {json.dumps(v, ensure_ascii=False)}" for k, v in run.state.items())
-        yield f"  State:         {', '.join(pairs)}"
+        yield f"  State:         {_values(run.state)}"
     yield ""
     rows, scale = [("Start", "Finish", "", "Outcome", "Task")], _BAR / (run.duration or 1)
     for task in sorted(inputs.tasks, key=lambda at: run.slots[at].start):
@@ -68,6 +75,51 @@ def _timeline(inputs: Inputs, run: Single, goal: str) -> Iterator[str]:
         times = rough_duration(slot.start), rough_duration(slot.finish)
         rows.append((*times, " " * left + bar, slot.status, _title(inputs, task)))
     yield from _table(rows)
+
+
+def _values(state: Mapping[str, Value | None]) -> str:
+    return ", ".join(f"{k} = {json.dumps(v, ensure_ascii=False)}" for k, v in state.items())
+
+
+def _failures(inputs: Inputs, result: EachFailure, goal: str) -> Iterator[str]:
+    usual, base = result.usual, "With no other" if inputs.failing else "With no"
+    left = f", and leaves {_values(result.usual_changes)}" if result.usual_changes else ""
+    yield f"Plan: {inputs.model.plan.name} — each task fails in turn (decided)"
+    yield f"  Goal: {goal}"
+    yield f"  {base} failure it takes {rough_duration(usual.duration)}{left}."
+    yield ""
+    rows: list[tuple[str, ...]] = [
+        ("Fails", "Still runs", "Skipped", "Left changed", "Takes", "Goal")
+    ]
+    rows += (
+        (
+            textwrap.shorten(_title(inputs, row.task), 40, placeholder="…"),
+            _spans(inputs, row.still_runs),
+            _spans(inputs, row.skipped),
+            _values(row.changed) or "-",
+            rough_duration(row.duration),
+            "met" if row.goal_met else "missed",
+        )
+        for row in result.rows
+        if row.fails
+    )
+    if not usual.state:
+        rows = [(*row[:3], *row[4:]) for row in rows]
+    yield from _table(rows)
+    if idle := [inputs.label(row.task) for row in result.rows if not row.fails]:
+        yield ""
+        yield f"These run only after another failure, which --fail can add: {listing(idle)}."
+
+
+def _spans(inputs: Inputs, ranges: Sequence[range]) -> str:
+    """Write neighbours in the file as `T1.1-T1.4`."""
+    leaves, parts = inputs.model.leaves, []
+    for span in ranges[:_MOST_RANGES]:
+        ends = dict.fromkeys(inputs.label(leaves[at]) for at in (span[0], span[-1]))
+        parts.append(("-" if len(span) > 2 else ", ").join(ends))
+    if more := sum(map(len, ranges[_MOST_RANGES:])):
+        parts.append(f"{more:,} more")
+    return ", ".join(parts) or "-"
 
 
 def _odds(inputs: Inputs, sample: Sample, goal: str) -> Iterator[str]:
@@ -93,20 +145,44 @@ def _odds(inputs: Inputs, sample: Sample, goal: str) -> Iterator[str]:
         yield f"  and {len(sample.threats) - _MOST_THREATS:,} more"
 
 
-def as_data(inputs: Inputs, result: Single | Sample, goal: str) -> dict[str, object]:
+def as_data(inputs: Inputs, result: Result, goal: str) -> dict[str, object]:
     return {
         "schema_version": _SCHEMA_VERSION,
         "plan_name": inputs.model.plan.name,
-        "evidence": "decided" if isinstance(result, Single) else "sampled",
+        "evidence": "sampled" if isinstance(result, Sample) else "decided",
         "goal": goal,
-        **(
-            _single_data(inputs, result)
-            if isinstance(result, Single)
-            else _sample_data(inputs, result)
-        ),
+        **_result_data(inputs, result),
         "assumptions": list(_assumed(inputs, result)),
         "unverified": list(_unverified(result)),
     }
+
+
+def _result_data(inputs: Inputs, result: Result) -> dict[str, object]:
+    if isinstance(result, Single):
+        return _single_data(inputs, result)
+    if isinstance(result, Sample):
+        return _sample_data(inputs, result)
+    return _single_data(inputs, result.usual) | {"failures": _failure_data(inputs, result)}
+
+
+def _failure_data(inputs: Inputs, result: EachFailure) -> list[dict[str, object]]:
+    size = sum(len(span) for row in result.rows for span in (*row.still_runs, *row.skipped))
+    if size > _MOST_IDS:
+        message = f"the rows would list {size:,} ids, past the limit of {_MOST_IDS:,}"
+        raise InputError(message, "Use --format text, which writes ranges.")
+    ids = list(inputs.ids.values())
+    return [
+        {
+            "id": inputs.ids[row.task],
+            "fails": row.fails,
+            "still_runs": [ids[at] for span in row.still_runs for at in span],
+            "skipped": [ids[at] for span in row.skipped for at in span],
+            "changed": row.changed,
+            "duration_s": round(row.duration, 6),
+            "goal_met": row.goal_met,
+        }
+        for row in result.rows
+    ]
 
 
 def _single_data(inputs: Inputs, run: Single) -> dict[str, object]:
@@ -180,7 +256,7 @@ def _bar(inputs: Inputs, task: int, slot: Slot, *, critical: bool) -> str:
     return f"{_escaped(title)} :{', '.join((*tags, f'n{task}', start, length))}"
 
 
-def _assumed(inputs: Inputs, result: Single | Sample) -> Iterator[str]:
+def _assumed(inputs: Inputs, result: Result) -> Iterator[str]:
     def named(tasks: Iterable[int]) -> str:
         return listing([inputs.label(task) for task in sorted(tasks)])
 
@@ -188,11 +264,17 @@ def _assumed(inputs: Inputs, result: Single | Sample) -> Iterator[str]:
     yield "Each task starts as soon as it can. A failed task takes its full time."
     if isinstance(result, Single):
         yield "A task that runs succeeds, and takes the upper end of its `takes`."
+    elif isinstance(result, EachFailure):
+        yield "Every other task that runs succeeds. Each takes the upper end of its `takes`."
     else:
         yield "Tasks fail independently, and each duration is uniform over its `takes`."
         if bare := tasks.difference(inputs.odds, inputs.failing):
             odds = f"{inputs.default_odds * 100:g}%"
             yield f"With no odds given, these succeed at {odds}: {named(bare)}."
+    if inputs.tries and isinstance(result, Sample):
+        yield f"Each try of these has the task's odds and duration: {named(inputs.tries)}."
+    elif inputs.tries:
+        yield f"These pass at the first try, or else fail every try: {named(inputs.tries)}."
     if inputs.recorded:
         yield f"These go as their recorded tries did, however few: {named(inputs.recorded)}."
     if inputs.failing:
@@ -203,7 +285,7 @@ def _assumed(inputs: Inputs, result: Single | Sample) -> Iterator[str]:
         yield "Of two tasks that finish together, the later in the plan sets a value last."
 
 
-def _unverified(result: Single | Sample) -> Iterator[str]:
-    runs = "Any other run" if isinstance(result, Single) else "Runs that the sample missed"
+def _unverified(result: Result) -> Iterator[str]:
+    runs = "Runs that the sample missed" if isinstance(result, Sample) else "Any other run"
     yield f"{runs}, the requirements and `requires` notes: `veriplan check` decides those."
     yield "Whether the odds and durations in the plan are true of the work."

@@ -38,7 +38,7 @@ Seconds = NDArray[np.float64]
 
 _CELLS = 1 << 22
 """Runs times nodes in one batch."""
-DEFAULT_GOAL = "every task with no on-failure note succeeds"
+DEFAULT_GOAL = "every task of the happy path succeeds"
 
 
 def batch_size(nodes: int) -> int:
@@ -74,14 +74,17 @@ class Outcomes:
 
 
 class Batch:
-    """Whole runs, in which each task starts as soon as it can. A skipped task takes no time."""
+    """Whole runs, in which each task starts as soon as it can. A skipped task takes no time.
+
+    `takes` gives the time of all the tries of a task that has a duration, should it run.
+    """
 
     def __init__(
         self,
         inputs: Inputs,
         size: int,
         lucky: Callable[[int], Flags],
-        takes: Callable[[float, float], Seconds | float],
+        takes: Callable[[int], Seconds | float],
     ) -> None:
         self._variables = inputs.model.variables
         self._model = inputs.model
@@ -91,8 +94,8 @@ class Batch:
         for node in inputs.nodes:
             waits = [self.finish[each] for each in inputs.model.waits[node]]
             end = reduce(np.maximum, waits) if waits else zero
-            if span := inputs.takes.get(node):
-                spent = takes(*span)
+            if node in inputs.takes:
+                spent = takes(node)
                 end = end + (spent * self.outcomes.ran[node] if self._model.guards[node] else spent)
             self.finish[node] = end
         awaited = {each for waits in inputs.model.waits for each in waits}
@@ -125,19 +128,22 @@ class Batch:
         return values, chosen
 
 
+def decided_batch(inputs: Inputs, size: int, lucky: Callable[[int], Flags]) -> Batch:
+    """Play runs in which a task passes at its first try or fails them all, each at its slowest."""
+
+    def takes(task: int) -> Seconds | float:
+        most = inputs.takes[task][1]
+        return most * np.where(lucky(task), 1, inputs.tries[task]) if task in inputs.tries else most
+
+    return Batch(inputs, size, lucky, takes)
+
+
 def read_goal(inputs: Inputs, text: str | None) -> Formula:
     """Read a formula about the state in which a run ends."""
-    model, plan = inputs.model, inputs.model.plan
+    model = inputs.model
     if text is None:
-        return all_of(
-            Is(task, MEANING["succeeded"])
-            for task in model.leaves
-            if not any(
-                note.key == "on-failure"
-                for at in plan.directory.lineage(task)
-                for note in plan.tasks[at].notes
-            )
-        )
+        ends = model.outcomes(model.leaves, frozenset())
+        return all_of(Is(at, MEANING["succeeded"]) for at in model.leaves if ends[at] != "skipped")
     try:
         return read_formula(text, model)
     except InputError as error:
@@ -193,7 +199,7 @@ class Single:
 def play(inputs: Inputs, goal: Formula) -> Single:
     """Play one run: every task succeeds unless told to fail, and takes as long as it may."""
     model = inputs.model
-    batch = Batch(inputs, 1, lambda at: np.array([at not in inputs.failing]), lambda _, most: most)
+    batch = decided_batch(inputs, 1, lambda at: np.array([at not in inputs.failing]))
     finish = {node: float(end[0]) for node, end in batch.finish.items()}
     slots = {
         task: Slot(

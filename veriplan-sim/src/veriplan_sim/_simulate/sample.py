@@ -12,6 +12,7 @@ from itertools import accumulate
 from math import inf, sqrt
 
 import numpy as np
+from numpy.typing import NDArray
 
 from veriplan.logic import Formula, Status
 from veriplan.model import Guard, Model
@@ -91,13 +92,30 @@ def _count(flags: Flags) -> int:
 
 
 def _draw(inputs: Inputs, random: np.random.Generator, size: int) -> tuple[Batch, dict[int, Flags]]:
-    def lucky(odds: float) -> Flags:
+    used: dict[int, NDArray[np.int64]] = {}
+    """How many tries each task with `retries` takes."""
+
+    def lucky(task: int) -> Flags:
+        odds = inputs.odds_of(task)
+        if most := inputs.tries.get(task):
+            first_pass = random.geometric(odds, size) if odds else np.full(size, most + 1)
+            used[task] = np.minimum(first_pass, most)
+            return first_pass <= most
         return random.random(size) < odds if 0 < odds < 1 else np.full(size, bool(odds))
 
-    def takes(least: float, most: float) -> Seconds | float:
+    def one_try(task: int) -> Seconds | float:
+        least, most = inputs.takes[task]
         return random.uniform(least, most, size) if least < most else most
 
-    luck = {task: lucky(inputs.odds_of(task)) for task in inputs.tasks}
+    def takes(task: int) -> Seconds | float:
+        if task not in used:
+            return one_try(task)
+        spent = np.zeros(size)
+        for before in range(used[task].max()):
+            spent += one_try(task) * (used[task] > before)
+        return spent
+
+    luck = {task: lucky(task) for task in inputs.tasks}
     return Batch(inputs, size, luck.__getitem__, takes), luck
 
 

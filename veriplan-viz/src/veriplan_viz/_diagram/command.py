@@ -126,7 +126,7 @@ def _task_cells(subject: Subject, at: int) -> tuple[str, ...]:
         _text(task.text),
         _text(subject.plan.directory.phase(at).id),
         _waits(subject.model.waits_for[at]),
-        _text(" ".join(map(str, task.notes))),
+        _text(" ".join(map(str, task.markers + task.notes))),
     )
 
 

@@ -11,10 +11,10 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import groupby
 
-from veriplan import Form, InputError, Phase
+from veriplan import Form, InputError, Note, Phase
 from veriplan.wording import counted
 from veriplan_viz._diagram.languages import fits
-from veriplan_viz._diagram.picture import MARKS, TICK, Box, Edge, Node, Picture, Shape, short
+from veriplan_viz._diagram.picture import MARKS, TICK, Box, Edge, Line, Node, Picture, Shape, short
 from veriplan_viz._diagram.subject import Marked, Subject, claims_on, neighbourhood, phase_title
 
 _MOST_TASKS = 150
@@ -23,6 +23,8 @@ _FOLDED_SIZES = (60, 20, 5, 1)
 _FOCUS_SIZES = (40, 15, 1)
 _MOST_CROSSING = 4
 _MOST_PAIRS = 4
+_WRITTEN = ("needs", "unless", "stop-on-failure", "continue-on-failure", "always", "retries")
+"""The notes that no arrow shows."""
 _VERBS = {"succeeded": "succeeds", "failed": "fails", "active": "starts", "skipped": "is skipped"}
 _WORDS = {
     "order": "{verb} before",
@@ -113,36 +115,71 @@ def _task_ids(subject: Subject, shown: Sequence[int]) -> dict[int, str]:
 def _draw_tasks(
     subject: Subject, ids: Mapping[int, str], focus: int | None = None
 ) -> Iterator[Box | Node | Edge]:
+    handlers = set(filter(subject.is_handler, ids))
     phases = groupby(ids, key=lambda at: id(subject.plan.directory.phase(at)))
     for number, (_, group) in enumerate(phases, 1):
         tasks = list(group)
-        nodes = tuple(_task_node(subject, at, ids[at], focused=at == focus) for at in tasks)
         title = phase_title(subject.plan.directory.phase(tasks[0]))
-        yield Box(f"{subject.prefix}phase{number}", title, nodes)
-    bits = {at: 1 << place for place, at in enumerate(ids)}
-    precedes = subject.model.precedes
-    waits = _nearest([sum(bits[each] for each in ids if precedes(each, at)) for at in ids])
-    for place, at in enumerate(ids):
-        for trigger in subject.noted(at, "on-failure"):
-            if trigger in ids:
-                waits[place] &= ~bits[trigger]
-                yield Edge(ids[trigger], ids[at], "failure", "on failure")
-    yield from _arrows(list(ids.values()), waits)
+        for name, apart in (("phase", False), ("failure", True)):
+            if chosen := [at for at in tasks if (at in handlers) == apart]:
+                shared = _markers(subject, chosen)
+                nodes = (_task_node(subject, at, ids[at], shared, focus) for at in chosen)
+                words = (title, "(on failure)" * apart, *map(_marker, shared))
+                heading = " ".join(filter(None, words))
+                yield Box(f"{subject.prefix}{name}{number}", heading, tuple(nodes))
+    yield from _paths(subject, ids, handlers)
     for source, target in dict.fromkeys(_cycles(subject)):
         if source in ids and target in ids:
             yield Edge(ids[source], ids[target], "cycle", "↻ cycle")
 
 
-def _task_node(subject: Subject, at: int, name: str, *, focused: bool) -> Node:
+def _paths(subject: Subject, ids: Mapping[int, str], handlers: set[int]) -> Iterator[Node | Edge]:
+    """Draw the happy path as if it had no handlers, and then the ways into and out of those."""
+    names, bits = list(ids.values()), {at: 1 << place for place, at in enumerate(ids)}
+    precedes, failing = subject.model.precedes, sum(bits[at] for at in handlers)
+    earlier = [sum(bits[each] for each in ids if precedes(each, at)) for at in ids]
+    triggers = [sum(bits.get(it, 0) for it in subject.noted(at, "on-failure")) for at in ids]
+    happy = [
+        0 if at in handlers else each & ~failing for at, each in zip(ids, earlier, strict=True)
+    ]
+    recovery = [
+        near & ~own if at in handlers else near & failing
+        for at, near, own in zip(ids, _nearest(earlier), triggers, strict=True)
+    ]
+    # Of the steps under one `[on-failure: ...]`, the first show the way in.
+    entries = [
+        0 if any(triggers[each] == own for each in _members(before & failing)) else own
+        for before, own in zip(earlier, triggers, strict=True)
+    ]
+    yield from _arrows(names, entries, "failure")
+    yield from _arrows(names, _nearest(happy))
+    yield from _arrows(names, recovery, "recovery")
+
+
+def _markers(subject: Subject, tasks: Sequence[int]) -> list[Note]:
+    """List the notes from headings that all these tasks have."""
+    directory = subject.plan.directory
+    first, *others = (directory.tasks[directory.lineage(at)[-1]].markers for at in tasks)
+    return [note for note in first if all(note in each for each in others)]
+
+
+def _marker(note: Note) -> str:
+    return f"[{short(str(note)[1:-1])}]"
+
+
+def _task_node(
+    subject: Subject, at: int, name: str, in_title: Sequence[Note], focus: int | None
+) -> Node:
     task = subject.plan.tasks[at]
     words = (TICK if task.checked else "", task.label if task.id else "", short(task.text))
     lines = [" ".join(filter(None, words)) or task.label]
-    lines += (short(str(note)) for note in task.notes if note.key == "needs")
-    shape: Shape = "ticked" if task.checked else "task"
+    lines += (_marker(note) for note in task.markers if note not in in_title)
+    lines += (short(str(note)) for note in task.notes if note.key in _WRITTEN)
+    shape: Shape = "handler" if subject.is_handler(at) else "ticked" if task.checked else "task"
     if task.subtasks:
         shape = "group"
         lines.append(f"(ends with its {counted(len(task.subtasks), 'subtask')})")
-    return Node(name, tuple(lines), shape, focused)
+    return Node(name, tuple(lines), shape, at == focus)
 
 
 def _cycles(subject: Subject) -> Iterator[tuple[int, int]]:
@@ -205,7 +242,12 @@ class _Folding:
         return found
 
     def _failures(self) -> Iterator[tuple[int, int]]:
-        for at, place in enumerate(self._places):
+        tasks = self._subject.plan.tasks
+        alike = {
+            (place, id(tasks[at].markers), tasks[at].notes): at
+            for at, place in enumerate(self._places)
+        }
+        for (place, *_), at in alike.items():
             triggers = (self._places[each] for each in self._subject.noted(at, "on-failure"))
             yield from ((source, place) for source in triggers if source != place)
 
@@ -235,19 +277,22 @@ def _nearest(earlier: Sequence[int]) -> list[int]:
     return found
 
 
-def _arrows(ids: Sequence[str], waits: Sequence[int]) -> Iterator[Node | Edge]:
+def _arrows(
+    ids: Sequence[str], waits: Sequence[int], line: Line = "order"
+) -> Iterator[Node | Edge]:
     """Draw the waits. Where many wait for the same many, the arrows meet in one node."""
-    sharing = defaultdict(list)
+    sharing, label = defaultdict(list), "on failure" if line == "failure" else ""
     for target, bits in zip(ids, waits, strict=True):
         sharing[bits].append(target)
     for bits, targets in sharing.items():
         sources = [ids[at] for at in _members(bits)]
-        if sources[1:] and targets[1:] and len(sources) * len(targets) > _MOST_CROSSING:
-            join = f"{targets[0]}_join"
+        # A label on each of many arrows would bury the picture.
+        if sources[1:] and (targets[1:] or label) and len(sources) * len(targets) > _MOST_CROSSING:
+            join = f"{targets[0]}_{'join' if line == 'order' else line}"
             yield Node(join, (), "join")
-            yield from (Edge(source, join) for source in sources)
+            yield from (Edge(source, join, "recovery" if label else line) for source in sources)
             sources = [join]
-        yield from (Edge(source, target) for source in sources for target in targets)
+        yield from (Edge(source, target, line, label) for source in sources for target in targets)
 
 
 def _draw_claims(

@@ -32,16 +32,24 @@ _MERMAID_SHAPES: dict[Shape, str] = {
     "task": '["{}"]',
     "ticked": '["{}"]',
     "group": '[["{}"]]',
+    "handler": '{{{{"{}"}}}}',
     "join": '(("{}"))',
     "claim": '("{}")',
     "note": '["{}"]',
 }
-_MERMAID_ARROWS = {"order": "-->", "failure": "==>", "cycle": "==>", "claim": "-.->"}
+_MERMAID_ARROWS = {
+    "order": "-->",
+    "failure": "==>",
+    "recovery": "-->",
+    "cycle": "==>",
+    "claim": "-.->",
+}
 _DOT_WIDTH = 36
 # Graphviz reads HTML entities even in a quoted label.
 _DOT_ESCAPES = str.maketrans({"\\": "\\\\", '"': '\\"', "&": "&amp;"})
 _DOT_SHAPES: dict[Shape, str] = {
     "group": ", peripheries=2",
+    "handler": ", shape=octagon, style=filled",
     "join": ", shape=point, width=0.15",
     "claim": ', style="rounded,filled,dashed"',
     "note": ", shape=note, style=filled",
@@ -51,6 +59,8 @@ _MEANINGS = {
     "order": "Solid arrow: comes before",
     "join": "Dot: all above come before all below",
     "failure": "Thick purple arrow: runs on failure",
+    "handler": "Purple, with cut corners: runs only after a failure",
+    "recovery": "Thin purple arrow: comes before, on a failure path",
     "cycle": "Thick red arrow: closes a cycle",
     "group": "Double border: a group of subtasks",
     "claim": "Dashed line: a claim",
@@ -112,7 +122,8 @@ def _mermaid_styles(box: Box, edges: tuple[Edge, ...]) -> Iterator[str]:
     styled = defaultdict(list)
     for number, edge in enumerate(edges):
         if edge.line != "order":
-            width = 2 if edge.line == "claim" and edge.mark != "violated" else 3
+            thin = edge.line == "recovery" or (edge.line == "claim" and edge.mark != "violated")
+            width = 2 if thin else 3
             styled[f"stroke:{edge.colour},stroke-width:{width}px"].append(str(number))
     yield from (f"linkStyle {','.join(numbers)} {style}" for style, numbers in styled.items())
 
@@ -159,6 +170,8 @@ def _dot_edge(edge: Edge) -> str:
     link = f"{edge.source} -> {edge.target}"
     if edge.line == "order":
         return link
+    if edge.line == "recovery":
+        return f'{link} [color="{edge.colour}"]'
     look = [
         f"label={_dot_label(f' {edge.label} ')}",
         f'color="{edge.colour}"',

@@ -10,8 +10,8 @@ from veriplan import Verdict, printable
 
 Mark = Verdict | Literal["stale", "missing"]
 """What is known of a claim."""
-Shape = Literal["task", "ticked", "group", "join", "claim", "note"]
-Line = Literal["order", "failure", "cycle", "claim"]
+Shape = Literal["task", "ticked", "group", "handler", "join", "claim", "note"]
+Line = Literal["order", "failure", "recovery", "cycle", "claim"]
 
 MARKS: dict[Mark, str] = {
     "violated": "✗ violated",
@@ -31,12 +31,14 @@ COLOURS: dict[Mark | Line, str] = {
     "holds": "#1a7f37",
     "order": "#57606a",
     "failure": "#8250df",
+    "recovery": "#8250df",
     "cycle": "#cf222e",
 }
 FILLS: dict[Shape, str] = {
     "task": "#ffffff",
     "ticked": "#dafbe1",
     "group": "#ddf4ff",
+    "handler": "#fbefff",
     "join": "#57606a",
     "claim": "#f6f8fa",
     "note": "#fffbe6",

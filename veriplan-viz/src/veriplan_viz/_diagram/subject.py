@@ -81,15 +81,20 @@ class Subject:
         return list(dict.fromkeys(found))
 
     def noted(self, task: int, key: str) -> list[int]:
-        """Find the tasks that a task's notes of one kind name."""
+        """Find the tasks that a task's notes of one kind name, its headings' among them."""
         names: list[str] = []
-        for note in self.plan.tasks[task].notes:
+        for note in self.plan.tasks[task].markers + self.plan.tasks[task].notes:
             for ref in note.targets if note.key == key else ():
                 try:
                     names += self.plan.directory.resolve(ref)
                 except UnresolvedError:
                     continue  # `notes` tells of it.
         return self.positions(names)
+
+    def is_handler(self, task: int) -> bool:
+        """Whether a task, or all of a group, runs only after a failure."""
+        below = enumerate(self.plan.tasks[task].walk(), task)
+        return all(at in self.model.handlers for at, each in below if not each.subtasks)
 
     def before(self, node: int) -> list[int]:
         """List the tasks that a node of the model waits for with no task between."""
@@ -136,7 +141,7 @@ def claims_on(subject: Subject, task: int) -> list[Marked]:
 def neighbourhood(subject: Subject, task: int) -> list[int]:
     """List a task, then those that a note or a claim ties to it, then those just around it."""
     found = [task]
-    for key in ("on-failure", "needs"):
+    for key in ("on-failure", "needs", "unless"):
         found += subject.noted(task, key)
         found += (at for at in range(len(subject.plan.tasks)) if task in subject.noted(at, key))
     for each in claims_on(subject, task):

@@ -21,9 +21,9 @@ class Card:
     task: Task
     group: Task | None
     triggers: tuple[str, ...]
-    """The tasks whose failure it waits for, as written on it or on a group around it."""
+    """The tasks whose failure it waits for, as written on it, a group around it or a heading."""
     waits: tuple[str, ...]
-    """Its other notes of order, and those of the groups around it."""
+    """Its other notes of order and of failure, with those of its groups and headings."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -93,13 +93,17 @@ class Layout:
 
     def _card(self, position: int) -> Card:
         lineage = [self._directory.tasks[each] for each in self._directory.lineage(position)]
-        notes = [note for task in lineage for note in task.notes if note.targets]
+        notes = [
+            note
+            for note in self._directory.notes(position)
+            if note.targets or not note.value or note.key == "retries"
+        ]
         return Card(
             position,
             lineage[0],
             lineage[1] if len(lineage) > 1 else None,
             tuple(note.value for note in notes if note.key == "on-failure"),
-            tuple(f"{note.key} {note.value}" for note in notes if note.key != "on-failure"),
+            tuple(f"{note.key} {note.value}".strip() for note in notes if note.key != "on-failure"),
         )
 
 
