@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from veriplan._data.claim import Checker, Claim, Fixer, Grounding, Outcome, Trial
     from veriplan._data.extras import AgentFile, Attempt, Command, Extension
     from veriplan._data.finding import Finding, Rule
-    from veriplan._data.plan import Plan, Statement
+    from veriplan._data.plan import Plan, Requirement, Statement
     from veriplan._data.report import Link, Report, RequirementResult, StoredResults, Style, Tracer
     from veriplan._data.settings import Budget, Section, Settings
     from veriplan._data.source import Change
@@ -108,7 +108,12 @@ def veriplan_rules() -> Iterable[Rule] | None:
 
 
 @hookspec(firstresult=True)
-def veriplan_ground(plan: Plan, statement: Statement) -> Grounding | None:
+def veriplan_ground(
+    plan: Plan,
+    statement: Statement,
+    requirement: Requirement | None,
+    neighbours: Callable[[str], Sequence[Change]],
+) -> Grounding | None:
     """Say which tasks a statement names. Return None to leave it to the next plugin."""
 
 

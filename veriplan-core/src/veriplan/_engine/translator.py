@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from veriplan._data.claim import Claim, Grounding
@@ -25,7 +25,9 @@ class Translation:
 class Translator:
     """Translates the requirements of one plan, each at most once."""
 
-    def __init__(self, model: Model, plugins: Plugins) -> None:
+    def __init__(self, model: Model, plugins: Plugins, neighbours: Callable[[str], object]) -> None:
+        self._context = {"plan": model.plan, "neighbours": neighbours}
+        self._owners = {id(it): each for each in model.plan.requirements for it in each.statements}
         self._model = model
         self._plugins = plugins
         self._done: dict[str, Translation] = {}
@@ -63,7 +65,8 @@ class Translator:
         """A plugin's fault leaves a claim behind that cannot pass."""
         first, model, grounding = self._plugins.first, self._model, Grounding({})
         try:
-            found = first("veriplan_ground", Grounding, plan=model.plan, statement=statement)
+            said = {"statement": statement, "requirement": self._owners.get(id(statement))}
+            found = first("veriplan_ground", Grounding, **said, **self._context)
             grounding = found[0] if found else grounding
             arguments = {"model": model, "statement": statement, "grounding": grounding}
             if claims := first("veriplan_translate", Claim, **arguments):

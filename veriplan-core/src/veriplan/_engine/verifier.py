@@ -220,7 +220,7 @@ class Verifier:
 
     @cached_property
     def _translator(self) -> Translator:
-        return Translator(self.model, self._plugins)
+        return Translator(self.model, self._plugins, partial(self._neighbours, self.plan.change))
 
     @cached_property
     def _judge(self) -> Judge:

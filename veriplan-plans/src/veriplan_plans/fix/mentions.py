@@ -90,7 +90,8 @@ def _in_text(document: Document) -> Iterator[Mention]:
             continue
         if block.kind in ("heading", "paragraph"):
             for sentence in sentences(block.source):
-                yield from (_mention(sentence, *each) for each in tokens.ids_in(sentence.text))
+                found = tokens.ids_in(sentence.text)
+                yield from (_mention(sentence, *it) for it in found if it[3].first[0].isdigit())
         elif block.language in formulas.LOGICS:
             source = block.source
             yield from (_mention(source, *each) for each in formulas.ids_in(source.text))

@@ -5,12 +5,13 @@ from __future__ import annotations
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from veriplan import Command, hookimpl
+from veriplan import Command, Grounding, hookimpl
 
 if TYPE_CHECKING:
     from argparse import ArgumentParser, Namespace
+    from collections.abc import Callable, Generator, Sequence
 
-    from veriplan import Layout, Rule
+    from veriplan import Change, Layout, Plan, Requirement, Rule, Statement
 
 
 @hookimpl
@@ -22,7 +23,7 @@ def veriplan_layouts() -> Layout:
 
 @hookimpl
 def veriplan_rules() -> list[Rule]:
-    from veriplan_plans.openspec import across, config  # noqa: PLC0415
+    from veriplan_plans.openspec import across, config, inherited  # noqa: PLC0415
 
     return [
         across.CHANGE_OVERLAP,
@@ -30,7 +31,25 @@ def veriplan_rules() -> list[Rule]:
         across.SCENARIO_DROPPED,
         across.BAD_RENAME,
         config.IGNORED_CONFIG,
+        inherited.INHERITED_CLAIM,
     ]
+
+
+@hookimpl(wrapper=True)
+def veriplan_ground(
+    plan: Plan,
+    statement: Statement,
+    requirement: Requirement | None,
+    neighbours: Callable[[str], Sequence[Change]],
+) -> Generator[None, object, object]:
+    grounding = yield
+    if not (
+        requirement and requirement.operation == "MODIFIED" and isinstance(grounding, Grounding)
+    ):
+        return grounding
+    from veriplan_plans.openspec.inherited import refuse_inherited  # noqa: PLC0415
+
+    return refuse_inherited(plan, requirement, statement, grounding, neighbours)
 
 
 @hookimpl

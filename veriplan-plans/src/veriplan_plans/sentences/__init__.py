@@ -11,7 +11,7 @@ from veriplan import hookimpl
 if TYPE_CHECKING:
     from collections.abc import Callable, Generator, Iterator, Sequence
 
-    from veriplan import Claim, Finding, Grounding, Plan, Rule, Settings, Statement
+    from veriplan import Claim, Finding, Grounding, Plan, Requirement, Rule, Settings, Statement
     from veriplan.model import Model
 
 
@@ -26,10 +26,11 @@ def veriplan_parse() -> Generator[None, object, object]:
 
 
 @hookimpl(trylast=True)
-def veriplan_ground(plan: Plan, statement: Statement) -> Grounding:
+def veriplan_ground(plan: Plan, statement: Statement, requirement: Requirement | None) -> Grounding:
     from veriplan_plans.sentences.ground import ground
+    from veriplan_plans.sentences.slid import refuse_slid
 
-    return ground(plan, statement)
+    return refuse_slid(plan, statement, requirement, ground(plan, statement))
 
 
 @hookimpl(trylast=True)
@@ -51,5 +52,6 @@ def veriplan_check(
 @hookimpl
 def veriplan_rules() -> list[Rule]:
     from veriplan_plans.sentences.ground import BAD_COMPARISON, UNKNOWN_TASK, UNREADABLE_SENTENCE
+    from veriplan_plans.sentences.slid import WRONG_GLOSS
 
-    return [UNKNOWN_TASK, UNREADABLE_SENTENCE, BAD_COMPARISON]
+    return [UNKNOWN_TASK, WRONG_GLOSS, UNREADABLE_SENTENCE, BAD_COMPARISON]

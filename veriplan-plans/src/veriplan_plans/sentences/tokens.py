@@ -54,14 +54,14 @@ def tokenize(sentence: str) -> list[Token]:
 
 
 def ids_in(sentence: str) -> Iterator[tuple[int, int, str, Ref]]:
-    """Yield the start, end and id of each task that `tokenize` finds, with its reference."""
+    """Yield the start, end and number of each name that `tokenize` finds, with its reference."""
     text, origins = _with_origins(sentence)
     found, at = list(_TOKEN.finditer(text)), 0
     for token in _join_references(found):
         first, end = at, found[at].start() + len(token.written)
         while at < len(found) and found[at].end() <= end:
             at += 1
-        if token.ref and not token.ref.first.startswith(PHASE):
+        if token.ref:
             for each in found[first:at]:
                 if group := each.lastgroup:
                     start, last = origins[each.start(group)], origins[each.end(group) - 1]
