@@ -38,7 +38,7 @@ def each(name, text):
     {b} SHALL run AFTER {a} ends.
     Before {b} starts, {a} SHALL complete.
     ALWAYS **{a}** SHALL¶complete *BEFORE* `{b}`.
-    The reader ({a}) SHALL complete BEFORE {b} (exporter).
+    The groundwork ({a}) SHALL complete BEFORE {b} (sequel).
     Both T1.1 and {a} SHALL complete BEFORE {b}.
     {b} SHALL run AFTER {a} and BEFORE T3.1.
     T1.1 SHALL complete BEFORE T3.1; {a} SHALL complete BEFORE {b}.
