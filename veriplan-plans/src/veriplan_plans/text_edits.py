@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from difflib import unified_diff
 from pathlib import Path
@@ -73,6 +73,19 @@ def original_bytes(root: Path, document: Document) -> bytes:
     if as_document(text_of(data, document.path), document.path) != document:
         raise ChangedError(document.path)
     return data
+
+
+def edited_files(
+    change: Change, rounds: Sequence[Sequence[TextEdit]]
+) -> Iterator[tuple[str, bytes, bytes]]:
+    """Yield the path, old bytes and new bytes of each file that some rounds of edits change."""
+    for document in change.documents:
+        own = [[edit for edit in each if edit.start.file == document.path] for each in rounds]
+        if any(own) and change.root:
+            before = after = original_bytes(change.root, document)
+            for edits in own:
+                after = rewritten(after, edits)
+            yield document.path, before, after
 
 
 _UNENDED = "\n\\ No newline at end of file\n"

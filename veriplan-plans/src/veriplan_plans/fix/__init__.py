@@ -1,4 +1,4 @@
-"""Why a claim is violated, and the edits that fix it."""
+"""Why a claim is violated, the edits that fix it, and `renumber`."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
-from veriplan import Extension, hookimpl
+from veriplan import Command, Extension, hookimpl
 
 if TYPE_CHECKING:
     from veriplan import Claim, Fixer
@@ -39,3 +39,29 @@ def _around_check(args: Namespace, proceed: Callable[[Namespace], int]) -> int:
     from veriplan_plans.fix.command import run  # noqa: PLC0415
 
     return run(args, proceed)
+
+
+@hookimpl
+def veriplan_commands() -> Command:
+    return Command(
+        name="renumber",
+        help="number a change's tasks in order, and rewrite every mention of them",
+        run=_renumber,
+        arguments=_renumber_arguments,
+        example="veriplan renumber rollout --diff\nveriplan renumber rollout --phases",
+    )
+
+
+def _renumber_arguments(parser: ArgumentParser) -> None:
+    from veriplan.cli import add_target_options  # noqa: PLC0415
+
+    add_target_options(parser)
+    add = parser.add_argument
+    add("--phases", action="store_true", help="number the headings in order too")
+    add("--diff", action="store_true", help="show the edits as a patch, and write nothing")
+
+
+def _renumber(args: Namespace) -> int:
+    from veriplan_plans.fix.renumber import run  # noqa: PLC0415
+
+    return run(args)

@@ -1,4 +1,4 @@
-"""The one editor of task lines and phase headings.
+"""The one editor of task lines, phase headings and ids.
 
 It gives edits and writes nothing. All that an edit is not about stays as it was, comments too.
 Whether the new text reads as it was meant to is for a second check to say.
@@ -14,7 +14,7 @@ from functools import cached_property
 from itertools import pairwise
 
 from veriplan import Document, Location, Note, Phase, Plan, Ref, Task
-from veriplan.wording import label, narrow
+from veriplan.wording import PHASE, label, narrow
 from veriplan_plans.text_edits import TextEdit
 
 _ID = re.compile(r"[*_`]{0,3}(?:task )?t?\d[\w.]{0,40}[*_`:.)]{0,4}(?=\s)", re.IGNORECASE)
@@ -39,6 +39,7 @@ class Editor:
 
     def __init__(self, plan: Plan) -> None:
         self._files = {each.path: _File(each) for each in plan.change.task_files}
+        self._documents = {each.path: each for each in plan.change.documents}
 
     def change_notes(
         self, task: Task, key: str, add: Sequence[str] = (), drop: Collection[NoteTarget] = ()
@@ -73,6 +74,22 @@ class Editor:
             return []
         gap = "" if file.raw.endswith((" ", "\t"), 0, file.offset(task.location)) else " "
         return [TextEdit(task.location, task.location, gap + name + " " * bool(task.source.text))]
+
+    def renumber(self, start: Location, end: Location, name: str) -> list[TextEdit]:
+        """Put a name's number in place of another, in any file of the change.
+
+        The underscores of `t1_1` stay, and an id that loses its dot gains a `T`, to stay an id.
+        """
+        if start.file not in self._files:
+            self._files[start.file] = _File(self._documents[start.file])
+        file, number = self._files[start.file], name.removeprefix(PHASE)
+        first = file.offset(start)
+        old = file.narrowed[first : file.offset(end)]
+        if "_" in old:
+            number = number.replace(".", "_")
+        elif "." in old and "." not in name and file.narrowed[first - 1].lower() != "t":
+            number = label(name)
+        return [TextEdit(start, end, number)]
 
     def mark_parallel(self, task: Task) -> list[TextEdit]:
         if task.parallel or not task.source:

@@ -8,13 +8,13 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain, count
 
-from veriplan import Change, ChangeReport, Document, Location, Phase, Plan, Ref, Requirement, Task
+from veriplan import Change, ChangeReport, Location, Phase, Plan, Ref, Requirement, Task
 from veriplan.wording import PHASE, sort_key
 from veriplan_plans.fix.editor import Editor
 from veriplan_plans.fix.edits import AddNote
 from veriplan_plans.sentences.opaque import hide_opaque
 from veriplan_plans.sentences.words import NOT_SLIPS, SHOUTED
-from veriplan_plans.text_edits import TextEdit, edited_change, original_bytes, rewritten
+from veriplan_plans.text_edits import TextEdit, edited_change, edited_files
 
 
 @dataclass(frozen=True, slots=True)
@@ -167,14 +167,8 @@ class FixedCopy:
 
     def files(self) -> Iterator[tuple[str, bytes, bytes]]:
         """Yield the path, the old bytes and the new bytes of each file that changes."""
-        root = self._original.root
-        for document in self._original.documents:
-            rounds = [edits for each in self._rounds if (edits := _edits_in(document, each))]
-            if rounds and root:
-                before = after = original_bytes(root, document)
-                for edits in rounds:
-                    after = rewritten(after, edits)
-                yield document.path, before, after
+        rounds = [[edit for fix in batch for edit in fix.edits] for batch in self._rounds]
+        return edited_files(self._original, rounds)
 
     def _advance(self) -> bool:
         """Try all fixes of a kind together, for speed, and then one at a time."""
@@ -200,10 +194,6 @@ def _on_different_lines(fixes: Sequence[SafeFix]) -> list[SafeFix]:
             chosen.append(fix)
             used |= lines
     return chosen
-
-
-def _edits_in(document: Document, batch: Sequence[SafeFix]) -> list[TextEdit]:
-    return [edit for fix in batch for edit in fix.edits if edit.start.file == document.path]
 
 
 def _holding(report: ChangeReport) -> Counter[tuple[str, object]]:
