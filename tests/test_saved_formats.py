@@ -42,7 +42,7 @@ def test_results(saved):
 
 
 def test_links(saved):
-    assert [(it.requirement, it.scenario, it.outcome) for it in read_links(saved)] == [
+    assert [(it.requirement, it.scenario, it.outcome) for it in read_links(saved).links] == [
         ("slugs::Readable slugs", "Punctuation", "passed"),
         ("slugs::Short slugs", "A long title", "skipped"),
     ]

@@ -58,12 +58,11 @@ def rows(cli, *arguments):
 
 
 @pytest.mark.parametrize("tool", ["jest", "vitest"])
-def test_real_files_with_a_pass_a_failure_a_skip_and_a_todo(project, tool):
+def test_a_copy_of_an_old_real_file_keeps_its_failure_but_not_its_pass(project, tool):
     root = project(TASKS, *[RULE] * 4)
     report = veriplan.check(root, junit=[shutil.copy(SAMPLES / f"{tool}.xml", root)])
     fates = [[link.outcome for link in each.tests] for each in report.requirements]
-    assert fates == [["passed"], ["failed"], ["skipped"], ["skipped"]]
-    assert verdicts(report) == ["holds", "violated", "needs-test", "needs-test"]
+    assert fates == [["stale"], ["failed"], ["skipped"], ["skipped"]]
     assert report.exit_code == 1
 
 

@@ -91,6 +91,7 @@ from veriplan._files.writer import protect as protect
 from veriplan._files.writer import write_atomically as write_atomically
 from veriplan._files.writer import write_file as write_file
 from veriplan._plugins import Plugins as Plugins
+from veriplan._report.data import link_data as link_data
 from veriplan.hookspecs import hookimpl as hookimpl
 from veriplan.layout import Layout as Layout
 from veriplan.layout import Target as Target

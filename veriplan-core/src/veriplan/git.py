@@ -46,6 +46,16 @@ def came_with_checkout(root: Path, name: str) -> bool:
     return any(os.fsencode(each.as_posix()) in tracked for each in (path, *path.parents))
 
 
+ORIGINAL = Path(".git", "original")
+"""In a scratch copy of a commit's plans, a link to the repository that they were taken from."""
+
+
+def original(folder: Path) -> Path:
+    """Find the folder that this one is a scratch copy of, where the code and the history are."""
+    top = next((it for it in (folder, *folder.parents) if os.path.islink(it / ORIGINAL)), None)
+    return (top / ORIGINAL).readlink() / folder.relative_to(top) if top else folder
+
+
 def _environment() -> dict[str, str]:
     """Make the variables that git gives a hook mean the same in any folder."""
     variables = {**os.environ, **_OFFLINE}

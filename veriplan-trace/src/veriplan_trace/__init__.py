@@ -38,8 +38,9 @@ def veriplan_stored_results(change: Change) -> StoredResults:
 @hookimpl
 def veriplan_rules() -> Iterable[Rule]:
     from veriplan_trace._catalog import RULES  # noqa: PLC0415
+    from veriplan_trace._junit.rules import INCOMPLETE, UNLINKED  # noqa: PLC0415
 
-    return RULES
+    return (*RULES, INCOMPLETE, UNLINKED)
 
 
 @hookimpl

@@ -21,6 +21,7 @@ from veriplan import (
     RequirementResult,
     Scenario,
     Style,
+    link_data,
     linked_report,
     only_root,
     weigh,
@@ -65,7 +66,8 @@ class Coverage:
     def findings(self) -> list[Finding]:
         """What makes the matrix doubtful. Advice on the plan is left to `check`."""
         found = dict.fromkeys(self.report.findings)
-        return [it for it in found if it.severity == "blocker" or it.unread or "-link" in it.code]
+        about_tests = {it for it in found if "-link" in it.code or it.evidence == "tested"}
+        return [it for it in found if it.severity == "blocker" or it.unread or it in about_tests]
 
     @cached_property
     def skipped(self) -> list[_Object]:
@@ -115,8 +117,8 @@ def _finding(finding: Finding) -> _Object:
 
 
 def _tests(links: Iterable[Link]) -> list[_Object]:
-    found = sorted({(link.test, link.scenario or "", link.outcome) for link in links})
-    return [{"name": name, "scenario": part or None, "outcome": fate} for name, part, fate in found]
+    found = {(link.test, link.scenario or "", link.outcome): link for link in links}
+    return [link_data(found[key]) for key in sorted(found)]
 
 
 def row_of(result: RequirementResult) -> _Object:
@@ -163,9 +165,8 @@ def _skipped(result: RequirementResult) -> Iterator[_Object]:
 
 
 def _scenario(scenario: Scenario, links: Sequence[Link]) -> _Object:
-    own = [
-        link for link in links if link.scenario and folded(link.scenario) == folded(scenario.title)
-    ]
+    title = folded(scenario.title)
+    own = [it for it in links if title in map(folded, (it.scenario or "", *it.covers))]
     return {
         "title": scenario.title,
         "line": scenario.location.line,
@@ -219,13 +220,21 @@ def _lines(row: Mapping[str, Any]) -> Iterator[tuple[str, str, str, str, str]]:
     yield mark, row["id"], labels(row["tasks"]), verdict or "", evidence
     for test in row["tests"]:
         if not test["scenario"]:
-            yield _NO_MARK, "", "", "", f"{test['outcome']}: {test['name']}"
+            yield _NO_MARK, "", "", "", _test_line(test)
     for scenario in row["scenarios"]:
-        tests = [f"{test['outcome']}: {test['name']}" for test in scenario["tests"]]
+        tests = list(map(_test_line, scenario["tests"]))
         first, *others = tests or ["no test of its own"]
         title = f"  Scenario: {scenario['title']}"
         yield _NO_MARK, title, "", scenario["verdict"] if tests else "", first
         yield from ((_NO_MARK, "", "", "", test) for test in others)
+
+
+def _test_line(test: Mapping[str, Any]) -> str:
+    note = ""
+    if test["outcome"] == "passed" and not test["checked"]:
+        unchecked = "no check" if test["checked"] is False else ""
+        note = f"smoke: {test['smoke']}" if test["smoke"] else unchecked
+    return f"{test['outcome']}: {test['name']}" + (f" ({note})" if note else "")
 
 
 def _write_skipped(page: Page, claims: Sequence[Mapping[str, Any]]) -> None:
@@ -251,7 +260,9 @@ def run(args: Namespace) -> int:
     if not args.change and places & {root, specs.folder.parent} and specs.folder.parent.is_dir():
         targets.append(specs)
     project = Project(root, {"profile": "lax"}, args.plugins)
-    coverage = Coverage(linked_report(project, targets, args.junit), args.fail_under)
+    report = linked_report(project, targets, args.junit)
+    # A change stands for itself, without the failing standing requirements that `check` adds.
+    coverage = Coverage(Report(report.changes[: len({*targets}) or 1]), args.fail_under)
     suffix = args.output.suffix.lower() if args.output else ""
     if args.format == "json" or (args.format is None and suffix == ".json"):
         text = json.dumps(coverage.as_data()) + "\n"

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cache
@@ -15,8 +15,10 @@ from veriplan import InputError, Link, Location, read_document
 from veriplan.git import came_with_checkout
 from veriplan.store import FOLDER, store, stored
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _FILE = "links.json"
+_PLAIN_FIELDS = ("test", "requirement", "scenario", "outcome", "reason", "checked", "smoke")
+_SINCE_VERSION_1 = {"reason": "", "checked": None, "smoke": "", "source": None, "confirmed": ()}
 
 
 class _Source(NamedTuple):
@@ -24,19 +26,31 @@ class _Source(NamedTuple):
     digest: str
 
 
-def read_links(root: Path) -> list[Link]:
+class Stored(NamedTuple):
+    links: list[Link]
+    code: dict[str, str] | None
+    """The hash of each file that the tests ran on. Version 1 has none."""
+    written: float
+
+
+def read_links(root: Path) -> Stored:
     """Read the stored links. Raise `InputError` if there are some that cannot be read.
 
     A pass that came with the checkout is only somebody's word, so its test counts as not run.
     """
-    links = [link for link, _ in _read(root)]
+    pairs, code = _read(root)
+    links = [link for link, _ in pairs]
     if links and came_with_checkout(root, f"{FOLDER}/{_FILE}"):
-        return [it if it.failed else replace(it, outcome="not-run") for it in links]
-    return links
+        links = list(map(_not_run, links))
+    return Stored(links, code, (root / FOLDER / _FILE).stat().st_mtime if links else 0)
 
 
-def write_links(root: Path, links: Sequence[Link]) -> None:
-    """Store a run's links, and remember the linked tests that it left out."""
+def _not_run(link: Link) -> Link:
+    return link if link.failed else replace(link, outcome="not-run", reason="", checked=None)
+
+
+def write_links(root: Path, links: Sequence[Link], code: Callable[[], dict[str, str]]) -> None:
+    """Store a run's links and its `code`, and remember the linked tests that it left out."""
 
     @cache
     def source(file: str) -> _Source:
@@ -53,23 +67,22 @@ def write_links(root: Path, links: Sequence[Link]) -> None:
             named = _function(link.test).rpartition("::")[2] in text and link.requirement in text
             exists = now == digest or (named and _function(link.test) not in functions)
             if now and exists and link.test not in tests:
-                yield (
-                    (link if link.failed else replace(link, outcome="not-run")),
-                    digest,
-                )
+                unwritten = link.outcome == "stub" and now == digest
+                yield link if unwritten else _not_run(link), digest
 
-    earlier = []
+    earlier: list[tuple[Link, str]] = []
     with suppress(InputError):
-        earlier = _read(root)
-    failures = {link.test for link, _ in earlier if link.failed}
+        earlier, _ = _read(root)
+    failures = {link.test: link.outcome for link, _ in earlier if link.failed}
     latest = [
-        replace(it, outcome="failed") if it.outcome == "not-run" and it.test in failures else it
+        replace(it, outcome=failures.get(it.test, it.outcome)) if it.outcome == "not-run" else it
         for it in links
     ]
     pairs = [*((link, source(_file(link)).digest) for link in latest), *left_out()]
     if pairs or os.path.exists(root / FOLDER / _FILE):
         pairs.sort(key=lambda pair: _identity(pair[0]))
-        store(root, _FILE, FORMAT_VERSION, {"links": [_entry(*pair) for pair in pairs]})
+        entries = [_entry(*pair) for pair in pairs]
+        store(root, _FILE, FORMAT_VERSION, {"links": entries, "code": code()})
 
 
 def _identity(link: Link) -> tuple[str, str, str]:
@@ -92,18 +105,25 @@ def _entry(link: Link, digest: str) -> dict[str, Any]:
         "requirement": link.requirement,
         "scenario": link.scenario,
         "outcome": link.outcome,
+        "reason": link.reason,
+        "checked": link.checked,
+        "smoke": link.smoke,
         "location": link.location and [link.location.file, link.location.line],
+        "source": link.source and [link.source.file, link.source.line],
+        "confirmed": sorted(link.confirmed),
         "requirement_hashes": sorted(link.wordings or ()),
         "test_file_hash": digest,
     }
 
 
-def _read(root: Path) -> list[tuple[Link, str]]:
+def _read(root: Path) -> tuple[list[tuple[Link, str]], dict[str, str] | None]:
     if not os.path.exists(root / FOLDER / _FILE):
-        return []
+        return [], None
     try:
-        entries = stored(root, _FILE, FORMAT_VERSION)["links"]
-        return [(_link(entry), entry["test_file_hash"]) for entry in entries]
+        current = stored(root, _FILE, FORMAT_VERSION)
+        entries = (current or stored(root, _FILE, 1))["links"]
+        code = dict(current["code"]) if current else None
+        return [(_link(_SINCE_VERSION_1 | it), it["test_file_hash"]) for it in entries], code
     except (LookupError, TypeError, ValueError) as error:
         raise InputError(
             "the stored test results are damaged, or from another version of veriplan",
@@ -113,11 +133,18 @@ def _read(root: Path) -> list[tuple[Link, str]]:
 
 
 def _link(entry: dict[str, Any]) -> Link:
-    test, requirement, scenario = entry["test"], entry["requirement"], entry["scenario"]
-    texts = all(isinstance(each, str) for each in (test, requirement, scenario or ""))
-    if not texts:
+    texts = [entry[key] for key in ("test", "requirement", "reason", "smoke")]
+    texts += (entry["scenario"] or "", *entry["confirmed"])
+    if not all(isinstance(it, str) for it in texts) or entry["checked"] not in (None, True, False):
         raise ValueError(entry)
-    place = entry["location"]
-    location = Location(str(place[0]), int(place[1])) if place else None
-    wordings = frozenset(entry["requirement_hashes"])
-    return Link(test, requirement, scenario, entry["outcome"], location, wordings=wordings)
+    return Link(
+        **{key: entry[key] for key in _PLAIN_FIELDS},
+        location=_location(entry["location"]),
+        source=_location(entry["source"]),
+        wordings=frozenset(entry["requirement_hashes"]),
+        confirmed=frozenset(entry["confirmed"]),
+    )
+
+
+def _location(place: Sequence[Any] | None) -> Location | None:
+    return Location(str(place[0]), int(place[1])) if place else None

@@ -14,6 +14,7 @@ from veriplan import Link
 
 STUB_REASON = "not written"
 """What a `scaffold` stub gives to `pytest.skip`. A test that is skipped so is a `stub`."""
+STUB_HEADER = '"""Tests for requirements. `veriplan scaffold` adds new ones, and edits none."""\n'
 
 SMOKE = "veriplan.smoke"
 OUTCOME = "veriplan.outcome"
@@ -49,6 +50,6 @@ def code_property(root: Path) -> tuple[str, str]:
     It reads the project's files, so call it once, before the first test. Any linked case or the
     suite may carry it.
     """
-    from veriplan_trace._code import Code  # noqa: PLC0415
+    from veriplan_trace._age.code import Code  # noqa: PLC0415
 
     return CODE, Code(root).digest

@@ -19,12 +19,12 @@ if TYPE_CHECKING:
     from veriplan.model import Model
 
 
-Fate = Literal[
-    "passed", "failed", "retried", "xfailed", "disabled", "skipped", "stub", "not-run", "stale"
-]
+_Unproven = Literal["xfailed", "disabled", "skipped", "stub", "not-run", "stale", "unclear"]
+Fate = Literal["passed", "failed", "retried", _Unproven]
 """`retried` passed, but not at the first try. `xfailed` is marked to fail, however it went.
 `disabled` is always skipped; `skipped` is so on a condition, or for an unknown cause. A `stub` is
-a test that `scaffold` began and nobody wrote. `stale` passed on other code or another wording."""
+a test that `scaffold` began and nobody wrote. `stale` passed on other code or another wording.
+`unclear` is reported as a pass, but may have failed in a way that its runner does not show."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,6 +57,8 @@ class Link:
     """Fingerprints of the wordings for which somebody confirmed the link."""
     predates: str = ""
     """Why it does not speak for a MODIFIED requirement's new wording. The tracer sets this."""
+    covers: tuple[str, ...] = ()
+    """The scenarios that it stood for before a change added others. The tracer sets this."""
 
     def __post_init__(self) -> None:
         if self.outcome not in (known := get_args(Fate)):
@@ -89,6 +91,9 @@ class Tracer(Protocol):
     def read(self, junit: Sequence[Path]) -> list[Link]:
         """Read the links in JUnit files; or with no file, those that `save` stored."""
 
+    def remarks(self) -> list[Finding]:
+        """Report what is amiss in the files that `read` was last given."""
+
     def save(self, links: Iterable[Link]) -> None:
         """Store how a run's linked tests went."""
 
@@ -115,6 +120,7 @@ _OBSTACLES: dict[Fate, Proof] = {
     "disabled": Proof("needs-test", "a test that is always skipped proves nothing: {}"),
     "not-run": Proof("needs-test", "{} did not run"),
     "stale": Proof("needs-test", "the result of {} is stale"),
+    "unclear": Proof("needs-test", "{} may not have passed cleanly"),
 }
 """The outcomes that no other test's pass makes up for, worst first."""
 
@@ -140,7 +146,7 @@ def weigh(links: Sequence[Link], scenarios: Sequence[str] = ()) -> Proof:
     written = [link for link in links if link.outcome != "stub"]
     passed = [link for link in written if link.outcome == "passed"]
     earned = [link for link in passed if link.checked is not False or link.smoke]
-    covered = {folded(link.scenario or "") for link in earned}
+    covered = {folded(title or "") for it in earned for title in (it.scenario, *it.covers)}
     untested = [f'"{title}"' for title in scenarios if folded(title) not in covered]
     if not written:
         reason = _named(links, "nobody has written {} yet") if links else "no test is linked to it"

@@ -146,9 +146,19 @@ def linked_report(project: Project, targets: Sequence[Target], junit: Paths) -> 
     A project with no active change has its standing specs checked, so that no bad link is lost.
     """
     found = [*map(project.verifier, dict.fromkeys(targets))] or [project.standing]
-    files = dict.fromkeys(absolute(Path(file)) for file in junit)
-    findings = project.tests.give(project.tests.tracer.read([*files]))
-    return Report(tuple(verifier.report(findings) for verifier in found))
+    files, tracer = dict.fromkeys(absolute(Path(file)) for file in junit), project.tests.tracer
+    links = tracer.read([*files])
+    findings = [*project.tests.give(links), *tracer.remarks()]
+    reports = [verifier.report(findings) for verifier in found]
+    # No failed test is lost either: add the standing requirements that only it would show.
+    failed = [tracer.resolve(link) for link in links if link.failed and junit]
+    lost = {name for ids, finding in failed if not finding for name in ids}
+    lost -= {each.id for report in reports for each in report.requirements}
+    if lost and project.standing not in found:
+        standing = project.standing.report()
+        if kept := tuple(each for each in standing.requirements if each.id in lost):
+            reports.append(replace(standing, requirements=kept, findings=(), checks=()))
+    return Report(tuple(reports))
 
 
 def only_root(targets: Sequence[Target], places: Paths) -> Path:

@@ -16,8 +16,8 @@ from itertools import count
 from veriplan_ir._scaffold.owed import (
     Stub,
 )
+from veriplan_trace.properties import STUB_HEADER, STUB_REASON
 
-_HEADER = '"""Tests for requirements. `veriplan scaffold` adds new ones, and edits none."""\n'
 _PYTEST = {"pytest": "import pytest"}
 _HYPOTHESIS = {
     "hypothesis": "import hypothesis",
@@ -65,7 +65,7 @@ def _body(stub: Stub) -> Iterator[str]:
     if stub.assumptions:
         # The skip comes first: assumptions that few inputs meet must not fail an unwritten test.
         yield "# Delete the skip, and write the test below the assumptions."
-    yield 'pytest.skip("not written")'
+    yield f'pytest.skip("{STUB_REASON}")'
     yield from (f"hypothesis.assume({source})" for source in stub.assumptions)
 
 
@@ -107,7 +107,7 @@ def extended(text: str, module: ast.Module, stubs: Sequence[Stub]) -> str:
     mark = "\ufeff" if text.startswith("\ufeff") else ""
     text = text.removeprefix(mark)
     newline = found[0] if (found := re.search("\r\n|\r|\n", text)) else "\n"
-    text = text or _HEADER
+    text = text or STUB_HEADER
     if not text.endswith(("\n", "\r")):
         text += newline
     lines = re.findall("[^\r\n]*(?:\r\n|\r|\n)", text)

@@ -10,7 +10,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from veriplan import InputError
-from veriplan.git import GitError, ask_git
+from veriplan.git import ORIGINAL, GitError, ask_git
 
 # Without --no-renames, a file that was moved out of a change would not be listed.
 _DIFF = ("diff", "--name-only", "--no-renames", "--no-ext-diff", "--ignore-submodules=dirty", "-z")
@@ -84,6 +84,7 @@ class Commit:
         with TemporaryDirectory(prefix="veriplan-") as scratch:
             top = Path(scratch).resolve() / (self.top.name or "top")
             (top / ".git").mkdir(parents=True)  # Reports name files from the repository's top.
+            (top / ORIGINAL).symlink_to(self.top)
             for name in set(_within(names, self._modes)) - absent:
                 source, copy = self.top / name, top / name
                 copy.parent.mkdir(parents=True, exist_ok=True)

@@ -11,14 +11,17 @@ import hashlib
 import os
 import re
 import stat
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path, PurePosixPath
 
-from veriplan.git import GitError, ask_git
+from veriplan.git import original
 from veriplan.layout import active_changes, archived_changes, standing_specs
 from veriplan.store import digest
+from veriplan.wording import listing
+from veriplan_trace._age.stubs import without_stubs
+from veriplan_trace.suite._files import project_files
 
 _LEAVINGS = re.compile(
     r"""(^|/)(
@@ -34,7 +37,7 @@ _LEAVINGS = re.compile(
 _BUILT = re.compile(r"(build|dist|target|coverage|out)/")
 """Without git's ignore rules, these folders are taken to hold what a build makes."""
 _OUTPUT = re.compile(
-    r"""( (docs?|\.?(test[-_]?)?reports?|artifacts|assets|\.github|\.claude|\.cursor)/.*
+    r"""( (docs?|\.?(test[-_]?)?reports?|artifacts|\.github|\.claude|\.cursor)/.*
           \.(md|rst|txt|pdf|dot|mmd)
         | (\.?(test[-_]?)?reports?|artifacts)/.*\.(html?|json|xml|svg|png|csv|css)
         | assets/style\.css
@@ -45,16 +48,24 @@ _OUTPUT = re.compile(
 """Documents, and where reports are saved. The top folder has many of both, under any name."""
 _BUILD_INPUT = re.compile(r"(.*(requirements|constraints).*|CMakeLists)\.txt|[A-Z]\w+file|BUILD")
 _REPORT = re.compile(
-    rb"""<(testsuites?|coverage)[\s>] | <!DOCTYPE\ report\ PUBLIC\ "-//JACOCO
-    | "(schema|format)_version":.*"(exit_code|verdicts?|findings|requirements|changes)":
+    rb"""^\W*(xml[^>]*>\s*(<!.*?>\s*)*<)?(testsuites?|coverage)[\s>]
+    | <!DOCTYPE\ report\ PUBLIC\ "-//JACOCO
+    | ^\s*\[?\s*\{\s*"(schema|format)_version":
+        .*"(exit_code|verdicts?|findings|requirements|changes?)":
     | sarif-(schema-)?2\.1 | "numTotalTests" | "num(Failed|Passed)TestSuites" | "exitcode":
-    | "meta":\s*\{\s*"format" | pytest-html | id="results-table" | <title>[^<]*veriplan
+    | "meta":\s*\{\s*"format" | <title\ id="head-title">
     | name="generator"\ content="veriplan""",
     re.VERBOSE | re.DOTALL,
 )
 _MAY_BE_REPORT = (".xml", ".json", ".html", ".htm")
 _TEST_DATA = re.compile(r"(^|/)(fixtures?|__fixtures__|testdata|samples?|data|resources)/")
+_SOURCE_SUFFIXES = frozenset(
+    "c cc cjs cpp cs cts dart ex exs go h hpp java js jsx kt lua mjs mts php py rb rs scala sh "
+    "sql svelte swift ts tsx vue".split()
+)
+_PYTEST_FILE = re.compile(r"(^|/)test_[^/]*\.py$|_test\.py$")
 _HEAD_BYTES = 4096
+_NOTHING = hashlib.sha256().hexdigest()[:16]
 _TICK = re.compile(rb"(?m)^(\s*[-*+] \[)[xX](?=\])")
 
 
@@ -62,16 +73,15 @@ class Code:
     """The code and tests of the project whose plans are at `root`, as they are when first asked."""
 
     def __init__(self, root: Path) -> None:
-        self._plans = root
-        self.root = standing_specs(root).code_root
+        self._plans = original(root)
+        self.root = standing_specs(self._plans).code_root
 
     @cached_property
     def listed(self) -> list[str]:
         """Every file that git does not ignore, or without git, every file. Some may be deleted."""
-        with suppress(GitError):
-            if names := sorted(set(_known_to_git(self.root))):
-                return names
-        return sorted(name for name in _walk(self.root) if not _BUILT.match(name))
+        names = list(_with_submodules(self.root))
+        ruled = any(os.path.lexists(it / ".git") for it in (self.root, *self.root.parents))
+        return names if ruled else [name for name in names if not _BUILT.match(name)]
 
     @cached_property
     def files(self) -> list[str]:
@@ -107,29 +117,31 @@ class Code:
         path = self.root / name
         if not os.path.lexists(path):
             return False
+        if _PYTEST_FILE.search(name) and path.is_file():
+            return _hash(path) != _NOTHING
         if PurePosixPath(name).suffix.lower() not in _MAY_BE_REPORT or _TEST_DATA.search(name):
             return True
         head = _head(path)  # A shell empties a report's file before the command starts.
         return bool(head) and not _REPORT.search(head)
 
 
-def _known_to_git(folder: Path) -> Iterator[str]:
-    listing = ask_git(folder, "ls-files", "-z", "--cached", "--others", "--exclude-standard")
-    for name in map(os.fsdecode, filter(None, listing.split(b"\0"))):
-        if not os.path.lexists(folder / name / ".git"):
+def is_source(name: str) -> bool:
+    """Whether it is written in a programming language, and so by a person rather than a test."""
+    return name.rpartition(".")[2] in _SOURCE_SUFFIXES
+
+
+def changed(files: Iterable[str]) -> str:
+    """Say why a result is stale, or nothing if there are no files."""
+    names = sorted(set(files))
+    return f"{listing(names, most=2)} changed after it ran" if names else ""
+
+
+def _with_submodules(folder: Path) -> Iterator[str]:
+    for name in project_files(folder):
+        if os.path.lexists(folder / name / ".git") and not os.path.islink(folder / name):
+            yield from (f"{name.rstrip('/')}/{each}" for each in _with_submodules(folder / name))
+        else:
             yield name
-        else:  # A submodule, or a repository of its own.
-            yield from (f"{name.rstrip('/')}/{each}" for each in _known_to_git(folder / name))
-
-
-def _walk(root: Path) -> Iterator[str]:
-    for folder, folders, files in os.walk(root):
-        above = Path(folder).relative_to(root)
-        if "pyvenv.cfg" in files and above.parts:
-            folders.clear()
-            continue
-        folders[:] = [each for each in folders if not _LEAVINGS.search(f"{each}/")]
-        yield from ((above / each).as_posix() for each in files)
 
 
 def _head(path: Path) -> bytes:
@@ -148,5 +160,9 @@ def _hash(path: Path) -> str:
             with path.open("rb") as file:
                 while block := file.read(1 << 20) + file.readline(1 << 20):
                     block = block.replace(b"\r\n", b"\n")
-                    hashed.update(_TICK.sub(rb"\1 ", block) if path.suffix == ".md" else block)
+                    if path.suffix == ".md":
+                        block = _TICK.sub(rb"\1 ", block)
+                    elif _PYTEST_FILE.search(path.name):
+                        block = without_stubs(block)
+                    hashed.update(block)
     return hashed.hexdigest()[:16]

@@ -1,0 +1,1 @@
+"""Whether evidence is for this code and this wording."""

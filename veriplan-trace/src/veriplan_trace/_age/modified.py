@@ -1,0 +1,194 @@
+"""A requirement that a change MODIFIES is not held by the tests that held its old wording."""
+
+from __future__ import annotations
+
+import ast
+import re
+import warnings
+from contextlib import suppress
+from dataclasses import replace
+from functools import cache
+from typing import NamedTuple
+
+from veriplan import Change, Document, Link, Location, Project, Requirement, Scenario, Verifier
+from veriplan.wording import folded
+from veriplan_trace._age.history import History
+from veriplan_trace._age.times import modified
+from veriplan_trace.fingerprint import wording_of
+from veriplan_trace.suite import FoundTest, Suite
+
+_SHORTEST_FINGERPRINT = 8
+_TOKEN = re.compile(
+    r"""//.*|/\*(?s:.*?)\*/|(?P<quote>["'`])(?P<text>(?:\\.|(?!(?P=quote))[^\\\n])*)(?P=quote)"""
+    r"|(?P<code>\w+|[^\s,;()])"
+)
+_FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
+_CONFIRM = "or confirm the link with `veriplan link --confirm`"
+
+
+class _Baseline(NamedTuple):
+    """The last commit before a wording was written."""
+
+    commit: str
+    """In the repository of the code. Empty if git cannot tell."""
+    plans: str
+    """The same in the repository of the plans, which for a store is another."""
+
+
+class Rewordings:
+    def __init__(self, project: Project, suite: Suite, plans: History, code: History) -> None:
+        self._project = project
+        self._suite = suite
+        self._plans = plans
+        self._code = code
+        self._parsed = cache(self._parse)
+        self._baseline = cache(self._find_baseline)
+        self._essences = cache(self._old_essences)
+        self._edited_files = cache(self._find_edited_files)
+
+    def judged(self, links: list[Link], new: Requirement, old: Requirement | None) -> list[Link]:
+        """Say of each link why it does not speak for the `new` wording, if it does not."""
+        wording = wording_of(new)
+        baseline = self._baseline(new.location.file, new.capability, new.title, wording)
+        if old and wording_of(old) == wording:
+            # The standing spec may have been synced with the delta, so ask how it read before.
+            file, commit = old.location.file, baseline.plans
+            before = self._parsed(commit, f"./{file}", old.capability) if commit else {}
+            old = before.get(folded(old.title), old)
+            if wording_of(old) == wording:
+                return links
+        added = _added_scenarios(old, new)
+        named = {folded(link.scenario or "") for link in links if link.outcome != "stub"}
+        kept = tuple(each.title for each in new.scenarios if folded(each.title) not in added)
+        # The tests of the whole old requirement still stand for the scenarios that it had.
+        covers = kept if added and named.isdisjoint(map(folded, kept)) else ()
+
+        def judge(link: Link) -> Link:
+            marks = (each for each in link.confirmed if len(each) >= _SHORTEST_FINGERPRINT)
+            vouched = link.within or any(map(wording.startswith, marks))
+            exempt = vouched or folded(link.scenario or "") in added
+            why = "" if exempt else self._predates(link, baseline.commit)
+            return replace(link, predates=why, covers=() if link.scenario else covers)
+
+        return list(map(judge, links))
+
+    def _predates(self, link: Link, commit: str) -> str:
+        place = link.source or link.location
+        if not commit:
+            unknown = "the project has no commit from before it"
+        elif not place or not self._suite.language(place.file) or not self._is_known(place.file):
+            unknown = "its source is not among the project's files"
+        elif self._is_new(place, link.test, commit):
+            return ""
+        else:
+            return (
+                f"it is MODIFIED, and {link.test} has not changed since the delta was written: "
+                f"test the new wording, {_CONFIRM}"
+            )
+        return (
+            f"it is MODIFIED, and git cannot tell if {link.test} changed since the delta was "
+            f"written, as {unknown}: put the tests in git first, {_CONFIRM}"
+        )
+
+    def _is_known(self, file: str) -> bool:
+        """A file that git ignores would look new for ever."""
+        return file in self._suite.files or file in self._code.tree(self._code.head)
+
+    def _find_baseline(self, file: str, capability: str, title: str, wording: str) -> _Baseline:
+        plans, code = self._plans, self._code
+        commit, time = plans.head, modified(plans.root / file)
+        for each in plans.revisions(file) if commit else ():
+            then = self._parsed(each.commit, each.file, capability).get(folded(title))
+            if not (then and then.operation == "MODIFIED" and wording_of(then) == wording):
+                break
+            # Of a commit with no parent, nobody knows what it changed. Later changes still show.
+            commit, time = each.parent or each.commit, each.time
+        if plans.top == code.top:
+            return _Baseline(commit if commit and code.tree(commit) else "", commit)
+        return _Baseline(code.commit_at(time) if plans.head else "", commit)
+
+    def _parse(self, commit: str, file: str, capability: str) -> dict[str, Requirement]:
+        spec = Document(file, self._plans.text(commit, file))
+        change = Change("", "", specs=((capability, spec),))
+        plan = Verifier(change, self._project.settings, self._project.plugins).plan
+        return {folded(each.title): each for each in plan.requirements}
+
+    def _is_new(self, place: Location, name: str, commit: str) -> bool:
+        """Whether a test does anything that it did not do then. Moving or renaming it is not."""
+        file = place.file
+        if file not in self._edited_files(commit):
+            return False
+        tests = self._suite.tests([file])
+        around = [it for it in tests if it.span[0] <= place.line <= it.span[1]]
+        named = [it for it in tests if it.id == name.partition("[")[0]]
+        if not (found := named or around):
+            # No test is declared there, as when it is inherited. Only a new file shows anything.
+            return file not in self._code.tree(commit) and not self._has_moved(commit)
+        return _essence(found[-1]) not in self._essences(commit)
+
+    def _has_moved(self, commit: str) -> bool:
+        return not all((self._code.root / it).exists() for it in self._edited_files(commit))
+
+    def _find_edited_files(self, commit: str) -> frozenset[str]:
+        """Name the test files, of then or now, that were added, changed or deleted."""
+        suite = self._suite
+        then = (
+            name
+            for name in self._code.tree(commit)
+            if (language := suite.language(name)) and re.search(language.test_files, name)
+        )
+        return frozenset(self._code.differing(commit, sorted({*then, *suite.files})))
+
+    def _old_essences(self, commit: str) -> frozenset[str]:
+        files = self._edited_files(commit) & self._code.tree(commit).keys()
+        texts = ((file, self._code.text(commit, f"./{file}")) for file in files)
+        return frozenset(_essence(test) for each in texts for test in self._suite.parse(*each))
+
+
+def _added_scenarios(old: Requirement | None, new: Requirement) -> set[str]:
+    """Name the scenarios that the new wording adds, if that is all that it does."""
+    if not old:
+        return set()
+    before = {folded(each.title) for each in old.scenarios}
+    kept = {folded(it.title): it for it in new.scenarios if folded(it.title) in before}
+    in_order = tuple(kept.get(folded(each.title), each) for each in old.scenarios)
+    if len(kept) < len(before) or _with(new, in_order) != _with(old, old.scenarios):
+        return set()
+    return {folded(each.title) for each in new.scenarios} - before
+
+
+def _with(requirement: Requirement, scenarios: tuple[Scenario, ...]) -> str:
+    """Take the fingerprint that it would have with these scenarios in place of its own."""
+    end = min((each.location.line for each in requirement.scenarios), default=None)
+    own = tuple(it for it in requirement.statements if end is None or it.location.line < end)
+    return wording_of(replace(requirement, statements=own, scenarios=scenarios))
+
+
+def _essence(test: FoundTest) -> str:
+    """Give what a test does, without its name, its links, its comments and its layout."""
+    if test.file.endswith(".py"):
+        with suppress(SyntaxError, ValueError, RecursionError), warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            return _python_essence(test.body)
+    tokens = (each["text"] or each["code"] for each in _TOKEN.finditer(test.body))
+    shown = {test.name, (test.run_names or test.names)[-1]}
+    return " ".join(it for it in tokens if it and " ".join(it.split()) not in shown)
+
+
+def _python_essence(source: str) -> str:
+    # Only the first line has lost its indent, and the line of `def` has the one that it had.
+    indent = re.search(r"(?m)^([ \t]*)(?:async\s+)?def\s", source)
+    margin = indent[1] if indent else ""
+    module = ast.parse(f"if 1:\n{margin}{source}" if margin else source)
+    function = next(it for it in ast.walk(module) if isinstance(it, _FUNCTIONS))
+    tables = [it for it in function.decorator_list if not _is_label(it)]
+    body = function.body[bool(ast.get_docstring(function)) :]
+    inputs = [each.arg for each in function.args.args if each.arg != "self"]
+    return repr([*inputs, *map(ast.dump, (*tables, *body))])
+
+
+def _is_label(decorator: ast.expr) -> bool:
+    """Whether a decorator only marks a test, as against giving it inputs."""
+    name = ast.unparse(decorator.func if isinstance(decorator, ast.Call) else decorator)
+    last = name.rpartition(".")[2]
+    return last == "requirement" or ("mark." in name and last not in ("parametrize", "usefixtures"))
