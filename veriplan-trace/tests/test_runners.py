@@ -29,7 +29,7 @@ def run(tmp_path, node_modules):
 
     def go(command, head, files, ok="test('ok [req: {}]', () => {{}});"):
         titles = sorted({*re.findall(r"\[req: (\w+)\]", "".join(files.values()))})
-        spec = spec_of(*["It SHALL work."] * len(titles))
+        spec = spec_of(*["It SHALL work."] * len(titles)).replace("ADDED ", "")
         spec = re.sub(r"Rule (\d+)", lambda found: titles[int(found[1]) - 1], spec)
         (tmp_path / "openspec/specs/core").mkdir(parents=True)
         (tmp_path / "openspec/specs/core/spec.md").write_text(spec)

@@ -28,7 +28,7 @@ class Run:
         self._age = age
         self._links: list[Link] = []
         self._seen: set[FoundTest] = set()
-        self._titles: list[str] = []
+        self._strays: list[str] = []
         self._broken: set[str] = set()
         self._faulty = False
         self._doubt = ""
@@ -49,7 +49,6 @@ class Run:
             if outdated:
                 result.spoil("stale", outdated)
             self._links += (self._link(result, mention, ran) for mention in result.mentions)
-        self._titles += (f"{each.case.classname} {each.case.name}" for each in results)
         if not linked:
             message = f"{shown} has {counted(len(results), 'case')}, and no link to a requirement"
             self._warn(UNLINKED, message, Location(shown))
@@ -87,9 +86,11 @@ class Run:
             return
         sources = self._sources
         fits = sources.candidates(result.case)
-        self._seen.update(fits)
         best = max([Fit.PATTERN, *fits.values()])
         tests = [test for test, fit in fits.items() if fit == best]
+        self._seen.update(tests or fits)
+        if not fits:
+            self._strays.append(" ".join(f"{result.case.classname} {result.name}".split()))
         if len(tests) == 1:
             result.source = Location(tests[0].file, tests[0].line)
         if any(map(sources.expects_failure, tests)):
@@ -121,12 +122,14 @@ class Run:
 
     def _missing(self) -> Iterator[Link]:
         """Yield the links in the sources whose tests no file shows."""
-        ran, titles = {each.file for each in self._seen}, " ".join("\n".join(self._titles).split())
+        ran, strays = {each.file for each in self._seen}, "\n".join(self._strays)
+        # A test with subtests may be written as the suite that holds them.
+        seen = {(it.file, it.names[:n]) for it in self._seen for n in range(1, len(it.names) + 1)}
         found = set()
         for test, mentions in self._sources.tagged():
             found.add(test.file)
             # A reporter can be set to name its cases in a way that fits no test.
-            if test in self._seen or (test.file not in ran and _all_in(test, titles)):
+            if (test.file, test.names) in seen or (strays and _is_named(test, strays)):
                 continue
             outcome: Fate = "not-run"
             if self._sources.always_skipped(test):
@@ -142,7 +145,7 @@ class Run:
                 yield from (self._named(file, it, "not-run", "") for it in in_name(line))
 
 
-def _all_in(test: FoundTest, titles: str) -> bool:
-    """Whether the cases have every fixed part of the names of a test and its groups."""
-    parts = (part for name in test.run_names or test.names for part in name.split(HOLE))
-    return all(" ".join(part.split()) in titles for part in parts)
+def _is_named(test: FoundTest, cases: str) -> bool:
+    """Whether the names of some cases have every fixed part of the test's own."""
+    parts = (test.run_names or test.names)[-1].split(HOLE)
+    return all(" ".join(part.split()) in cases for part in parts)

@@ -57,6 +57,8 @@ def _declaration(source: Source, word: Node) -> Declaration | None:
     usual = head is word and called in ("it", "test", "describe")
     if not (has_function or (usual and (given[1:] or given[0].type in _STRINGS))):
         return None
+    if not has_function and given[-1].type in _STRINGS and given[1:]:
+        return None  # Playwright's `test.skip(condition, "why")`.
     name, run_name = _title(source, given[0])
     if {"each", "for"} & set(modifiers):
         run_name = "%".join(_PLACEHOLDER.sub(HOLE, part) for part in run_name.split("%%"))
