@@ -1,6 +1,7 @@
 """Today's code opens what version 0.1.0 saved. Never regenerate a sample: add one beside it."""
 
 import json
+import os
 import re
 import shutil
 
@@ -12,6 +13,7 @@ from promises.surface import broken, constraints
 from support import ROOT
 from veriplan_audit._log import Log
 from veriplan_audit._seal.state import load
+from veriplan_trace._age.code import Code
 from veriplan_trace._stored import read_links
 
 VERSION = "0.1.0"
@@ -46,6 +48,27 @@ def test_links(saved):
         ("slugs::Readable slugs", "Punctuation", "passed"),
         ("slugs::Short slugs", "A long title", "skipped"),
     ]
+
+
+def test_links_of_version_1_go_stale_by_the_times_of_files(saved):
+    def outcome():
+        project = veriplan.Project(saved)
+        return project.tests.tracer.read([])[0].outcome
+
+    (test,) = {it.location.file for it in read_links(saved).links}
+    (saved / test).parent.mkdir(exist_ok=True)
+    (saved / test).touch()
+    (saved / ".veriplan/links.json").touch()
+    assert outcome() == "passed"
+    os.utime(saved / ".veriplan/links.json", (1, 1))
+    assert outcome() == "stale"
+
+
+def test_links_of_version_2(saved):
+    shutil.copy(ROOT / "tests/promises/saved/links-2/links.json", saved / ".veriplan")
+    links, code, _ = read_links(saved)
+    assert [(it.outcome, it.checked, it.smoke) for it in links] == [("passed", False, "it starts")]
+    assert code["slug.py"] == Code(saved).hashes["slug.py"]
 
 
 def test_cache_entry(saved, monkeypatch):

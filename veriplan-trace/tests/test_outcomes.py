@@ -68,6 +68,14 @@ def test_what_links_prove(project, cli, way, links, verdict, words):
     assert re.search(words, row["reason"])
 
 
+def test_reports_count_waivers_and_passes_that_show_no_checks(project, cli):
+    links = [GOOD, replace(IDLE, smoke="it only starts"), other("passed")]
+    checked(project(TASKS, RULE), "".join(map(case_of, links)))
+    for command in (["check", "--lax"], ["coverage"]):
+        shown = cli(*command, "--junit", "out.xml").out
+        assert "1 smoke waiver; 1 test with no checks shown" in shown
+
+
 def test_a_skip_is_named_unless_that_test_passed_elsewhere(project):
     root, skipped = project(TASKS, RULE), other("skipped", reason="no database")
     report = checked(root, case_of(GOOD) + case_of(skipped))

@@ -196,6 +196,8 @@ def coverage_text(coverage: Coverage, style: Style) -> str:
         share = f"{coverage.counts['holds']:,} of {counted(coverage.total, 'requirement')}"
         page.line("Coverage: ", f"{coverage.percent:g}% ({share})", tone="bold")
         page.line("  ", " | ".join(f"{key}: {count:,}" for key, count in coverage.counts.items()))
+        if caveats := coverage.report.caveats:
+            page.line("  ", "; ".join(caveats))
     else:
         page.line("Coverage: ", "there is no SHALL requirement to cover", tone="bold")
     if coverage.short:

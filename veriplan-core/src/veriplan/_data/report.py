@@ -333,6 +333,15 @@ class Report:
         return tuple(finding for change in self.changes for finding in change.findings)
 
     @property
+    def caveats(self) -> list[str]:
+        """Count the passing tests whose checks were waived, or could not be seen."""
+        passed = [it for each in self.requirements for it in each.tests if it.outcome == "passed"]
+        waived = {it.test for it in passed if it.smoke}
+        unseen = {it.test for it in passed if it.checked is None} - waived
+        found = [counted(len(waived), "smoke waiver")] * bool(waived)
+        return found + [f"{counted(len(unseen), 'test')} with no checks shown"] * bool(unseen)
+
+    @property
     def exit_code(self) -> int:
         return max((change.exit_code for change in self.changes), default=0)
 

@@ -167,7 +167,8 @@ def _write_summary(page: Page, change: ChangeReport) -> None:
 
 def _write_untested(page: Page, changes: Sequence[ChangeReport]) -> None:
     if tested := sum(change.tested for change in changes):
-        page.line("  Tested:         ", counted(tested, "sentence"))
+        caveats = Report(tuple(changes)).caveats
+        page.line("  Tested:         ", "; ".join((counted(tested, "sentence"), *caveats)))
     if sentences := sum(change.untested for change in changes):
         requirements = sum(
             any(each.verdict == "needs-test" and each.claim.binding for each in item.claims)

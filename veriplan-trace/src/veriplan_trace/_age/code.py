@@ -46,9 +46,9 @@ _OUTPUT = re.compile(
     re.VERBOSE | re.IGNORECASE,
 )
 """Documents, and where reports are saved. The top folder has many of both, under any name."""
-_BUILD_INPUT = re.compile(r"(.*(requirements|constraints).*|CMakeLists)\.txt|[A-Z]\w+file|BUILD")
+_BUILD_INPUT = re.compile(r"(.*(requirements|constraints).*|CMakeLists)\.txt|\w+file|BUILD")
 _REPORT = re.compile(
-    rb"""^\W*(xml[^>]*>\s*(<!.*?>\s*)*<)?(testsuites?|coverage)[\s>]
+    rb"""^\W*(xml[^>]*>\s*(<![^>]*>\s*)*<)?(testsuites?|coverage)[\s>]
     | <!DOCTYPE\ report\ PUBLIC\ "-//JACOCO
     | ^\s*\[?\s*\{\s*"(schema|format)_version":
         .*"(exit_code|verdicts?|findings|requirements|changes?)":
@@ -97,7 +97,7 @@ class Code:
 
     def named_as_code(self, name: str) -> bool:
         """Whether a file counts, as far as its name tells."""
-        if name.startswith(self._plan_folders) or _LEAVINGS.search(name):
+        if f"{name}/".startswith(self._plan_folders) or _LEAVINGS.search(name):
             return False
         return not _OUTPUT.match(name) or bool(_BUILD_INPUT.fullmatch(name)) or self._script(name)
 
