@@ -37,7 +37,7 @@ _LEAVINGS = re.compile(
 _BUILT = re.compile(r"(build|dist|target|coverage|out)/")
 """Without git's ignore rules, these folders are taken to hold what a build makes."""
 _OUTPUT = re.compile(
-    r"""( (docs?|\.?(test[-_]?)?reports?|artifacts|\.github|\.claude|\.cursor)/.*
+    r"""( (docs?|\.?(test[-_]?)?reports?|artifacts|\.github|\.(claude|codex|cursor|agents))/.*
           \.(md|rst|txt|pdf|dot|mmd)
         | (\.?(test[-_]?)?reports?|artifacts)/.*\.(html?|json|xml|svg|png|csv|css)
         | assets/style\.css
@@ -52,12 +52,13 @@ _REPORT = re.compile(
     | <!DOCTYPE\ report\ PUBLIC\ "-//JACOCO
     | ^\s*\[?\s*\{\s*"(schema|format)_version":
         .*"(exit_code|verdicts?|findings|requirements|changes?)":
+    | ^\{"version":\ \d+,\ "findings": | ^version:\ \d+\s+name:[^\n]*\nstanding:
     | sarif-(schema-)?2\.1 | "numTotalTests" | "num(Failed|Passed)TestSuites" | "exitcode":
     | "meta":\s*\{\s*"format" | <title\ id="head-title">
     | name="generator"\ content="veriplan""",
     re.VERBOSE | re.DOTALL,
 )
-_MAY_BE_REPORT = (".xml", ".json", ".html", ".htm")
+_MAY_BE_REPORT = (".xml", ".json", ".html", ".htm", ".yaml")
 _TEST_DATA = re.compile(r"(^|/)(fixtures?|__fixtures__|testdata|samples?|data|resources)/")
 _SOURCE_SUFFIXES = frozenset(
     "c cc cjs cpp cs cts dart ex exs go h hpp java js jsx kt lua mjs mts php py rb rs scala sh "

@@ -82,8 +82,8 @@ def _no_test(result: Result, within: Mapping[Element, list[Result]]) -> Fault | 
         beside = [each for each in beside if each.case.classname == classname]
     elif not _SUITE_HOOK.fullmatch(name):
         # Vitest reports the hook of a group as a case with the group's name.
-        beside = [each for each in beside if each.case.name.startswith(f"{name} > ")]
-        if not (beside and _SCRIPT.fullmatch(classname)):
+        same_file = beside if _SCRIPT.fullmatch(classname) else []
+        if not (beside := [each for each in same_file if each.case.name.startswith(f"{name} > ")]):
             return None
     return Fault(element, _failure(f"a hook failed ({name or classname})", error), beside)
 

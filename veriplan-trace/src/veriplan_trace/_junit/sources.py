@@ -7,7 +7,7 @@ a file that did not load.
 from __future__ import annotations
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from functools import cache, cached_property
 
@@ -43,15 +43,12 @@ class Sources:
 
     @cached_property
     def _by_word(self) -> dict[str, list[FoundTest]]:
-        """Each test under the rarest word of its name, which every case of it must have."""
-        words = [_WORD.findall((it.run_names or it.names)[-1]) for it in self._tests]
-        uses: defaultdict[str, int] = defaultdict(int)
-        for word in (it for each in words for it in each):
-            uses[word] += 1
+        """Each test under the rarest word of its names, which every case of it must have."""
+        words = {test: _fixed_words(test) for test in self._tests}
+        uses = Counter(word for each in words.values() for word in each)
         index: defaultdict[str, list[FoundTest]] = defaultdict(list)
-        for test, own in zip(self._tests, words, strict=True):
-            computed = HOLE in (test.run_names or test.names)[-1]
-            index["" if computed else min(own, key=uses.__getitem__, default="")].append(test)
+        for test, own in words.items():
+            index[min(own, key=uses.__getitem__, default="")].append(test)
         return dict(index)
 
     def may_hold_links(self, file: str) -> bool:
@@ -66,7 +63,7 @@ class Sources:
 
     def candidates(self, case: Case) -> dict[FoundTest, Fit]:
         """Find the tests that a case may come from."""
-        words = {"", *_WORD.findall(case.name), *_WORD.findall(case.classname)}
+        words = {"", *_WORD.findall(" ".join((case.name, case.classname, *case.suites)))}
         tests = (test for word in words for test in self._by_word.get(word, ()))
         fits = {it: own.fit(it, case) for it in tests if (own := self._suite.language(it.file))}
         return {test: fit for test, fit in fits.items() if fit}
@@ -104,6 +101,12 @@ class Sources:
 
     def _find_skipped_groups(self, file: str) -> set[str]:
         return {" ".join(title.split()) for _, title in _SKIPPED_GROUP.findall(self.text(file))}
+
+
+def _fixed_words(test: FoundTest) -> list[str]:
+    """List the words of its names and its groups', but for those that a run may add to."""
+    text = " ".join(test.run_names or test.names)
+    return [word for part in text.split() if HOLE not in part for word in _WORD.findall(part)]
 
 
 def _called(test: FoundTest) -> list[str]:
