@@ -53,6 +53,7 @@ def _diff_options(parser: ArgumentParser) -> None:
         "--change", action="append", default=[], metavar="NAME", help="only the change of this name"
     )
     add("--against", metavar="GIT_REF", help="compare one plan with itself at this commit")
+    add("--by-id", action="store_true", help="match tasks by id, whatever their texts say")
     add_format_option(parser)
 
 

@@ -7,9 +7,9 @@ from argparse import Namespace
 from collections.abc import Iterator
 from dataclasses import asdict
 
-from veriplan import InputError, printable
+from veriplan import InputError, Task, printable
 from veriplan.cli import chosen_targets, write_output
-from veriplan_sim._diff.compare import MOST_ORDERS, Comparison, compare
+from veriplan_sim._diff.compare import MOST_ORDERS, Comparison, TaskChange, compare
 from veriplan_sim._diff.sources import Source
 from veriplan_sim._diff.versions import Key, Version, Witness
 
@@ -24,7 +24,7 @@ _HEADLINES = {
 }
 _FINALS = {True: "the same", False: "different", None: "not decided"}
 _ASSUMPTIONS = (
-    "Tasks with the same id are the same work; those without one are matched by their text.",
+    "Tasks with the same text are the same work, as are reworded ones with the same id.",
     "Durations, odds, tools, reads, writes and ticks are no part of a run.",
 )
 
@@ -33,7 +33,7 @@ def run(args: Namespace) -> int:
     sources = _sources(args)
     old = sources[0].verifier(args.plugins, args.against)
     new = sources[-1].verifier(args.plugins)
-    result = compare(old, new)
+    result = compare(old, new, by_id=args.by_id)
     output = json.dumps(_as_data(result)) + "\n" if args.format == "json" else _as_text(result)
     write_output(output, None)
     return {True: 0, False: 1, None: 2}[result.equivalent]
@@ -56,10 +56,7 @@ def _sources(args: Namespace) -> list[Source]:
 
 def _as_data(result: Comparison) -> dict[str, object]:
     def tasks(version: Version, keys: list[Key]) -> list[dict[str, object]]:
-        return [
-            {"id": it.id, "text": it.text, "file": it.location.file, "line": it.location.line}
-            for it in map(version.task, keys)
-        ]
+        return [_task_data(version.task(key)) for key in keys]
 
     def orders(pairs: list[tuple[Key, Key]]) -> list[dict[str, str]]:
         return [{"before": _name(first), "after": _name(second)} for first, second in pairs]
@@ -72,12 +69,17 @@ def _as_data(result: Comparison) -> dict[str, object]:
         "witness": result.witness and _witness_data(result.witness),
         "tasks_added": tasks(result.new, result.tasks_added),
         "tasks_lost": tasks(result.old, result.tasks_lost),
+        "tasks_changed": [
+            {"old": _task_data(each.old), "new": _task_data(each.new), "doubt": each.doubt}
+            for each in result.tasks_changed
+        ],
         "orders_added": orders(result.orders_added),
         "orders_lost": orders(result.orders_lost),
         "orders_abridged": result.orders_abridged,
         "claims_added": [asdict(each) for each in result.claims if not each.old],
         "claims_lost": [asdict(each) for each in result.claims if not each.new],
         "verdicts_changed": [asdict(each) for each in result.claims if each.old and each.new],
+        "claims_slid": [asdict(each) for each in result.slid],
         "claims_unchecked": [asdict(each) for each in result.unchecked],
         "assumptions": _ASSUMPTIONS,
         "problems": [
@@ -93,8 +95,17 @@ def _as_data(result: Comparison) -> dict[str, object]:
     }
 
 
+def _task_data(task: Task) -> dict[str, object]:
+    return {
+        "id": task.id,
+        "text": task.text,
+        "file": task.location.file,
+        "line": task.location.line,
+    }
+
+
 def _name(key: Key) -> str:
-    return key.id or str(key)
+    return key.id if key.id and not key.taken else str(key)
 
 
 def _witness_data(witness: Witness) -> dict[str, object]:
@@ -127,6 +138,10 @@ def _lines(result: Comparison) -> Iterator[str]:
     ):
         lines = [f"{key} {version.task(key).text}" if key.id else str(key) for key in keys]
         yield from _section(title, lines)
+    changes = list(map(_changed, result.tasks_changed))
+    if (more := len(changes) - _LINES_SHOWN) > 0:
+        changes[_LINES_SHOWN:] = [f"and {more:,} more; see --format json"]
+    yield from _section("Tasks renumbered or reworded, named here by their new ids", changes)
     for title, pairs in ("Orders added", result.orders_added), ("Orders lost", result.orders_lost):
         lines = [f"{first} before {second}" for first, second in pairs[:_LINES_SHOWN]]
         if (more := len(pairs) - _LINES_SHOWN) > 0:
@@ -138,11 +153,20 @@ def _lines(result: Comparison) -> Iterator[str]:
     yield from _section("Claims lost", [f"{text} ({c.old})" for c, text in claims if not c.new])
     changed = [f"{text} ({c.old} → {c.new})" for c, text in claims if c.old and c.new]
     yield from _section("Verdicts changed", changed)
+    slid = [f"{each.requirement}: {each.text}" for each in result.slid]
+    yield from _section("Claims whose ids now name other tasks", slid)
     unchecked = [
         f"{each.side} plan: {each.file}:{each.line}: {each.reason}" for each in result.unchecked
     ]
     yield from _section("Claims with no verdict to compare", unchecked)
     yield from _section("Assumed", list(_ASSUMPTIONS) if result.equivalent else [])
+
+
+def _changed(change: TaskChange) -> str:
+    old, new = change.old, change.new
+    was = old.label if old.text == new.text else f"{old.label} {old.text}"
+    doubt = f" (in doubt: {change.doubt})" if change.doubt else ""
+    return f"{was} → {new.label} {new.text}{doubt}"
 
 
 def _section(title: str, lines: list[str]) -> list[str]:

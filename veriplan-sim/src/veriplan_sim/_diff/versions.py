@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -10,38 +11,57 @@ from veriplan import Step, Task
 from veriplan.model import GaveUpError, IllegalStepError, Model, Run
 from veriplan.state import Value
 from veriplan.wording import label
+from veriplan_sim._diff.matching import Match
 
 Typed = tuple[type, Value]
 """A value with its type, since Python holds that `True == 1`."""
 
 
 class Key(NamedTuple):
-    """A task's id; or, without one, its text and how many before it have the same."""
+    """A task's id; or, without one, its text and how many before it have the same.
+
+    A task that both plans have takes the new plan's key.
+    """
 
     id: str | None
     text: str = ""
     repeat: int = 0
+    taken: bool = False
+    """Only the old plan has it, and the new one gives its key to another task."""
 
     def __str__(self) -> str:
+        if self.taken:
+            return f"the old {self._replace(taken=False)}"
         if self.id:
             return label(self.id)
         return f'"{self.text}"' + (f" #{self.repeat + 1}" if self.repeat else "")
 
 
+def own_keys(model: Model) -> dict[int, Key]:
+    keys, seen = {}, Counter[str]()
+    for position in model.leaves:
+        task = model.plan.tasks[position]
+        if task.id:
+            keys[position] = Key(task.id)
+        else:
+            text = " ".join(task.text.split())
+            keys[position] = Key(None, text, seen[text])
+            seen[text] += 1
+    return keys
+
+
+def versions(old: Model, new: Model, matched: Iterable[Match]) -> tuple[Version, Version]:
+    theirs = own_keys(new)
+    used, shared = set(theirs.values()), {each.old: theirs[each.new] for each in matched}
+    ours = {at: shared.get(at, it._replace(taken=it in used)) for at, it in own_keys(old).items()}
+    return Version("old", old, ours), Version("new", new, theirs)
+
+
 class Version:
-    def __init__(self, side: str, model: Model) -> None:
+    def __init__(self, side: str, model: Model, keys: dict[int, Key]) -> None:
         self.side, self.model = side, model
-        self.keys: dict[int, Key] = {}
+        self.keys = keys
         """For each task that takes steps, by position."""
-        seen: Counter[str] = Counter()
-        for position in model.leaves:
-            task = model.plan.tasks[position]
-            if task.id:
-                self.keys[position] = Key(task.id)
-            else:
-                text = " ".join(task.text.split())
-                self.keys[position] = Key(None, text, seen[text])
-                seen[text] += 1
         self.at = {key: position for position, key in self.keys.items()}
         self.first = {name: _typed(value) for name, value in model.variables.first.items()}
         self.setters: dict[str, dict[Key, Typed]] = {}
