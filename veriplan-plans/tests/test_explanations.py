@@ -36,7 +36,7 @@ TOGETHER = SEQUENCE.replace("Go", "Go [concurrent]")
             TOGETHER,
             "IF T1.2 fails THEN T1.3 SHALL run.",
             1,
-            "add (on-failure: 1.2) to T1.3",
+            "add (after: 1.2) to T1.3, or (on-failure: 1.2) if it is to run only then",
             TOGETHER.replace("Undo", "Undo (on-failure: 1.2)"),
         ),
         (

@@ -36,7 +36,7 @@ def _arguments(parser: ArgumentParser) -> None:
 def _around_check(args: Namespace, proceed: Callable[[Namespace], int]) -> int:
     if not (args.fix or args.diff):
         return proceed(args)
-    from veriplan_plans.fix.command import run  # noqa: PLC0415
+    from veriplan_plans.fix.safe import run  # noqa: PLC0415
 
     return run(args, proceed)
 

@@ -52,7 +52,7 @@ class Editor:
             return []
         groups = list(file.parentheses(task))
         notes = [note for _, _, parts in groups for note, _ in parts if note]
-        alike = [note for note in notes if note.key == key]
+        alike = [note for note in notes if note.key == key and not note.any_of]
         host, edits = (alike or notes)[-1] if notes else None, list[TextEdit]()
         for start, end, parts in groups:
             new = [
@@ -67,6 +67,16 @@ class Editor:
             place = task.source.locate(len(task.source.text))
             edits.append(TextEdit(place, place, f" ({key}: {', '.join(add)})"))
         return edits
+
+    def add_flag(self, task: Task, flag: str) -> list[TextEdit]:
+        """Add a note with no value, such as `always`, beside the task's other notes."""
+        if not (task.source and (file := self._files.get(task.location.file))):
+            return []
+        ends = [
+            part.end() for _, _, parts in file.parentheses(task) for note, part in parts if note
+        ]
+        place = file.place(ends[-1]) if ends else task.source.locate(len(task.source.text))
+        return [TextEdit(place, place, f"; {flag}" if ends else f" ({flag})")]
 
     def number(self, task: Task, name: str) -> list[TextEdit]:
         """Write an id on a task that has none."""
@@ -256,7 +266,7 @@ def _reworded(
     note: Note, text: str, key: str, add: Sequence[str], drop: Collection[NoteTarget]
 ) -> str:
     """Give the text that takes a note's place, once it loses some targets and gains values."""
-    more = add if note.key == key else ()
+    more = add if note.key == key and not note.any_of else ()
     targets = targets_of(note) if note.targets else []
     kept = [each for at, each in enumerate(targets) if (note.location, at) not in drop]
     if kept != targets or (more and "phases" in text.lower()):  # `phases` covers all that follows.

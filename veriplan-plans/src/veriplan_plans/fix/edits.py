@@ -11,14 +11,36 @@ from veriplan import Note, Phase, Plan, Ref, Task
 
 @dataclass(frozen=True, slots=True)
 class AddNote:
-    """Add names to a task's note with that key, or give it such a note."""
+    """Add names to a task's note with that key, or give it such a note. A flag has no names."""
 
     task: Task
     key: str
-    names: tuple[str, ...]
+    names: tuple[str, ...] = ()
+
+    @property
+    def note(self) -> Note:
+        targets = tuple(map(Ref, self.names))
+        return Note(self.key, ", ".join(self.names), self.task.location, targets)
 
     def __str__(self) -> str:
-        return f"add ({self.key}: {', '.join(self.names)}) to {self.task.label}"
+        return f"add {self.note} to {self.task.label}"
+
+
+@dataclass(frozen=True, slots=True)
+class AddChoice:
+    """Let the success of another task meet a `needs` too."""
+
+    task: Task
+    old: Note
+    name: str
+
+    @property
+    def note(self) -> Note:
+        value, targets = f"{self.old.value} or {self.name}", (*self.old.targets, Ref(self.name))
+        return replace(self.old, value=value, targets=targets, any_of=True)
+
+    def __str__(self) -> str:
+        return f"change {self.old} to {self.note} on {self.task.label}"
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,7 +54,8 @@ class ChangeNote:
     def __str__(self) -> str:
         if self.key is None:
             return f"remove {self.note} from {self.task.label}"
-        return f"change {self.note} to ({self.key}: {self.note.value}) on {self.task.label}"
+        value = self.note.value.replace(" or ", ", ")
+        return f"change {self.note} to ({self.key}: {value}) on {self.task.label}"
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,7 +85,7 @@ class Move:
         return f"move {self.task.label} to just above {self.above.label}"
 
 
-Edit = AddNote | ChangeNote | MarkParallel | MarkConcurrent | Move
+Edit = AddNote | AddChoice | ChangeNote | MarkParallel | MarkConcurrent | Move
 
 
 def edited(plan: Plan, edits: Sequence[Edit]) -> Plan:
@@ -104,11 +127,12 @@ def edited(plan: Plan, edits: Sequence[Edit]) -> Plan:
 
 def _apply(task: Task, edit: Edit) -> Task:
     match edit:
-        case AddNote(_, key, names):
-            note = Note(key, ", ".join(names), task.location, tuple(map(Ref, names)))
-            return replace(task, notes=(*task.notes, note))
+        case AddNote():
+            return replace(task, notes=(*task.notes, edit.note))
+        case AddChoice(_, old):
+            return replace(task, notes=tuple(edit.note if it == old else it for it in task.notes))
         case ChangeNote(_, note, new_key):
-            changed = [replace(note, key=new_key)] if new_key else []
+            changed = [replace(note, key=new_key, any_of=False)] if new_key else []
             return replace(task, notes=(*(each for each in task.notes if each != note), *changed))
         case MarkParallel():
             return replace(task, parallel=True)

@@ -70,12 +70,11 @@ class Violation:
         ]
         return (*unsettled, *(failed if form.state == "succeeded" else ()), *skipped, None)[0]
 
-    def describe(self, position: int) -> str:
-        task = self.model.plan.tasks[position]
-        text = (
-            task.text if len(task.text) <= _LONGEST_TEXT else task.text[: _LONGEST_TEXT - 1] + "…"
-        )
-        return f'{task.label} "{text}"'
+
+def describe(model: Model, position: int) -> str:
+    task = model.plan.tasks[position]
+    text = task.text if len(task.text) <= _LONGEST_TEXT else task.text[: _LONGEST_TEXT - 1] + "…"
+    return f'{task.label} "{text}"'
 
 
 def story(violation: Violation) -> str:
@@ -89,7 +88,7 @@ def story(violation: Violation) -> str:
             return "no run of the plan makes it true"
         return "it is false of the plan's first state"
     told = [
-        f"{violation.describe(step.task)} {_VERBS[step.status]}{_effect(violation, step)}"
+        f"{describe(violation.model, step.task)} {_VERBS[step.status]}{_effect(violation, step)}"
         for step in _key_steps(violation)
     ]
     if len(told) > _MOST_STEPS:
@@ -101,7 +100,7 @@ def story(violation: Violation) -> str:
             if violation.status(violation.lagging) == "active"
             else "has not started"
         )
-        text += f" while {violation.describe(violation.lagging)} {state}"
+        text += f" while {describe(violation.model, violation.lagging)} {state}"
     if form is None:
         ended = all(violation.status(task) in SETTLED for task in violation.model.leaves)
         text += "; the run ends there" if ended else "; at that point it is false"

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
 from time import monotonic
@@ -12,6 +13,7 @@ from veriplan.logic import Atom, Eventually, Some, all_of
 from veriplan.model import Model
 from veriplan.wording import labels, listing
 from veriplan_plans.fix.edits import (
+    AddChoice,
     AddNote,
     ChangeNote,
     Edit,
@@ -21,11 +23,20 @@ from veriplan_plans.fix.edits import (
     edited,
 )
 from veriplan_plans.fix.explain import Violation, cause, guard_notes, story
+from veriplan_plans.fix.harm import harm
 
 Holds = Callable[[Model, Claim], bool]
 
 _LEAST_WORK = 60_000
 _MOST_SECONDS = 30
+_MOST_CAUSES = 8
+
+
+@dataclass(frozen=True, slots=True)
+class Advice(Fix):
+    """Edits that would fix a claim, but that only the author may choose to make."""
+
+    reason: str = ""
 
 
 class EditFixer(Fixer):
@@ -54,26 +65,33 @@ class EditFixer(Fixer):
 
     def fix(self, claim: Claim, trace: Sequence[Step]) -> Fix:
         violation = Violation(self._model, claim, trace)
-        conflict = None
+        conflict: Claim | None = None
+        advice: Advice | None = None
         for edits in filter(None, candidates(violation)):
+            reason = _for_the_author(claim, edits)
+            if advice and reason:
+                continue
             if self._work_left <= 0 or self._seconds_left <= 0:
-                return Fix(
-                    "none was tried; fix the violations above and check again", claim.location
-                )
-            started = monotonic()
-            broken = next(self._objections(claim, edits), None)
+                untried = "none was tried; fix the violations above and check again"
+                return advice or Fix(untried, claim.location)
+            started, after = monotonic(), Model(edited(self._model.plan, edits))
+            broken = next(self._objections(claim, edits, after), None)
+            loss = None if broken or reason else harm(self._model, after, claim)
             self._seconds_left -= monotonic() - started
-            if broken is None:
-                first = edits[0]
-                place = first.phase if isinstance(first, MarkConcurrent) else first.task
-                return Fix(
-                    listing([str(edit) for edit in edits], most=50), place.location, tuple(edits)
-                )
-            conflict = conflict or (None if broken is claim else broken)
+            if broken:
+                conflict = conflict or (None if broken is claim else broken)
+                continue
+            first, text = edits[0], listing([str(edit) for edit in edits], most=50)
+            place = (first.phase if isinstance(first, MarkConcurrent) else first.task).location
+            if reason:
+                return Advice(text, place, tuple(edits), reason)
+            if not loss:
+                return Fix(text + _or_handler(advice, edits), place, tuple(edits))
+            advice = advice or Advice(f"{text}; but {loss}", place, tuple(edits), loss)
         text = rewording(violation)
         if conflict:
             text += f" (the edit that would fix it breaks the claim at {conflict.location})"
-        return Fix(text, claim.location)
+        return advice or Fix(text, claim.location)
 
     def trial(self, edits: Sequence[Edit]) -> Model | None:
         """Try another's edits, from the same budget."""
@@ -84,10 +102,9 @@ class EditFixer(Fixer):
         sound = len(after.doubtful) <= len(self._model.doubtful)
         return after if sound and all(self._holds(after, each) for each in self._holding) else None
 
-    def _objections(self, claim: Claim, edits: Sequence[Edit]) -> Iterator[Claim]:
+    def _objections(self, claim: Claim, edits: Sequence[Edit], after: Model) -> Iterator[Claim]:
         """Yield the claims that speak against some edits, the one to fix first."""
         before = self._model
-        after = Model(edited(before.plan, edits))
         self._work_left -= len(before.plan.tasks)
         if (
             len(after.doubtful) > len(before.doubtful)
@@ -110,6 +127,26 @@ class EditFixer(Fixer):
         return self._holds(after, probe) or not self._holds(self._model, probe)
 
 
+def _for_the_author(claim: Claim, edits: Sequence[Edit]) -> str | None:
+    """Say why edits are only advice whatever they do to the runs, if they are."""
+    if not all(isinstance(edit, AddNote) for edit in edits):
+        return "it changes what the plan says, and a safe fix only adds notes"
+    keys = {edit.key for edit in edits if isinstance(edit, AddNote)}
+    asked = claim.form and claim.form.kind == "always"
+    if "always" in keys and not asked:
+        return "it lets a task run after failures that the claim does not name"
+    return None
+
+
+def _or_handler(advice: Advice | None, edits: Sequence[Edit]) -> str:
+    """A wait is the safe way to follow a failure, but a handler may be what is meant."""
+    notes = [it.note for it in advice.edits if isinstance(it, AddNote)] if advice else []
+    waits = all(isinstance(edit, AddNote) and edit.key == "after" for edit in edits)
+    if waits and notes and notes[0].key == "on-failure":
+        return f", or {notes[0]} if it is to run only then"
+    return ""
+
+
 def _same_names(before: Model, after: Model) -> bool:
     """Moving a task must not empty a phase or a group."""
     same_phases = len(before.plan.phases) == len(after.plan.phases)
@@ -126,28 +163,81 @@ def candidates(violation: Violation) -> Iterator[_Edits]:
         return
     match form.kind:
         case "order":
-            keys = ("needs",) if form.state == "succeeded" else ("after", "needs")
-            yield from _linked(model, form, keys)
+            keys = {"succeeded": ("needs",), "failed": ("on-failure",)}
+            yield from _linked(model, form, keys.get(form.state, ("after", "needs")))
             yield _unguarded(model, violation.left)
+            yield _spared(model, form.left)
         case "apart" | "one-of":
             yield from _separated(model, form, violation)
         case "together":
             yield from _freed(model, violation.left)
         case "if-run":
-            key = {"failed": ("on-failure",), "succeeded": ("needs",)}.get(form.state, ())
-            yield from _linked(model, form, (*key, "after"))
-            loosened = _unguarded(model, violation.right)
-            yield loosened
-            for edits in _linked(model, form, (*key, "after")) if loosened else ():
-                yield loosened + edits
+            yield from _called_for(model, form, violation)
         case "if-not":
-            key = {"failed": ("needs",), "succeeded": ("on-failure",)}.get(form.state, ())
-            yield from _linked(model, form, key)
-            yield _notes(model, "after", form.right, form.left)
+            yield from _ruled_out(model, form)
         case "always" | "reachable":
-            edits = _unguarded(model, violation.left)
+            spared, edits = _spared(model, form.left), _unguarded(model, violation.left)
+            yield spared
             yield from ([edit] for edit in edits[:4] if len(edits) > 1)
             yield edits
+            yield edits + spared if edits and spared else []
+
+
+def _called_for(model: Model, form: Form[str], violation: Violation) -> Iterator[_Edits]:
+    """Make the tasks on the right run once those on the left have reached their state."""
+    key = {"failed": "on-failure", "succeeded": "needs", "skipped": "unless"}.get(form.state)
+    keys = (key, "after") if key else ("after",)
+    spared, loosened = _spared(model, form.right), _unguarded(model, violation.right)
+    yield from (_notes(model, key, form.left, form.right) for key in keys)
+    if form.state == "succeeded" and len(form.left) == 1:
+        yield [
+            AddChoice(edit.task, edit.note, form.left[0])
+            for edit in loosened
+            if isinstance(edit, ChangeNote) and edit.note.key == "needs"
+            if edit.note.any_of or [ref.last for ref in edit.note.targets] == [None]
+        ]
+    yield from _moved(model, form, keys)
+    yield spared
+    yield loosened
+    for freed in filter(None, (spared, loosened, spared and loosened and spared + loosened)):
+        yield from (freed + edits for edits in _linked(model, form, keys))
+
+
+def _ruled_out(model: Model, form: Form[str]) -> Iterator[_Edits]:
+    """Keep the tasks on the right from running once those on the left have reached their state."""
+    left, right = form.left, form.right
+    key = {"failed": "needs", "skipped": "needs", "succeeded": "on-failure"}.get(form.state)
+    guarded = _notes(model, key or "unless", left, right)
+    if form.state == "failed":
+        stops = _flags(model, "stop-on-failure", left, lambda task: task not in model.stops)
+        yield from (stops, guarded) if len(guarded) > 2 else (guarded, stops)
+        waits = _notes(model, "after", left, right)
+        yield stops + waits if waits else []
+    else:
+        yield guarded
+    if form.state == "succeeded":
+        # A task that is skipped does not fail, so a handler must watch what can skip it too.
+        causes = [model.plan.tasks[at].id for at in model.cone(model.members(left[0]))]
+        if 1 < len(causes) <= _MOST_CAUSES and all(causes):
+            yield _notes(model, "on-failure", list(filter(None, causes)), right)
+        yield _notes(model, "unless", left, right)
+    yield from _moved(model, form, (key or "unless",))
+    yield _notes(model, "after", right, left)
+
+
+def _flags(model: Model, flag: str, names: Sequence[str], lacks: Callable[[int], bool]) -> _Edits:
+    tasks = model.plan.tasks
+    return [
+        AddNote(tasks[root], flag)
+        for name in names
+        for root in model.plan.directory.positions(name)
+        if any(lacks(at) for at, it in enumerate(tasks[root].walk(), root) if not it.subtasks)
+    ]
+
+
+def _spared(model: Model, names: Sequence[str]) -> _Edits:
+    """Put `always` on those of some tasks that a stop can skip."""
+    return _flags(model, "always", names, lambda at: model.guards[at] != model.own_guards[at])
 
 
 def _notes(model: Model, key: str, firsts: Sequence[str], seconds: Sequence[str]) -> _Edits:
@@ -155,7 +245,8 @@ def _notes(model: Model, key: str, firsts: Sequence[str], seconds: Sequence[str]
     directory, edits = model.plan.directory, _Edits()
     for position in (at for name in seconds for at in directory.positions(name)):
         task = model.plan.tasks[position]
-        noted = {ref.first for note in task.notes if note.key == key for ref in note.targets}
+        alike = (note for note in task.notes if note.key == key and not note.any_of)
+        noted = {ref.first for note in alike for ref in note.targets}
         start = position + next(at for at, each in enumerate(task.walk()) if not each.subtasks)
         names = tuple(
             name
@@ -169,9 +260,12 @@ def _notes(model: Model, key: str, firsts: Sequence[str], seconds: Sequence[str]
 
 
 def _linked(model: Model, form: Form[str], keys: Sequence[str]) -> Iterator[_Edits]:
+    yield from (_notes(model, key, form.left, form.right) for key in keys)
+    yield from _moved(model, form, keys)
+
+
+def _moved(model: Model, form: Form[str], keys: Sequence[str]) -> Iterator[_Edits]:
     directory = model.plan.directory
-    for key in keys:
-        yield _notes(model, key, form.left, form.right)
     first, second = directory.task(form.left[0]), directory.task(form.right[0])
     if first and second and len(form.left + form.right) == 2 and second.location < first.location:
         for key in sorted(keys, key=lambda key: key != "after" or form.kind != "order"):

@@ -1,20 +1,42 @@
-"""The fixes whose meaning is certain, and making them on a copy until none is left."""
+"""The fixes whose meaning is certain, and `check --fix`, which makes them until none is left."""
 
 from __future__ import annotations
 
+import os
 import re
+from argparse import Namespace
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain, count
+from pathlib import Path
 
-from veriplan import Change, ChangeReport, Location, Phase, Plan, Ref, Requirement, Task
-from veriplan.wording import PHASE, sort_key
+from veriplan import (
+    Change,
+    ChangeReport,
+    Claim,
+    Fix,
+    InputError,
+    Location,
+    Phase,
+    Plan,
+    Ref,
+    Requirement,
+    Settings,
+    Task,
+    Verifier,
+    as_written,
+    edit_files,
+    verifiers,
+)
+from veriplan.cli import chosen_settings, chosen_targets, complain, write_output
+from veriplan.wording import PHASE, listing, sort_key
 from veriplan_plans.fix.editor import Editor
 from veriplan_plans.fix.edits import AddNote
+from veriplan_plans.fix.fixer import Advice
 from veriplan_plans.sentences.opaque import hide_opaque
 from veriplan_plans.sentences.words import NOT_SLIPS, SHOUTED
-from veriplan_plans.text_edits import TextEdit, edited_change, edited_files
+from veriplan_plans.text_edits import TextEdit, edited_change, edited_files, patch
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,6 +49,7 @@ class SafeFix:
     edits: tuple[TextEdit, ...]
 
 
+_MOST_LISTED = 10
 _REAL_WORDS = NOT_SLIPS | {"could", "would", "shoulder", "aft", "within", "musts"}
 
 
@@ -70,19 +93,25 @@ def _slips(requirement: Requirement) -> Iterator[SafeFix]:
 
 
 def notes(report: ChangeReport) -> Iterator[SafeFix]:
-    """Offer the fixes that only add notes. Moving a task or dropping a note is for its author."""
+    """Offer the fixes that only add notes, and stop no task that their claim does not forbid."""
     editor = Editor(report.plan)
-    for item in report.requirements:
-        for result in item.claims:
-            if result.claim.binding and (fix := result.fix) and fix.edits:
-                edits = [
-                    editor.change_notes(it.task, it.key, it.names)
-                    if isinstance(it, AddNote)
-                    else []
-                    for it in fix.edits
-                ]
-                if all(edits):
-                    yield SafeFix(fix.text, result.claim.location, tuple(chain(*edits)))
+    for claim, fix in _tried(report):
+        if claim.binding and not isinstance(fix, Advice):
+            edits = [
+                editor.change_notes(it.task, it.key, it.names)
+                if it.names
+                else editor.add_flag(it.task, it.key)
+                for it in fix.edits
+                if isinstance(it, AddNote)
+            ]
+            if all(edits) and len(edits) == len(fix.edits):
+                title = listing(list(map(str, fix.edits)), most=50)
+                yield SafeFix(title, claim.location, tuple(chain(*edits)))
+
+
+def _tried(report: ChangeReport) -> Iterator[tuple[Claim, Fix]]:
+    results = (result for item in report.requirements for result in item.claims)
+    return ((each.claim, fix) for each in results if (fix := each.fix) and fix.edits)
 
 
 def number_tasks(plan: Plan) -> Iterator[SafeFix]:
@@ -165,6 +194,23 @@ class FixedCopy:
     def made(self) -> list[SafeFix]:
         return [fix for batch in self._rounds for fix in batch]
 
+    def left(self) -> Iterator[str]:
+        """Say why each edit that the report still shows was not made."""
+        for claim, fix in _tried(self._report):
+            if isinstance(fix, Advice):
+                reason = fix.reason
+            elif not claim.binding:
+                reason = "the claim is only a SHOULD"
+            elif not readable(self._report):
+                reason = "part of this change cannot be read"
+            else:
+                reason = "a check of the edited text did not bear it out"
+            yield f"{fix.location}: {fix.text.removesuffix(f'; but {reason}')}: {reason}"
+        for finding in self._report.findings:
+            if finding.verdict == "violated" and finding.fix:
+                reason = f"a safe fix is for a requirement, and this is `{finding.code}`"
+                yield f"{finding.location}: {finding.fix.rstrip('.')}: {reason}"
+
     def files(self) -> Iterator[tuple[str, bytes, bytes]]:
         """Yield the path, the old bytes and the new bytes of each file that changes."""
         rounds = [[edit for fix in batch for edit in fix.edits] for batch in self._rounds]
@@ -228,3 +274,76 @@ def _is_better(after: ChangeReport, before: ChangeReport, fixed: Sequence[SafeFi
         and all(str(fix.location) in gained for fix in fixed)
         and (not fixed or vacuous(after) <= vacuous(before))
     )
+
+
+def run(args: Namespace, proceed: Callable[[Namespace], int]) -> int:
+    """Fix the files on disk, even in a commit hook, whose check then reads what is staged."""
+    fixed = False
+
+    def write(options: Namespace) -> int:
+        nonlocal fixed
+        _write(options)
+        fixed = True
+        return 0
+
+    code = proceed(
+        Namespace(**vars(args) | {"run": _show if args.diff else write, "on_disk": True})
+    )
+    return proceed(args) if fixed else code
+
+
+def _fixed_copies(args: Namespace) -> Iterator[tuple[str, ChangeReport, FixedCopy]]:
+    """Give each change's fixes, and what to put before its paths if there are several projects."""
+    if args.stdin:
+        raise InputError("--stdin gives no file to fix", "Give a change in place of --stdin.")
+    targets = chosen_targets(args)
+    several = len({target.root for target in targets}) > 1
+    for target, verifier in zip(
+        targets, verifiers(targets, chosen_settings(args), args.plugins), strict=True
+    ):
+        settings = replace(verifier.settings, compare=False, severity={})
+
+        def check(change: Change, settings: Settings = settings) -> ChangeReport:
+            return Verifier(change, settings, args.plugins).report()
+
+        report = check(verifier.plan.change)
+        prefix = f"{Path(os.path.relpath(target.root)).as_posix()}/" if several else ""
+        yield prefix.removeprefix("./"), report, FixedCopy(report, check)
+
+
+def _write(args: Namespace) -> None:
+    """Write the safe fixes, and list them on stderr. An unwritable change stops no other."""
+    lines, left = list[str](), list[str]()
+    for prefix, report, fixes in _fixed_copies(args):
+        left += (prefix + line for line in fixes.left())
+        try:
+            if root := report.plan.change.root:
+                edit_files(root, {path: (old, new) for path, old, new in fixes.files()})
+                lines += [f"{prefix}{each.edits[0].start}: {each.title}" for each in fixes.made]
+        except InputError as error:
+            complain(prefix + str(error).splitlines()[0], error.fix)
+    _list(f"made {len(lines):,} safe {'fix' if len(lines) == 1 else 'fixes'}", lines, args)
+    if left:
+        _list("these fixes are left to you", left, args)
+
+
+def _list(heading: str, lines: Sequence[str], args: Namespace) -> None:
+    more = 0 if args.verbose else len(lines) - _MOST_LISTED
+    complain(heading, *([*lines[:_MOST_LISTED], f"and {more:,} more"] if more > 0 else lines))
+
+
+def _show(args: Namespace) -> int:
+    """Show the safe fixes as a patch, and give the exit code of the files as they are."""
+    text, code, left = "", 0, list[str]()
+    for prefix, report, fixes in _fixed_copies(args):
+        left += (prefix + line for line in fixes.left())
+        code = max(code, report.exit_code)
+        for path, *versions in fixes.files():
+            text += patch(prefix + path, *map(as_written, versions))
+    write_output(text, args.output)
+    if not text:
+        advice = ["`veriplan check` says what is wrong."] if code else []
+        complain("there is no safe fix to make", *advice)
+    if left:
+        _list("these fixes are left to you", left, args)
+    return code
