@@ -37,10 +37,10 @@ def run(pytester, monkeypatch):
     monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
     xml = pytester.path / "junit.xml"
 
-    def run(*flags, on=True):
+    def run(*flags, on=True, apart=False):
         xml.unlink(missing_ok=True)
-        start = pytester.runpytest_subprocess if "-n" in flags else pytester.runpytest
-        plugins = ["-ppytest_veriplan", *["-pxdist.plugin"] * ("-n" in flags), *["--veriplan"] * on]
+        start = pytester.runpytest_subprocess if apart or "-n" in flags else pytester.runpytest
+        plugins = ["-ppytest_veriplan", *["-pxdist"] * ("-n" in flags), *["--veriplan"] * on]
         strict = ("--strict-markers", "-Werror", "--assert=plain")  # Too late to rewrite.
         result = start(*plugins, *strict, f"--junitxml={xml}", *flags)
         result.cases = {}

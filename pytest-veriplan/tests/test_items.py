@@ -30,6 +30,9 @@ def test_each_shall_is_an_item_beside_the_suites_own(write, run, pytester):
     assert f"{SPEC}:{report[2].requirement.location.line}: needs" in result.cases["Rule 3"].text
     assert dict(result.cases["Rule 1"].properties) == {
         "verdict": "holds",
+        "sentence": HOLDS,
+        "reading": report[0].claims[0].claim.reading,
+        "evidence": "decided",
         "formula": "[](active(t1_2) -> done(t1_1))",
         "tasks": "1.1, 1.2",
     }
@@ -38,11 +41,12 @@ def test_each_shall_is_an_item_beside_the_suites_own(write, run, pytester):
     result.stdout.fnmatch_lines(["collected 6 items", place, counts])
 
 
-def test_without_the_flag_the_marker_is_known_and_inert(write, run):
+def test_without_the_flag_the_marker_is_known_and_no_plan_is_read(write, run):
     files = {"test_own.py": "@pytest.mark.requirement('Nothing')\ndef test_own(): pass"}
     write(VIOLATED, config="[broken", files=files)
     result = run(on=False)
-    assert (result.outcomes, result.cases["test_own"].properties) == ({"test_own": "passed"}, [])
+    assert result.outcomes == {"test_own": "passed"}
+    assert ("requirement", "Nothing") in result.cases["test_own"].properties
 
 
 def test_without_the_flag_the_core_is_not_imported():
@@ -76,7 +80,7 @@ def test_any_title_makes_a_node_id_that_can_be_passed_back(write, run):
     assert ids == [f"{SPEC}::{title}" for title in (*titles[:3], "Größe#2")]
     for each in ids[:3]:
         result = run("-v", each)
-        result.assert_outcomes(passed=1)
+        assert result.outcomes == {each.partition("::")[2]: "passed"}
         assert f"{each} PASSED" in result.stdout.str()
 
 
@@ -225,3 +229,14 @@ def test_the_junit_file_holds_nothing_of_the_machine(write, run, pytester, monke
     text = (pytester.path / "junit.xml").read_text("utf-8")
     assert "tok3n" not in text
     assert pytester.path.name not in text
+
+
+def test_a_warning_of_check_is_in_the_entry_and_the_summary(write, run):
+    tasks = "- [ ] 1.1 EU\n- [ ] 1.2 US (needs: 1.1)\n- [ ] 1.3 Roll back (on-failure: 1.2)\n"
+    write("IF T1.1 and T1.2 fail THEN T1.3 SHALL run.", HOLDS, tasks=tasks)
+    result = run("-rP")
+    assert "vacuous-claim" in dict(result.cases["Rule 1"].properties)["warning"]
+    assert "warning" not in dict(result.cases["Rule 2"].properties)
+    lines = ["Sentence: IF T1.1 and*", "Warning: *vacuous-claim*", f"warning: {SPEC}:*vacuous*"]
+    for line in lines:
+        result.stdout.fnmatch_lines([line])

@@ -20,7 +20,7 @@ def leaky():
 @link("core::Rule 1", scenario="Usual")
 @link("Rule 2")
 @link("Rule 7")
-def test_good(): pass
+def test_good(): assert link
 @link("Rule 2")
 @link("Rule 8")
 class TestBad:
@@ -38,12 +38,12 @@ def test_leak(leaky): pass
 EXPECTED = "passed failed skipped skipped failed skipped failed failed passed".split()
 ORDER = "import random\ndef pytest_collection_modifyitems(items): {}"
 TWO_FILES = {
-    "a/test_a.py": "pytestmark = pytest.mark.requirement('Rule 1')\ndef test_a(): pass",
-    "b/test_b.py": "@pytest.mark.requirement('Rule 1')\ndef test_b(): pass\ndef test_c(): pass",
+    "a/test_a.py": "pytestmark = pytest.mark.requirement('Rule 1')\ndef test_a(): assert pytest",
+    "b/test_b.py": "@pytest.mark.requirement('Rule 1')\ndef test_b(): assert pytest\ndef test_c(): pass",
 }
 
 
-def linked(*arguments, body="pass"):
+def linked(*arguments, body="assert pytest"):
     return {
         "test_it.py": f"@pytest.mark.requirement({', '.join(arguments)})\ndef test_it(): {body}"
     }
@@ -67,9 +67,9 @@ def test_outcomes_are_the_same_in_any_order(write, run, order, flags):
     assert all(text in cases[1].text for text in (f"{SPEC}:", "TestBad::test_bad failed"))
     assert ".py:" not in cases[1].text.replace(".py::", "")
     assert all(text in cases[2].text for text in (f"{SPEC}:", "proves nothing", "test_skip[1]"))
-    assert cases[0].properties == [("verdict", "holds"), ("formula", ""), ("tasks", "")]
+    assert {("verdict", "holds"), ("evidence", "tested")} < {*cases[0].properties}
     properties = result.cases["test_good"].properties
-    assert properties[-2:] == [("requirement", "core::Rule 1"), ("scenario", "Usual")]
+    assert properties[2:4] == [("requirement", "core::Rule 1"), ("scenario", "Usual")]
     result.stdout.fnmatch_lines(["Requirements: 9 | holds: 2 (1 tested) | violated: 4 | *: 3"])
 
 
@@ -90,7 +90,7 @@ def test_a_late_failure_sets_the_exit_status_and_is_rerun(write, run):
         ["--deselect", "b/test_b.py::test_b"],
         ["a"],
         ["a/test_a.py", "b/test_b.py::test_c"],
-        [f"{SPEC}::Rule 1"],
+        [f"{SPEC}::Rule 1", "--deselect", "b/test_b.py::test_b"],
         pytest.param(["a", "-n", "2"], marks=pytest.mark.slow),
     ],
 )
@@ -170,19 +170,24 @@ def test_a_test_that_kills_its_worker_fails_its_requirement(write, run):
 
 
 @pytest.mark.slow
-def test_each_claim_is_checked_once_and_by_a_worker(write, run, pytester):
+def test_each_claim_is_checked_once_and_by_a_worker_unless_it_awaits_a_test(
+    write, run, pytester, monkeypatch
+):
+    monkeypatch.delenv("PYTEST_XDIST_WORKER", raising=False)
     spy = (
         "import os, veriplan\n@veriplan.hookimpl\ndef veriplan_model_check(claim):\n"
         "    with open('asked', 'a') as log:\n"
-        "        print(os.environ['PYTEST_XDIST_WORKER'], claim.location.line, file=log)"
+        "        print(os.getenv('PYTEST_XDIST_WORKER'), claim.location.line, file=log)"
     )
     tasks = "".join(f"- [ ] 1.{number} Step\n" for number in range(1, 10))
     rules = [f"T1.1 SHALL complete BEFORE T1.{number}." for number in range(2, 10)]
-    write(*rules, tasks=tasks, files={**linked("'Rule 1'", "'Rule 8'"), "conftest.py": spy})
+    files = {**linked("'Rule 1'", "'Rule 8'"), "a/b/conftest.py": spy, "a/b/test_b.py": ""}
+    write(*rules, tasks=tasks, files=files)
     run("-n", "2").assert_outcomes(passed=10)
     asked = [line.split() for line in (pytester.path / "asked").read_text().splitlines()]
     assert len(asked) == len({line for _, line in asked}) == len(rules)
-    assert {worker for worker, _ in asked} == {"gw0", "gw1"}
+    assert {worker for worker, _ in asked} == {"gw0", "gw1", "None"}
+    assert [worker for worker, _ in asked].count("None") == 2
 
 
 def test_a_failed_test_is_explained_as_the_core_explains_it(write, run, pytester):
@@ -206,8 +211,53 @@ def veriplan_evidence(change):
     yield veriplan.Link("nightly", "Rule 1", outcome="failed")
     yield veriplan.Link("nightly", "Rule 2", outcome="passed")
 """
-    test = "@pytest.mark.requirement('Rule 1')\ndef test_a(): pass"
+    test = "@pytest.mark.requirement('Rule 1')\ndef test_a(): assert pytest"
     write(BEHAVIOUR, BEHAVIOUR, files={"conftest.py": conftest, "test_a.py": test})
     cases = run(*flags).cases
     assert [cases[f"Rule {n}"].outcome for n in (1, 2)] == ["failed", "passed"]
     assert "nightly failed" in cases["Rule 1"].text
+
+
+ONE_EACH = {
+    "tests/test_a.py": """
+@pytest.mark.requirement("Rule 1")
+def test_good(): assert pytest
+@pytest.mark.requirement("Rule 2")
+def test_bad(): assert not pytest
+def test_other(): assert pytest
+""",
+    "tests/test_b.py": "@pytest.mark.requirement('Rule 2')\ndef test_too(): assert pytest",
+}
+SECOND = {"test_bad": "failed", "test_too": "passed", "Rule 2": "failed"}
+
+
+@pytest.mark.parametrize(
+    ("flags", "outcomes"),
+    [
+        ([f"{SPEC}::Rule 1"], {"test_good": "passed", "Rule 1": "passed"}),
+        ([f"{SPEC}::Rule 2"], SECOND),
+        ([f"{SPEC}::Rule 2", "tests/test_b.py"], SECOND),
+        ([SPEC], {"test_good": "passed", "Rule 1": "passed", **SECOND}),
+        (["-k", "Rule 2"], SECOND),
+        (["-k", "core::rule 2"], SECOND),
+        (["-k", "Rule and not (bad or too or 2)"], {"test_good": "passed", "Rule 1": "passed"}),
+        (
+            ["-k", "test_a and not Rule and not bad"],
+            {"test_good": "passed", "test_other": "passed"},
+        ),
+        (["tests/test_a.py::test_other"], {"test_other": "passed"}),
+        (["tests/test_a.py::test_good"], {"test_good": "passed", "Rule 1": "passed"}),
+        (["tests/test_b.py::test_too"], {"test_too": "passed", "Rule 2": "skipped"}),
+        pytest.param([f"{SPEC}::Rule 2", "-n", "2"], SECOND, marks=pytest.mark.slow),
+    ],
+)
+def test_running_one_requirement_or_one_test(write, run, flags, outcomes):
+    write(BEHAVIOUR, BEHAVIOUR, files=ONE_EACH)
+    result = run("--veriplan-require-tests", *flags)
+    assert result.outcomes == outcomes
+    assert result.ret == ("failed" in outcomes.values())
+
+
+def test_the_tests_that_a_requirement_brings_are_counted(write, run):
+    write(BEHAVIOUR, BEHAVIOUR, files=ONE_EACH)
+    run(f"{SPEC}::Rule 2").stdout.fnmatch_lines(["collected 3 items"])

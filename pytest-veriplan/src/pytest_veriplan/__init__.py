@@ -1,14 +1,17 @@
 """Requirements as pytest items, and tests as evidence for requirements.
 
-Every pytest run imports this module, so it loads nothing of veriplan without `--veriplan`.
+Every pytest run imports this module, so it loads nothing of veriplan without `--veriplan` or
+`--junitxml`.
 """
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 import pytest
 
 _MARKERS = (
-    "requirement(id, scenario=None): this test is evidence for `capability::Title`",
+    "requirement(id, scenario=None, smoke=None): this test is evidence for `capability::Title`",
     "veriplan: a requirement or a plan, collected by --veriplan",
 )
 
@@ -43,3 +46,21 @@ def pytest_configure(config: pytest.Config) -> None:
         from pytest_veriplan._run import register  # noqa: PLC0415
 
         register(config)
+    elif config.getoption("xmlpath", None):
+        from pytest_veriplan._junit import register_alone  # noqa: PLC0415
+
+        register_alone(config)
+
+
+@pytest.hookimpl(optionalhook=True, tryfirst=True)
+def pytest_bdd_apply_tag(tag: str, function: Callable[..., object]) -> object:
+    mark = mark_of_tag(tag)
+    return mark and mark(function)
+
+
+def mark_of_tag(tag: str) -> pytest.MarkDecorator | None:
+    """Read the Gherkin tag `req:auth::Log_in`, or `req:auth::Log_in,scenario:Wrong_password`."""
+    if not tag.startswith("req:"):
+        return None
+    name, _, scenario = tag.removeprefix("req:").partition(",scenario:")
+    return pytest.mark.requirement.with_args(name, scenario=scenario or None)

@@ -7,16 +7,12 @@ would fail it. So what pytest left uncollected is collected here, and never run 
 from __future__ import annotations
 
 import glob
-import os
 from collections.abc import Generator, Iterator
 from pathlib import Path
 
 import pytest
 
-import veriplan
-
 _Node = pytest.Item | pytest.Collector
-_USAGE = 'Write @pytest.mark.requirement("capability::Title"), with scenario="..." if you like.'
 
 
 class Suite:
@@ -32,6 +28,8 @@ class Suite:
         self._children: dict[pytest.Collector, list[_Node]] = {}
         self.broken: list[Path] = []
         """The files and folders that could not be collected."""
+        self.skipped: dict[Path, pytest.CollectReport] = {}
+        """The files that skipped themselves as they were imported."""
 
     @pytest.hookimpl(wrapper=True, trylast=True)
     def pytest_make_collect_report(
@@ -42,6 +40,8 @@ class Suite:
         self._children[collector] = list(report.result)
         if report.failed:
             self.broken.append(collector.path)
+        elif report.skipped:
+            self.skipped[collector.path] = report
         return report
 
     def tests(self, session: pytest.Session) -> list[pytest.Item]:
@@ -81,28 +81,6 @@ class Suite:
 
     def _covers(self, path: Path) -> bool:
         return any(path.is_relative_to(each) or each.is_relative_to(path) for each in self._paths)
-
-
-def links_of(item: pytest.Item, root: Path) -> tuple[list[veriplan.Link], list[veriplan.Finding]]:
-    """Read the `requirement` marks on a test and its parents; a malformed one is a blocker."""
-    links, faults = [], []
-    for mark in item.iter_markers("requirement"):
-        file = Path(os.path.relpath(item.path, root)).as_posix()
-        location = veriplan.Location(file, (item.location[1] or 0) + 1)
-        scenario = mark.kwargs.get("scenario")
-        if (
-            mark.args
-            and all(isinstance(each, str) for each in mark.args)
-            and isinstance(scenario, str | None)
-            and mark.kwargs.keys() <= {"scenario"}
-        ):
-            links += [
-                veriplan.Link(item.nodeid, each, scenario, location=location) for each in mark.args
-            ]
-        else:
-            message = f"{item.nodeid} has a requirement mark that cannot be read"
-            faults.append(veriplan.Finding("unknown-link", "blocker", message, location, _USAGE))
-    return list(dict.fromkeys(links)), faults
 
 
 def may_hold_links(path: Path) -> bool:
