@@ -39,7 +39,8 @@ EXPECTED = "passed failed skipped skipped failed skipped failed failed passed".s
 ORDER = "import random\ndef pytest_collection_modifyitems(items): {}"
 TWO_FILES = {
     "a/test_a.py": "pytestmark = pytest.mark.requirement('Rule 1')\ndef test_a(): assert pytest",
-    "b/test_b.py": "@pytest.mark.requirement('Rule 1')\ndef test_b(): assert pytest\ndef test_c(): pass",
+    "b/test_b.py": "@pytest.mark.requirement('Rule 1')\ndef test_b(): assert pytest\n"
+    "def test_c(): pass",
 }
 
 

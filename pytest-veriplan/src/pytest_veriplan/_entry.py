@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 
 import veriplan
 from veriplan.logic import show
+from veriplan_trace.proof import weigh
 
 
 class Ruling(NamedTuple):
@@ -31,7 +32,7 @@ def rule(result: veriplan.RequirementResult, require_tests: bool) -> Ruling:
         waived = any(each.smoke for each in passed) and not any(each.checked for each in passed)
         return Ruling("passed", "smoke" if waived else "tested")
     titles = [each.title for each in result.requirement.scenarios]
-    text = veriplan.printable(f"needs-test: {veriplan.weigh(result.tests, titles).reason}")
+    text = veriplan.printable(f"needs-test: {weigh(result.tests, titles).reason}")
     if not require_tests:
         return Ruling("skipped", verdict, text)
     place = veriplan.printable(f"{result.requirement.location}: {result.id}")

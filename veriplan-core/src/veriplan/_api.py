@@ -44,7 +44,6 @@ from veriplan._data.report import Resolution as Resolution
 from veriplan._data.report import StoredResults as StoredResults
 from veriplan._data.report import Style as Style
 from veriplan._data.report import Tracer as Tracer
-from veriplan._data.report import weigh as weigh
 from veriplan._data.settings import Budget as Budget
 from veriplan._data.settings import Profile as Profile
 from veriplan._data.settings import Section as Section
@@ -64,7 +63,6 @@ from veriplan._data.tasks import Note as Note
 from veriplan._data.tasks import Phase as Phase
 from veriplan._data.tasks import Task as Task
 from veriplan._data.tasks import UnresolvedError as UnresolvedError
-from veriplan._engine.evidence import with_tests as with_tests
 from veriplan._engine.project import Project as Project
 from veriplan._engine.project import check as check
 from veriplan._engine.project import linked_report as linked_report

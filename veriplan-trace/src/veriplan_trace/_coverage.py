@@ -24,12 +24,12 @@ from veriplan import (
     link_data,
     linked_report,
     only_root,
-    weigh,
 )
 from veriplan.cli import chosen_targets, stdout_style, write_output
 from veriplan.layout import absolute, follow, standing_specs
 from veriplan.reporting import MARKS, Page, aligned, columns, fit, write_findings
 from veriplan.wording import counted, folded, labels
+from veriplan_trace.proof import weigh
 
 SCHEMA_VERSION = 1
 

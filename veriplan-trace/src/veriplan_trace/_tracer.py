@@ -8,7 +8,7 @@ from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
-from veriplan import Cache, Finding, Link, Project, Requirement, Resolution
+from veriplan import Cache, Finding, Link, Project, Requirement, RequirementResult, Resolution
 from veriplan.git import original
 from veriplan_trace._age.code import Code, changed, is_source
 from veriplan_trace._age.history import History
@@ -20,6 +20,7 @@ from veriplan_trace._junit.run import Run
 from veriplan_trace._junit.sources import Sources
 from veriplan_trace._stored import read_links, write_links
 from veriplan_trace.fingerprint import wording_of
+from veriplan_trace.proof import with_tests
 from veriplan_trace.suite import Suite
 
 
@@ -68,6 +69,9 @@ class ProjectTracer:
         versions = self._catalog.versions(Link("", requirement.id))
         old = next((each for each in versions if each.location.file.startswith(standing)), None)
         return self._rewordings.judged(found, requirement, old)
+
+    def judge(self, result: RequirementResult, links: tuple[Link, ...]) -> RequirementResult:
+        return with_tests(result, links)
 
     def read(self, junit: Sequence[Path]) -> list[Link]:
         if not junit:

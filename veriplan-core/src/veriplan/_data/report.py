@@ -13,7 +13,7 @@ from veriplan._data.finding import Deferred, Doubt, Evidence, Finding
 from veriplan._data.plan import Plan, Requirement
 from veriplan._data.settings import Settings
 from veriplan._data.source import Location
-from veriplan.wording import counted, folded, listing
+from veriplan.wording import counted, listing
 
 if TYPE_CHECKING:
     from veriplan.model import Model
@@ -88,6 +88,9 @@ class Tracer(Protocol):
     def dated(self, links: Sequence[Link], requirement: Requirement) -> list[Link]:
         """Mark the results, and the tests, that are older than this version of the requirement."""
 
+    def judge(self, result: RequirementResult, links: tuple[Link, ...]) -> RequirementResult:
+        """Add to a requirement's result what its linked tests prove."""
+
     def read(self, junit: Sequence[Path]) -> list[Link]:
         """Read the links in JUnit files; or with no file, those that `save` stored."""
 
@@ -106,65 +109,6 @@ class StoredResults:
     """`stale` if the change's files have been edited since, or git tracks the results."""
     verdicts: Mapping[str, tuple[Verdict, ...]]
     """Each claim's verdict, in order, by requirement id. Empty unless `current`."""
-
-
-class Proof(NamedTuple):
-    verdict: Verdict
-    reason: str
-
-
-_OBSTACLES: dict[Fate, Proof] = {
-    "failed": Proof("violated", "{} failed"),
-    "retried": Proof("violated", "{} passed only on a retry"),
-    "xfailed": Proof("needs-test", "a test that is marked to fail proves nothing: {}"),
-    "disabled": Proof("needs-test", "a test that is always skipped proves nothing: {}"),
-    "not-run": Proof("needs-test", "{} did not run"),
-    "stale": Proof("needs-test", "the result of {} is stale"),
-    "unclear": Proof("needs-test", "{} may not have passed cleanly"),
-}
-"""The outcomes that no other test's pass makes up for, worst first."""
-
-
-def _named(links: Iterable[Link], words: str, most: int = 8) -> str:
-    """Put the tests' names into the words, and add their reasons."""
-    tests = {link.test: link.reason for link in links}
-    reasons = "; ".join(sorted({*tests.values()} - {""})[:3])
-    return words.format(listing(sorted(tests), most=most)) + (f" ({reasons})" if reasons else "")
-
-
-def unanswered(links: Sequence[Link], outcome: Fate) -> list[Link]:
-    """Pick the links with this outcome. A skip or a stale result yields to that test's own pass."""
-    passed = {it.test for it in links if it.outcome == "passed" and outcome in ("skipped", "stale")}
-    return [link for link in links if link.outcome == outcome and link.test not in passed]
-
-
-def weigh(links: Sequence[Link], scenarios: Sequence[str] = ()) -> Proof:
-    """Say what some tests prove of a requirement that has these scenarios."""
-    for outcome, (verdict, words) in _OBSTACLES.items():
-        if found := unanswered(links, outcome):
-            return Proof(verdict, _named(found, words))
-    written = [link for link in links if link.outcome != "stub"]
-    passed = [link for link in written if link.outcome == "passed"]
-    earned = [link for link in passed if link.checked is not False or link.smoke]
-    covered = {folded(title or "") for it in earned for title in (it.scenario, *it.covers)}
-    untested = [f'"{title}"' for title in scenarios if folded(title) not in covered]
-    if not written:
-        reason = _named(links, "nobody has written {} yet") if links else "no test is linked to it"
-    elif not passed:
-        reason = _named(written, "a skipped test proves nothing: {}")
-    elif not earned or not (current := [link for link in earned if not link.predates]):
-        idle = [link for link in passed if not link.predates]
-        reason = _named(idle, "{} passed, but checked nothing") if idle else passed[0].predates
-    elif untested and any(link.scenario for link in written):
-        reason = f"no passing test covers the scenario {listing(untested)}"
-    else:
-        count = counted(len({link.test for link in passed}), "test")
-        reason = _named(passed, count + " passed: {}", most=4)
-        if not any(link.checked for link in current):
-            waiver = next((link.smoke for link in current if link.smoke), None)
-            reason += f" (smoke test: {waiver})" if waiver else " (the runner shows no checks)"
-        return Proof("holds", reason)
-    return Proof("needs-test", reason)
 
 
 Grounded = Literal["FullyGrounded", "PartiallyGrounded", "NotGrounded"]

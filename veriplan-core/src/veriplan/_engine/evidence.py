@@ -5,14 +5,12 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from contextvars import ContextVar
-from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from veriplan._data.claim import Claim
 from veriplan._data.finding import Finding, input_finding
 from veriplan._data.plan import Requirement
-from veriplan._data.report import ClaimResult, Link, RequirementResult, Tracer, unanswered, weigh
+from veriplan._data.report import Link, Tracer
 from veriplan._data.source import Change, InputError
 from veriplan._plugins import PluginError, Plugins
 from veriplan.wording import folded
@@ -129,30 +127,3 @@ def applicable(requirement: Requirement, links: Sequence[Link]) -> tuple[Link, .
     """Leave out links to scenarios that only another version of the requirement has."""
     titles = {folded(scenario.title) for scenario in requirement.scenarios}
     return tuple(link for link in links if not link.scenario or folded(link.scenario) in titles)
-
-
-def with_tests(result: RequirementResult, links: tuple[Link, ...]) -> RequirementResult:
-    """Tests decide behavioural claims only, so a passing one never hides a violated order."""
-    requirement = result.requirement
-    verdict, reason = weigh(links, [scenario.title for scenario in requirement.scenarios])
-
-    def tested(claim: Claim) -> ClaimResult:
-        return ClaimResult(
-            claim, verdict, "heuristic" if verdict == "needs-test" else "tested", reason
-        )
-
-    claims = [
-        tested(each.claim) if each.verdict == "needs-test" else each for each in result.claims
-    ]
-    binding = [each for each in result.claims if each.claim.binding]
-    untestable = not any(each.verdict == "needs-test" for each in binding)
-    if untestable and not requirement.optional and (verdict == "violated" or not binding):
-        title, location = requirement.title, requirement.location
-        claims.append(tested(Claim(title, location, "behavioural", "the requirement as a whole")))
-    findings = [each for each in result.findings if not each.lifted_by_link]
-    for link in unanswered(links, "skipped") if verdict == "holds" else ():
-        cause = link.reason or "the runner gives no cause"
-        message = f'"{requirement.title}" holds without {link.test}, which was skipped: {cause}'
-        place, fix = link.source or link.location, "Run it where it is not skipped."
-        findings += [Finding("skipped-link", "warning", message, place, fix, "tested", result.id)]
-    return replace(result, claims=tuple(claims), findings=tuple(findings), tests=links)

@@ -14,7 +14,7 @@ from veriplan._data.report import ChangeReport, ClaimResult, Link, RequirementRe
 from veriplan._data.settings import Settings
 from veriplan._data.source import Change, InputError, Location, UnplannedError
 from veriplan._engine.checkers import Checkers
-from veriplan._engine.evidence import LinkedTests, applicable, with_tests
+from veriplan._engine.evidence import LinkedTests, applicable
 from veriplan._engine.judge import Judge, Withholder, refusal
 from veriplan._engine.translator import Translator
 from veriplan._plugins import PluginError, Plugins
@@ -168,9 +168,9 @@ class Verifier:
             self._results[requirement.id] = self._decide(requirement)
         result = self._results[requirement.id]
         links = self.links(requirement) if links is None else links
-        if not links:
+        if not (links and self._tests):
             return result
-        result = with_tests(result, links)
+        result = self._tests.tracer.judge(result, links)
         return replace(result, findings=_sorted(_rated(result.findings, self.settings)))
 
     def report(self, findings: Iterable[Finding] = ()) -> ChangeReport:
