@@ -37,6 +37,11 @@ def chain(count, width):
     return phases(count, width, concurrent=lambda phase: False, note=note)
 
 
+def plain(count, width):
+    """Every other phase is concurrent, and no task has a note."""
+    return phases(count, width, concurrent=lambda phase: phase % 2 == 0)
+
+
 def claims(number, count, width, *, violated=0.0):
     """Make sentences about random tasks, about `violated` of them against the plan's order."""
     chance = random.Random(number)

@@ -88,7 +88,9 @@ def _notes(random, sample, task, *, heading=False):
                 triggers=task.triggers + (members,) * (key == "on-failure"),
                 rivals=task.rivals + tuple(members) * (key == "unless"),
             )
-    return _failure_notes(random, sample, task, notes) if sample.failures else (notes, task)
+    return (
+        _failure_notes(random, sample, task, notes, heading) if sample.failures else (notes, task)
+    )
 
 
 def _needed_by_heading(sample, name):
@@ -100,13 +102,15 @@ def _needed_by_heading(sample, name):
     return [(at,) for at in usual or members]
 
 
-def _failure_notes(random, sample, task, notes):
+def _failure_notes(random, sample, task, notes, heading):
     singles = [name for name, tasks in sample.names.items() if name[0] == "T" and not tasks[1:]]
+    singles += [name for name in sample.names if heading and name.startswith("phase")]
     if len(singles) > 1 and random.random() < 0.15:
         names = random.sample(singles, 2)
-        members = {sample.names[name][0] for name in names}
+        members = {at for name in names for at in sample.names[name]}
+        ways = [[at for (at,) in _needed_by_heading(sample, name)] for name in names]
         notes.append(f"needs: {' or '.join(names)}")
-        task = task._replace(waits=task.waits | members, choices=(*task.choices, members))
+        task = task._replace(waits=task.waits | members, choices=(*task.choices, ways))
     if (drawn := random.random()) < 0.45:
         notes.append("stop-on-failure" if drawn < 0.3 else "continue-on-failure")
         task = task._replace(stops=drawn < 0.3)

@@ -1,8 +1,8 @@
 """The meaning of a plan, by brute force. It shares no code with veriplan.
 
 A plan is a dict from each task to `Task(waits, needs, triggers)`. `needs` holds tuples of tasks,
-since a group can be needed. `choices` holds the tasks of each `needs ... or`, and `rivals` those
-of `unless`. A formula is a nested tuple such as `("G", ("!", ("active", (0,))))`.
+since a group can be needed. `choices` holds the ways to meet each `needs ... or`, and `rivals` the
+tasks of `unless`. A formula is a nested tuple such as `("G", ("!", ("active", (0,))))`.
 
 With variables, a state has one more entry: its values, as a frozen set of `((name, at), value)`.
 A comparison is `("cmp", (left, operator, right))`, where a side is a value or a `(name, at)`.
@@ -80,8 +80,13 @@ def awaited(plan, at):
 def is_handler(plan, at):
     """A task with `on-failure`, or one whose `needs` only a handler can meet."""
     task = plan[at]
-    ways = (*task.needs, *task.choices)
-    return bool(task.triggers) or any(all(is_handler(plan, each) for each in way) for way in ways)
+    return (
+        bool(task.triggers)
+        or any(all(is_handler(plan, each) for each in group) for group in task.needs)
+        or any(
+            all(any(is_handler(plan, it) for it in way) for way in ways) for ways in task.choices
+        )
+    )
 
 
 def runs(plan, state, at):
@@ -92,7 +97,10 @@ def runs(plan, state, at):
         return False
     return (
         all(atom("succeeded", {state[each] for each in group}) for group in task.needs)
-        and all(any(state[each] == "succeeded" for each in some) for some in task.choices)
+        and all(
+            any(all(state[it] == "succeeded" for it in way) for way in ways)
+            for ways in task.choices
+        )
         and all(any(state[each] == "failed" for each in some) for some in task.triggers)
         and all(state[each] == "skipped" for each in task.rivals)
     )

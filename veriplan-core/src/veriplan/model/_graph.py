@@ -9,16 +9,19 @@ from __future__ import annotations
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from functools import cache
 from itertools import chain, count, groupby
+from math import prod
 
 from veriplan._data.plan import Plan
 from veriplan._data.source import Location
 from veriplan._data.tasks import ORDER_KEYS, Note, Phase, Task, UnresolvedError
 from veriplan.logic import MEANING, Status
-from veriplan.wording import PHASE, Ref, label
+from veriplan.wording import PHASE, Ref
 
 UNSUCCESSFUL: frozenset[Status] = frozenset({"failed", "skipped"})
+_MOST_CLAUSES = 1_024
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,7 +34,7 @@ class Guard:
         needs: A or B     some of them succeeded
         on-failure: A, B  some of them failed
         unless: A, B      none of them succeeded or failed
-        stop-on-failure   none of the earlier stops failed, in the short form of `add_stops`
+        stop-on-failure   none of the earlier stops failed, in the short form of `with_stops`
     """
 
     tasks: tuple[int, ...]
@@ -61,18 +64,17 @@ class _Gate:
 
     def __or__(self, other: _Gate) -> _Gate:
         nodes, names = (*self.nodes, *other.nodes), (*self.names, *other.names)
-        return (
-            _Gate(tuple(dict.fromkeys(nodes)), tuple(dict.fromkeys(names))) if other.nodes else self
-        )
+        return _Gate(tuple(dict.fromkeys(nodes)), tuple(dict.fromkeys(names)))
 
 
-@dataclass(frozen=True, slots=True)
-class _Terms:
-    """What the notes of a task, its groups and its headings say of failure. The innermost wins."""
+@dataclass(frozen=True, slots=True, eq=False)
+class Choice:
+    """`or`, or `[needs: 2]`: in some one of `ways`, every task but its handlers succeeded."""
 
-    guards: tuple[Guard, ...] = ()
-    phases: tuple[Guard, ...] = ()
-    flags: frozenset[str] = frozenset()
+    ways: tuple[tuple[int, ...], ...]
+
+
+_Terms = tuple[Guard | Choice, ...]
 
 
 def guard_checker(status_of: Callable[[int], Status]) -> Callable[[Iterable[Guard]], bool]:
@@ -80,14 +82,7 @@ def guard_checker(status_of: Callable[[int], Status]) -> Callable[[Iterable[Guar
 
     A whole phase may need another, so each guard is worked out once.
     """
-    known: dict[Guard, bool] = {}
-
-    def passes(guard: Guard) -> bool:
-        if (answer := known.get(guard)) is None:
-            some = any(status_of(task) in guard.statuses for task in guard.tasks)
-            answer = known[guard] = some == guard.wanted
-        return answer
-
+    passes = cache(lambda it: any(status_of(at) in it.statuses for at in it.tasks) == it.wanted)
     return lambda guards: all(map(passes, guards))
 
 
@@ -103,20 +98,16 @@ class Graph:
         self._directory = plan.directory
         size = len(plan.tasks)
         self.waits: list[tuple[int, ...]] = [()] * size
-        self.guards: list[tuple[Guard, ...]] = [()] * size
+        self.terms: dict[int, _Terms] = {}
         self.names: list[tuple[str, ...]] = [()] * size
         self.broken: list[BrokenLink] = []
-        self.stops: set[int] = set()
-        self.always: set[int] = set()
-        self.needed_phases: dict[int, tuple[Guard, ...]] = {}
-        """Each task's `[needs: 2]`, which is no guard until the handlers are known."""
         self._marked: dict[int, tuple[_Gate, _Terms]] = {}
         self._joins: dict[str, int] = {}
         self._positions = count()
         above = _Gate()
         for phase in plan.phases:
             gate = above if phase.after is None else self._phase_gate(phase)
-            tasks = self._lay(phase.tasks, gate, _Terms(), concurrent=phase.concurrent)
+            tasks = self._lay(phase.tasks, gate, (), concurrent=phase.concurrent)
             above = _Gate((self._join(tasks),), (phase.name,))
 
     def _join(self, nodes: Sequence[int]) -> int:
@@ -167,70 +158,49 @@ class Graph:
     def _place(self, task: Task, gate: _Gate, terms: _Terms, *, concurrent: bool) -> int:
         position = next(self._positions)
         start = self._join(()) if task.subtasks else position
-        if task.markers:
-            marked, terms = self._markers(task.markers)
-            gate |= marked
-        if task.notes:
-            noted, terms = self._read(task.notes, start, terms)
-            gate |= noted
+        marked = [self._markers(task.markers)] if task.markers else []
+        for noted, own in (*marked, self._read(task.notes, start)) if task.notes else marked:
+            gate, terms = (gate | noted, terms + own) if noted.nodes else (gate, terms)
         self.waits[start], self.names[position] = gate.nodes, gate.names
         if task.subtasks:
             inner = _Gate((start,), gate.names)
             subtasks = self._lay(task.subtasks, inner, terms, concurrent=concurrent)
             self.waits[position] = tuple(subtasks)
-            return position
-        self.guards[position] = terms.guards
-        if "stop-on-failure" in terms.flags:
-            self.stops.add(position)
-        if "always" in terms.flags:
-            self.always.add(position)
-        if terms.phases:
-            self.needed_phases[position] = terms.phases
+        elif terms:
+            self.terms[position] = terms
         return position
 
     def _markers(self, markers: tuple[Note, ...]) -> tuple[_Gate, _Terms]:
-        """Read a heading's notes once for all its tasks, which wait for them through one join."""
+        """Read headings' notes once for all their tasks, which wait for them through one join."""
         if id(markers) not in self._marked:
-            start, gate, terms = self._join(()), _Gate(), _Terms()
-            for _, notes in groupby(markers, lambda note: note.location):
-                noted, terms = self._read(tuple(notes), start, terms, heading=True)
-                gate |= noted
-            self.waits[start] = gate.nodes
-            waits = any(note.targets for note in markers)
-            self._marked[id(markers)] = _Gate((start,) if waits else (), gate.names), terms
+            gate, terms, noted = _Gate(), _Terms(), [it for it in markers if it.targets]
+            for _, notes in groupby(noted, lambda note: note.location):
+                start = self._join(())
+                named, own = self._read(tuple(notes), start, heading=True)
+                self.waits[start] = named.nodes
+                gate, terms = gate | _Gate((start,), named.names), terms + own
+            self._marked[id(markers)] = gate, terms
         return self._marked[id(markers)]
 
     def _read(
-        self, notes: Sequence[Note], node: int, terms: _Terms, *, heading: bool = False
+        self, notes: Sequence[Note], node: int, heading: bool = False
     ) -> tuple[_Gate, _Terms]:
-        """Add the notes of one task or heading to the terms around it, and say what they await."""
-        named: dict[str, list[str]] = {key: [] for key in (*ORDER_KEYS, "or", "phases")}
-        guards: list[Guard] = []
-        for note in notes:
-            if note.targets:
-                names = list(self._resolve(note.targets, node, note.location))
-                for name in names:
-                    whole = heading and note.key == "needs" and name.startswith(PHASE)
-                    named["or" if note.any_of else "phases" if whole else note.key].append(name)
-                guards += self._either(names, node, note) if note.any_of and names else ()
-            elif note.key in ("stop-on-failure", "always"):
-                terms = replace(terms, flags=terms.flags | {note.key})
-            elif note.key == "continue-on-failure":
-                terms = replace(terms, flags=terms.flags - {"stop-on-failure"})
-        if not (noted := tuple(dict.fromkeys(chain.from_iterable(named.values())))):
-            return _Gate(), terms
-        phases = (Guard(self._directory.members(it), UNSUCCESSFUL, False) for it in named["phases"])
-        guarded = (*terms.guards, *guards, *self._guards(named))
-        terms = _Terms(guarded, (*terms.phases, *phases), terms.flags)
-        return _Gate(tuple(map(self._node, noted)), noted), terms
-
-    def _either(self, names: Sequence[str], node: int, note: Note) -> Iterator[Guard]:
-        for name in names:
-            if len(self._directory.members(name)) > 1:
-                message = f"`or` joins single tasks, and {label(name)} has several"
-                fix = "Name the one task of it whose success counts, such as its last."
-                self.broken.append(BrokenLink(node, note.location, UnresolvedError(message, fix)))
-        yield Guard(self._directory.all_members(names), MEANING["succeeded"], True)
+        """Find what the notes of one task or heading wait for, and what they ask of it."""
+        named: dict[str, list[str]] = {key: [] for key in (*ORDER_KEYS, "choice")}
+        choices, members = list[Choice](), self._directory.members
+        for note in (note for note in notes if note.targets):
+            names = list(self._resolve(note.targets, node, note.location))
+            if note.any_of and prod(len(members(it)) for it in names) > _MOST_CLAUSES:
+                error = UnresolvedError("this `or` joins too many tasks", "Name each one's last.")
+                self.broken.append(BrokenLink(node, note.location, error))
+            elif note.any_of and names:
+                choices.append(Choice(tuple(map(members, names))))
+            for name in names:
+                whole = heading and note.key == "needs" and name.startswith(PHASE)
+                choices += [Choice((members(name),))] if whole and not note.any_of else ()
+                named["choice" if whole or note.any_of else note.key].append(name)
+        noted = tuple(chain.from_iterable(named.values()))
+        return _Gate(tuple(map(self._node, noted)), noted), (*self._guards(named), *choices)
 
     def _guards(self, named: Mapping[str, Sequence[str]]) -> Iterator[Guard]:
         needed = [self._directory.members(name) for name in named["needs"]]

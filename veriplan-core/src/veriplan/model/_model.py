@@ -20,7 +20,7 @@ from veriplan.model._graph import (
     guard_checker,
     postorder,
 )
-from veriplan.model._stops import add_stops, find_handlers
+from veriplan.model._stops import own_guards, with_stops
 from veriplan.model._variables import Variables
 
 T = TypeVar("T")
@@ -40,12 +40,6 @@ class Model:
         """The tasks that take steps: all but the groups."""
         self.waits: Sequence[tuple[int, ...]] = graph.waits
         """What each node waits for. Groups, and nodes past the tasks, only join their waits."""
-        self.guards: Sequence[tuple[Guard, ...]] = graph.guards
-        """The guards that each task must pass to run. They are all that decides whether it does."""
-        self.stops: Collection[int] = graph.stops
-        """The tasks whose failure skips all that wait for them, but for handlers and `always`."""
-        self.always: Collection[int] = graph.always
-        """The tasks that no stop skips, though they are not handlers. Their own guards count."""
         self.waits_for: Sequence[tuple[str, ...]] = graph.names
         """Each task's direct waits, by name."""
         self.broken: Sequence[BrokenLink] = graph.broken
@@ -53,13 +47,29 @@ class Model:
         """Waits that close a cycle. They are left out of `waits`."""
         self._sequence = list(postorder(range(len(graph.waits)), graph.waits.__getitem__, set()))
         self._cut_cycles(graph)
-        guarded = {at for at in self.leaves if graph.guards[at]}.union(graph.needed_phases)
-        self.handlers = find_handlers(graph, filter(guarded.__contains__, self._sequence))
+        unknown = self.doubtful if self.cyclic_waits else ()
+        noted = (at for at in self._sequence if at in graph.terms and at not in unknown)
+        own, self.handlers = own_guards(graph, noted)
         """The tasks that run only after a failure: by `on-failure`, or by needing a handler."""
-        self.own_guards: Sequence[tuple[Guard, ...]] = list(graph.guards)
-        """Each task's guards from its notes and its headings', without those that stops add."""
-        if graph.stops:
-            add_stops(graph, self._sequence, set(self.leaves) - self.handlers - graph.always)
+        self.own_guards: Sequence[tuple[Guard, ...]] = own
+        """Each task's guards from its notes, its groups' and its headings'."""
+        self.stops = self._flagged("stop-on-failure", "continue-on-failure")
+        """The tasks whose failure skips all that wait for them, but for handlers and `always`."""
+        self.always = self._flagged("always")
+        self.guards = self.own_guards
+        """Those, and the guards that stops add. They are all that decides whether a task runs."""
+        if self.stops:
+            stoppable = set(self.leaves) - self.handlers - self.always
+            self.guards = with_stops(own, graph, self._sequence, self.stops, stoppable)
+
+    def _flagged(self, key: str, opposite: str = "") -> frozenset[int]:
+        """Find the tasks on which a note bears, unless its opposite stands nearer to them."""
+        found: dict[int, bool] = {}
+        for position, task in enumerate(self.plan.tasks):
+            for note in task.markers + task.notes:
+                if note.key in (key, opposite):
+                    found |= {at: note.key == key for at, _ in enumerate(task.walk(), position)}
+        return frozenset(at for at in self.leaves if found.get(at))
 
     def _cut_cycles(self, graph: Graph) -> None:
         placed: set[int] = set()
@@ -68,10 +78,6 @@ class Model:
                 self.cyclic_waits += [(node, each) for each in waits if each not in placed]
                 graph.waits[node] = tuple(each for each in waits if each in placed)
             placed.add(node)
-        if self.cyclic_waits:
-            for node in self.doubtful.intersection(self.leaves):
-                graph.guards[node] = ()
-                graph.needed_phases.pop(node, None)
 
     @cached_property
     def doubtful(self) -> frozenset[int]:

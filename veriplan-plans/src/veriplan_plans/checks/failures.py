@@ -5,8 +5,9 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from veriplan import Finding, Location, Rule, Task
+from veriplan import Finding, Location, Rule, Task, Unread
 from veriplan.model import Model
+from veriplan.wording import PHASE, label
 from veriplan_plans.sentences.opaque import hide_code
 from veriplan_plans.sentences.patterns import lazy
 
@@ -25,6 +26,7 @@ _ROLLBACK_TITLE = lazy(
     r"(?: (?:steps|procedure|path|if .*|on failure))?(?: \(.*\))?\W*",
     re.IGNORECASE,
 )
+_TWO_WAYS = "- [ ] 1.1 Build\n  - [ ] 1.1.1 Fetch\n  - [ ] 1.1.2 Compile\n- [ ] 1.2 Download\n"
 
 UNGUARDED_ROLLBACK = Rule(
     code="unguarded-rollback",
@@ -50,13 +52,41 @@ STOP_ON_HANDLER = Rule(
     baseline=True,
 )
 
+GROUP_AS_CHOICE = Rule(
+    code="group-as-choice",
+    severity="blocker",
+    cause="`or` stands beside a group, or in a task's note beside a phase.",
+    reason="A half-skipped group counts as succeeded, which is seldom what an alternative means.",
+    fix="Name the one task whose success counts, or put `[needs: 2 or 3]` on a heading.",
+    place="tasks",
+    bad=f"{_TWO_WAYS}- [ ] 1.3 Ship (needs: 1.1 or 1.2)",
+    good=f"{_TWO_WAYS}- [ ] 1.3 Ship (needs: 1.1.2 or 1.2)",
+    lowest="blocker",
+)
+
 
 def failure_paths(model: Model, has_claims: bool) -> Iterator[Finding]:
+    yield from _groups_as_choices(model)
     if model.handlers and model.stops:
         yield from _stops_on_handlers(model)
     # A plain plan that says "Revert the old flag" describes its work, and no failure path.
     if not model.plan.change.standing and (has_claims or model.stops or any(model.guards)):
         yield from _unguarded_rollbacks(model)
+
+
+def _groups_as_choices(model: Model) -> Iterator[Finding]:
+    directory = model.plan.directory
+    bearers: dict[tuple[Location, str], list[Location]] = {}
+    for task in directory.tasks:
+        for note in (it for it in task.markers + task.notes if it.any_of):
+            for name in (ref.first for ref in note.targets if ref.first in directory):
+                on_heading = name.startswith(PHASE) and note in task.markers
+                if len(directory.members(name)) > 1 and not on_heading:
+                    bearers.setdefault((note.location, name), []).append(task.location)
+    for (location, name), tasks in bearers.items():
+        message = f"`or` joins single tasks, and {label(name)} has several"
+        unread = Unread("order", tuple(tasks))
+        yield GROUP_AS_CHOICE.finding(message, location, GROUP_AS_CHOICE.fix, unread=unread)
 
 
 def _stops_on_handlers(model: Model) -> Iterator[Finding]:

@@ -50,6 +50,7 @@ _WAITING = lazy(
     r"|after ?: ?(?:\d|none\b)",
     re.IGNORECASE,
 )
+_LIMIT = lazy(r"\[[^\[\]]{0,80}\b(?:concurrent|parallel) ?[:=]? ?\d+[^\[\]]{0,80}\]", re.IGNORECASE)
 _MARKER_JOINT = lazy(r";|,(?= ?(?!and |or |phases? |tasks? |t\d)[a-z])")
 _OTHER_MARKER = lazy(r"\[(?:p|unordered|any order)\]|(?:\s[-–—]+ |<)(?:concurrent|parallel)>?$")
 """Other ways to write `[concurrent]`, with a task's `[P]` among them."""
@@ -443,7 +444,11 @@ def _read_around(
         if section.slips and (own or idle or is_title):
             slip, place = section.slips[0], section.location
             unread = Unread("order", None if is_title and not own else around)
-            findings.append(MISSPELT_NOTE.finding(slip, place, _WRITE_MARKER, unread=unread))
+            fix = _WRITE_MARKER
+            if limit := _LIMIT.search(section.heading):
+                slip = f"{limit[0]} is refused: under a limit, a task's timing depends on others"
+                fix = "Write [concurrent], and chain the tasks that must take turns with `after`."
+            findings.append(MISSPELT_NOTE.finding(slip, place, fix, unread=unread))
         if section.block and not section.slips:
             heading = replace(section.block.source, text=section.title)
             prose.append(Prose(heading, "heading", own, around))
