@@ -113,13 +113,19 @@ class _Numbering:
         ids = [task.id for phase in plan.phases for task in phase.tasks if task.id]
         self._flat = 2 * sum("." not in each for each in ids) > len(ids)
         self._width = max((len(it) for it in ids if re.fullmatch(r"0\d+", it)), default=1)
+        stems, plain = {each.rpartition(".")[0] for each in ids}, set(ids)
+        self._outline = self._width == 1 and any("." not in it for it in stems & plain)
+        """`2.1` follows `2` with no indent."""
 
     def ids(self) -> Iterator[tuple[Task, str]]:
+        lead = ""
         for phase in self._plan.phases:
-            stem = "" if self._flat else self._stem(phase)
+            stem = "" if self._flat or self._outline else self._stem(phase)
             for task in phase.tasks:
-                yield task, (name := self._next(stem))
+                follows = self._outline and "." in (task.id or "")
+                yield task, (name := self._next(lead if follows else stem))
                 yield from self._below(task, name)
+                lead = lead if follows else name
 
     def _below(self, group: Task, stem: str) -> Iterator[tuple[Task, str]]:
         for task in group.subtasks:
