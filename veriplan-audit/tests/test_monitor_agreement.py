@@ -90,6 +90,17 @@ def test_a_sentence_is_settled_neither_early_nor_late(seed):
     agree(random, checked, sample.plan, formula)
 
 
+@pytest.mark.parametrize("seed", range(SEEDS))
+def test_stops_are_followed_even_after_a_step_that_broke_one(seed):
+    random = Random(seed)
+    sample = random_plan(random, 4, failures=True)
+    formula = random_formula(random, sample, "ltl")
+    text = sample.text.replace("retries: 2", "retries: 0")  # The reference has no failed tries.
+    agree(
+        random, verifier(text, block("ltl", formula)), sample.plan, meaning(sample, "ltl", formula)
+    )
+
+
 @pytest.mark.parametrize(
     ("text", "formula"),
     [

@@ -193,11 +193,10 @@ class Progress:
         self._due: set[int] = set()
         """The tasks whose waits are over."""
         self._failed = [at for at in self.history.statuses if self._standing(at) == "failed"]
-        moves = model.step_rule(self._standing)
+        moves = model.step_rule(self._standing, self._failed)
         for task in model.turns(self._standing):
             self._due.add(task)
-            stopped = self.statuses[task] == "pending" and self.stopped_by(task)
-            if stopped or "skipped" in moves(task):
+            if "skipped" in moves(task):
                 self.statuses[task] = "skipped"
             elif self._from_ticks and self._in_ticked_group(task):
                 self.statuses[task] = "succeeded"
@@ -216,7 +215,7 @@ class Progress:
         return self.history.failures[task] + more_failures >= most
 
     def stopped_by(self, task: int) -> list[int]:
-        """Ask the stops themselves: a guard trusts the tasks between, which `--force` may run."""
+        """List the failed tasks whose `stop-on-failure` skips this one."""
         return self._model.stopped_by(task, self._failed)
 
     def _in_ticked_group(self, task: int) -> bool:
@@ -263,9 +262,9 @@ class Progress:
         if self._model.is_leaf(task):
             # A task that has run may be tried again, so ask as if it were still pending.
             moves = self._model.step_rule(
-                lambda at: "pending" if at == task else self._standing(at)
+                lambda at: "pending" if at == task else self._standing(at), self._failed
             )
-            return task in self._due and "active" in moves(task) and not self.stopped_by(task)
+            return task in self._due and "active" in moves(task)
         return not self._unfinished(task) and not self.is_skipped(task)
 
     def awaited(self, task: int) -> list[int]:

@@ -280,7 +280,8 @@ class _Work:
         self.times: dict[int, float | None] = {}
         """When each task last moved."""
         self._model = model
-        self._moves = model.step_rule(self.statuses.__getitem__)
+        self._failed_stops: list[int] = []
+        self._moves = model.step_rule(self.statuses.__getitem__, self._failed_stops)
         self._last_ends: dict[int, tuple[float, int]] = {}
         """For a node, the latest end among the tasks that it waits for, and whose that is."""
         self._waiting = [set(waits) for waits in model.waits]
@@ -326,6 +327,8 @@ class _Work:
 
     def take(self, step: Step, time: float | None) -> None:
         self.statuses[step.task], self.times[step.task] = step.status, time
+        if step.status == "failed" and step.task in self._model.stops:
+            self._failed_stops.append(step.task)
         if step.status in SETTLED and not self._waiting[step.task]:
             self._release(self._freed(step.task))
 

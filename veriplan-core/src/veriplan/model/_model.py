@@ -215,17 +215,22 @@ class Model:
         """Give every task the status `pending`. A group's own entry never changes."""
         return tuple("pending" for _ in self.guards)
 
-    def step_rule(self, status_of: Callable[[int], Status]) -> Callable[[int], tuple[Status, ...]]:
+    def step_rule(
+        self, status_of: Callable[[int], Status], failed: Collection[int] | None = None
+    ) -> Callable[[int], tuple[Status, ...]]:
         """Make the function that lists what a task may become next, once its turn has come.
 
         This and `turns` define a step for all that plays a run. It remembers how each guard came
-        out, so a settled status must not change while it is in use.
+        out, so a settled status must not change while it is in use. Real work may break the plan,
+        which the guards of stops trust it not to: for that, keep its failed tasks in `failed`.
         """
         passes = guard_checker(status_of)
+        guards = self.guards if failed is None else self.own_guards
 
         def moves(task: int) -> tuple[Status, ...]:
             if (status := status_of(task)) == "pending":
-                return ("active",) if passes(self.guards[task]) else ("skipped",)
+                stopped = failed and self.stopped_by(task, failed)
+                return ("active",) if not stopped and passes(guards[task]) else ("skipped",)
             return ("succeeded", "failed") if status == "active" else ()
 
         return moves

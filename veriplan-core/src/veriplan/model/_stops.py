@@ -66,6 +66,11 @@ def with_stops(
         both = Guard(told, UNSUCCESSFUL, False), Guard(rest, MEANING["failed"], False)
         return [guard for guard in both if guard.tasks]
 
+    def one(at: int, shared: tuple[Guard, ...]) -> list[Guard]:
+        """A stop whose own guards a task shares is skipped only where that task is, too."""
+        alike = at in stops and at in stoppable and set(own[at]).issubset(shared)
+        return [Guard((at,), UNSUCCESSFUL, False)] if alike else against((at,))
+
     # A handler of stops runs only once one has failed, so its own failure stops nothing more.
     of_stops = cache(lambda it: "succeeded" not in it.statuses and written.issuperset(it.tasks))
     stops = {at for at in written if not any(it.wanted and of_stops(it) for it in own[at])}
@@ -77,14 +82,10 @@ def with_stops(
             stand_in[node] = node if node in stops or len(last) > 1 else last[0]
         if node not in stoppable:
             continue
-        # A stop whose own guards this task shares is skipped only where this task is, too.
-        alike = len(last) == 1 and last[0] in stoppable and last[0] in stops
-        if alike and set(own[last[0]]).issubset(own[node]):
-            added = [Guard(last, UNSUCCESSFUL, False)]
-        else:  # A few are taken one by one, so that tasks with `after` notes share a phase's guard.
-            added = (
-                against(last) if len(last) > _FEW else [g for at in last for g in against((at,))]
-            )
+        # A few are taken one by one, so that tasks with `after` notes share a phase's guard.
+        added = (
+            against(last) if len(last) > _FEW else [g for at in last for g in one(at, own[node])]
+        )
         guards[node] = tuple(dict.fromkeys((*own[node], *added)))
         if node in stops and all(map(implied, own[node])):
             telling.add(node)
