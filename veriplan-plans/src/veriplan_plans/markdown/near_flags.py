@@ -22,6 +22,7 @@ _SPELLINGS = {
 }
 """With those of GitHub Actions, GitLab and their like."""
 _WORDS = frozenset({"aways", "allays", "always on", "retires"})
+_NUMBERS = "zero one two three four five six seven eight nine ten".split()
 _RETRIES = ("retries", "retry", "maxretries")
 
 _GROUP = lazy(r"[(\[{][^()\[\]{}\n]{2,400}(?:[)\]}](?![(\[])|$)|\S{2,32}[)\]}]", re.MULTILINE)
@@ -56,6 +57,8 @@ def _meant(words: str) -> str | None:
         if key in _RETRIES or within_edits(key, "retries", 1) or sorted(key) == sorted("retries"):
             return f"retries: {min(number, MOST_RETRIES)}"
         return None
+    if (spelt := re.fullmatch(r"retries ?: ?(\w+)", words)) and spelt[1] in _NUMBERS:
+        return f"retries: {_NUMBERS.index(spelt[1])}"
     letters = re.sub("[^a-z]", "", _SETTING.sub("", words))
     near = (
         flag

@@ -43,7 +43,7 @@ _NUMBER = lazy(
 _BRACKETS = lazy(r"\\?\[([^\[\]]*?)\\?\](?![(])")
 _CONCURRENT = ("concurrent", "parallel")
 _GUARDS = ("needs", "unless", "onfailure", "onfail", "onerror", "iffails", "iffailed")
-_NAMES_A_STEP = lazy(r":\s*(?:phases? |tasks? |t)?\d|^\W*on.?fail\w*\W*$")
+_NAMES_A_STEP = lazy(r":.*\d|^\W*on.?fail\w*\W*$")
 _CONCURRENT_WORD = lazy(r"\b(?:concurrent(?:ly)?|parallel)\b", re.IGNORECASE)
 _WAITING = lazy(
     r"[(\[] ?(?:after|needs|depends(?: on)?|on.?failure|unless):? ?(?:phases? )?(?:t?\d|none\b)"
