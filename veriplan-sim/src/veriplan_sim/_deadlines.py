@@ -10,12 +10,12 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
-from typing import NamedTuple
 
 from veriplan import Budget, Form, Outcome, Step
 from veriplan.logic import MEANING
 from veriplan.model import GaveUpError, Guard, Meter, Model
 from veriplan_reductions.outcomes import endings
+from veriplan_sim._longest import Path, longest_path
 from veriplan_sim._notes import notes_of
 from veriplan_sim._wording import duration, named
 
@@ -76,14 +76,6 @@ def _path(model: Model, interval: _Interval, route: _Route) -> str:
         middle = slice(_LONGEST_PATH - 2, -1)
         steps[middle] = [f"{len(steps[middle]):,} more"]
     return " → ".join(steps) or "it is over first"
-
-
-class _Path(NamedTuple):
-    """A path: its length, the last task that it counted, and the path before that."""
-
-    seconds: float
-    node: int | None
-    before: _Path | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -184,11 +176,16 @@ class _Interval:
         """Find the longest path; None if the two ends never both run."""
         if self._failures(frozenset()) is None:
             return None
+        if self._model.stops and self._cluster:
+            starts = {node: Path(-lead, node) for node, lead in self._lead.items()}
+            most = {node: self.most(node) for node in self._ahead}
+            found = longest_path(self._model, self.finish, self._given, starts, most, self._meter)
+            return self._route(found)
         last = {
             self._cluster[node]: at for at, node in enumerate(self._ahead) if node in self._cluster
         }
-        paths: dict[int | None, dict[frozenset[int], _Path]] = {
-            node: {frozenset(): _Path(-lead, node)} for node, lead in self._lead.items()
+        paths: dict[int | None, dict[frozenset[int], Path]] = {
+            node: {frozenset(): Path(-lead, node)} for node, lead in self._lead.items()
         }
         for at, node in enumerate(self._ahead):
             here = paths[node] = {}
@@ -203,12 +200,12 @@ class _Interval:
         return self._route(max(ends, key=lambda path: path.seconds))
 
     def _through(
-        self, node: int, counted: frozenset[int], path: _Path
-    ) -> list[tuple[frozenset[int], _Path]]:
+        self, node: int, counted: frozenset[int], path: Path
+    ) -> list[tuple[frozenset[int], Path]]:
         """List the ways to take a path past a node: without its time, or with it if it can run."""
         if not self.most(node):
             return [(counted, path)]
-        longer = _Path(path.seconds + self.most(node), node, path)
+        longer = Path(path.seconds + self.most(node), node, path)
         if node not in self._cluster:
             return [(counted, longer)]
         mates = frozenset(
@@ -218,7 +215,7 @@ class _Interval:
             return [(counted, path)]
         return [(counted, path), (counted | {node}, longer)]
 
-    def _route(self, path: _Path) -> _Route:
+    def _route(self, path: Path) -> _Route:
         bound, tasks = path.seconds, []
         while path.before and path.node is not None:
             tasks.append(path.node)
