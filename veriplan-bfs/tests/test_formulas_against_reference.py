@@ -40,6 +40,13 @@ def test_verdicts_and_runs_agree_with_the_reference(kind):
     assert seen == {"holds", "violated"}
 
 
+@pytest.mark.parametrize("kind", TEMPORAL)
+def test_they_agree_on_the_notation_for_failures(kind):
+    samples = ((it, random_plan(it, 5, failures=True)) for it in map(random.Random, range(15)))
+    seen = {each.verdict for pair in samples for each in compare(*pair, [kind] * 3)}
+    assert seen == {"holds", "violated"}
+
+
 @pytest.mark.parametrize(("marker", "verdict"), [("", "holds"), ("[concurrent]", "violated")])
 @pytest.mark.parametrize("size", [5, 50])
 def test_order_passes_through_tasks_that_a_formula_does_not_name(size, marker, verdict):

@@ -1,6 +1,7 @@
 """Every sentence form, on random plans, against a search of the whole unreduced model."""
 
 import random
+import shutil
 
 import pytest
 
@@ -21,11 +22,11 @@ def _reduction(request, monkeypatch):
         monkeypatch.setattr("veriplan_reductions.outcomes._MOST_SEEDS", 0)
 
 
-def compare(seed, most=6):
+def compare(seed, most=6, *, failures=False, **options):
     chance = random.Random(seed)
-    sample = random_plan(chance, most)
+    sample = random_plan(chance, most, failures=failures)
     sentences = [random_sentence(chance, sample) for _ in range(6)]
-    report = verifier(sample.text, *(text for text, _, _ in sentences)).report()
+    report = verifier(sample.text, *(text for text, _, _ in sentences), **options).report()
     for (text, quantifier, formulas), item in zip(sentences, report.requirements, strict=True):
         (result,) = item.claims
         context = f"{sample.text}\n{text}\n{result.reason}"
@@ -43,6 +44,23 @@ def compare(seed, most=6):
 def test_verdicts_and_counterexamples_agree_with_the_reference():
     found = {item.verdict for seed in SEEDS for item in compare(seed).requirements}
     assert found == {"holds", "violated"}
+
+
+@pytest.mark.usefixtures("_reduction")
+def test_they_agree_on_the_notation_for_failures():
+    reports = (compare(seed, failures=True) for seed in SEEDS[:25])
+    assert {item.verdict for report in reports for item in report.requirements} == {
+        "holds",
+        "violated",
+    }
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(not (shutil.which("spin") and shutil.which("cc")), reason="needs spin and cc")
+def test_spin_agrees_on_the_notation_for_failures():
+    reports = [compare(seed, failures=True, checker="spin") for seed in range(6)]
+    results = [each for report in reports for item in report.requirements for each in item.claims]
+    assert {each.verdict for each in results if each.checker == "spin"} == {"holds", "violated"}
 
 
 @pytest.mark.usefixtures("_reduction")

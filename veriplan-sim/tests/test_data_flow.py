@@ -117,7 +117,7 @@ def value_after(uses, before, after, value):
 
 def compare(seed, check, root):
     random = Random(seed)
-    sample = random_plan(random, 7)
+    sample = random_plan(random, 7, failures=seed % 2 == 1)
     lines, uses = annotate(random, sample)
     first = random.choice([None, 0, 1]) if any("sets" in use for use in uses) else 0
     folder = root / "openspec/changes/demo"

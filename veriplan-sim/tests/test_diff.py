@@ -146,14 +146,15 @@ def _text(sample, sets):
     return text
 
 
-def test_agrees_with_the_sets_of_all_runs():
+@pytest.mark.parametrize(("most", "failures"), [(4, False), (3, True)])
+def test_agrees_with_the_sets_of_all_runs(most, failures):
     random, last, answers = Random(7), {}, Counter()
 
     def some_sets():
         return {name: random.randint(1, 2) for name in "xy" if random.random() < 0.5}
 
     for _ in range(int(os.environ.get("VERIPLAN_TEST_PAIRS", "250"))):
-        new = random_plan(random, 4)
+        new = random_plan(random, most, failures=failures)
         old, last[_leaves(new)] = last.get(_leaves(new), new), new
         sets = [some_sets() for _ in new.plan]
         edited = list(sets)
