@@ -210,6 +210,13 @@ class Layout:
         """Report what could not be read, and whatever breaks the format's own rules."""
         return map(input_finding, plan.change.errors)
 
+    def refusals(self, change: Change, neighbours: Neighbours) -> Sequence[Finding] | None:
+        """List why the format's tool would not archive a plan today; None if it has no such step.
+
+        Raise `InputError` where a file that would decide it cannot be read.
+        """
+        return None
+
     def neighbours(self) -> Neighbours:
         """Make a reader of what other plans say of a capability. It may remember what it read."""
         return lambda _change, _capability: ()

@@ -23,13 +23,15 @@ def veriplan_layouts() -> Layout:
 
 @hookimpl
 def veriplan_rules() -> list[Rule]:
-    from veriplan_plans.openspec import across, config, inherited  # noqa: PLC0415
+    from veriplan_plans.openspec import across, archive, config, inherited  # noqa: PLC0415
 
     return [
         across.CHANGE_OVERLAP,
         across.DANGLING_DELTA,
         across.SCENARIO_DROPPED,
         across.BAD_RENAME,
+        archive.ARCHIVE_REFUSED,
+        archive.AWAITS_CHANGE,
         config.IGNORED_CONFIG,
         inherited.INHERITED_CLAIM,
     ]

@@ -75,7 +75,7 @@ _DELTA_HOME = "`## ADDED Requirements` or another delta heading"
 def archive_findings(
     plan: Plan, neighbours: Callable[[str], Sequence[Change]]
 ) -> Iterator[Finding]:
-    if plan.change.root is None or plan.change.tasks in (it for _, it in plan.change.specs):
+    if plan.change.root is None or plan.change.tasks in [it for _, it in plan.change.specs]:
         return  # A plan in one text is never archived.
     owners = {(each.location.file, each.location.line): each.id for each in plan.requirements}
     for finding in (*hidden_requirements(plan), *_against_neighbours(plan.change, neighbours)):
@@ -111,8 +111,8 @@ def _against_standing(
     if spec.errors:  # A spec that cannot be read must not be taken for an empty one.
         return
     hidden = {each.title: each for each in entries(spec) if each.section != STANDING}
-    promised = {_created(entry) for _, entry in others} - {""}
-    after = _renamed(standing, own)
+    promised = {created(entry) for _, entry in others} - {""}
+    after = renamed(standing, own)
     yield from misplaced(spec)
     yield from dangling_deltas(own, standing, promised, hidden)
     yield from added_again(own, after)
@@ -120,11 +120,11 @@ def _against_standing(
     yield from dropped_scenarios(own, after)
 
 
-def _created(entry: Entry) -> str:
+def created(entry: Entry) -> str:
     return entry.title if entry.section == "ADDED" else entry.successor
 
 
-def _renamed(standing: Mapping[str, Entry], own: Sequence[Entry]) -> dict[str, Entry]:
+def renamed(standing: Mapping[str, Entry], own: Sequence[Entry]) -> dict[str, Entry]:
     """OpenSpec renames first, so the other deltas of a change go by the new titles."""
     after = dict(standing)
     for entry in own:
@@ -147,7 +147,7 @@ def overlaps(
                 f"{other.section} by {name} ({other.location})"
                 for name, other in touching.get(title, ())
                 if other != entry
-                and (title in standing or (_created(entry) == title) == (_created(other) == title))
+                and (title in standing or (created(entry) == title) == (created(other) == title))
             ]
             if clashes:
                 message = f'"{title}" is {entry.section} here, and {listing(clashes)}'
@@ -163,7 +163,7 @@ def dangling_deltas(
 ) -> Iterator[Finding]:
     """A delta finds its requirement by the exact title. A rename may be in place already."""
     known, hints = {*standing, *promised}, _MOST_HINTS
-    renamed: dict[str, str] = {}
+    successors: dict[str, str] = {}
     for entry in sorted(own, key=lambda each: each.section != "RENAMED"):
         title = entry.title
         if entry.section == "ADDED":
@@ -172,20 +172,20 @@ def dangling_deltas(
             if entry.successor:
                 known.discard(title)
                 known.add(entry.successor)
-                renamed[title] = entry.successor
+                successors[title] = entry.successor
             continue
         problem = "is in neither the standing spec nor another active change"
         fix = "Put it under ADDED." if entry.section == "MODIFIED" else "Correct or drop it."
-        offer = None
-        if title in renamed:
-            problem, fix = "is renamed by this change", f"Call it `{renamed[title]}`."
+        hint = None
+        if title in successors:
+            problem, fix = "is renamed by this change", f"Call it `{successors[title]}`."
         elif title in hidden:
             problem = f"stands at {hidden[title].location}, where OpenSpec does not see it"
             fix = "Move it under `## Requirements` there."
         elif (hints := hints - 1) >= 0:
-            offer = partial(_offer, title, sorted(known), fix)  # Slow, so made only if shown.
+            hint = partial(offer, title, sorted(known), fix)  # Slow, so made only if shown.
         message = f'{entry.section} "{title}" {problem}'
-        yield DANGLING_DELTA.finding(message, entry.location, offer or fix)
+        yield DANGLING_DELTA.finding(message, entry.location, hint or fix)
 
 
 def bad_renames(own: Sequence[Entry], unpaired: Sequence[Entry]) -> Iterator[Finding]:
@@ -221,7 +221,7 @@ def taken_titles(own: Sequence[Entry], standing: Mapping[str, Entry]) -> Iterato
             taken[folded(entry.successor)] = entry.successor
 
 
-def _offer(title: str, titles: Sequence[str], otherwise: str) -> str:
+def offer(title: str, titles: Sequence[str], otherwise: str) -> str:
     """Offer the nearest title: as a likely slip if it is close, and else as a second choice."""
     if meant := nearest(title, titles, cutoff=0.8):
         return f"Did you mean `{meant}`?"

@@ -7,7 +7,7 @@ one inside an HTML comment counts too.
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import NamedTuple
@@ -46,6 +46,8 @@ class Contents(NamedTuple):
     delta_headings: tuple[tuple[str, Location], ...]
     unpaired: tuple[Entry, ...] = ()
     """Each FROM line with no TO after it, and each TO with no FROM, as a rename with one title."""
+    standing_end: int | None = None
+    """The index of the line after the `## Requirements` section, if there is one."""
 
 
 def entries(change: Change) -> Iterator[Entry]:
@@ -56,8 +58,9 @@ def entries(change: Change) -> Iterator[Entry]:
 def contents(document: Document) -> Contents:
     lines = document.text.split("\n")
     found: list[Entry] = []
-    headings = []
+    headings, standing_end = [], None
     for section, start, body, end in _sections(lines):
+        standing_end = end if section == STANDING else standing_end
         if section in DELTAS:
             headings.append((section, Location(document.path, start + 1)))
         if section in ("REMOVED", "RENAMED"):
@@ -65,14 +68,14 @@ def contents(document: Document) -> Contents:
         if section != "RENAMED":
             found += _blocks(section, body, lines, end, document.path)
     whole = [each for each in found if not _is_half(each)]
-    return Contents(tuple(whole), tuple(headings), tuple(filter(_is_half, found)))
+    return Contents(tuple(whole), tuple(headings), tuple(filter(_is_half, found)), standing_end)
 
 
 def _is_half(entry: Entry) -> bool:
     return entry.section == "RENAMED" and not (entry.title and entry.successor)
 
 
-def _unfenced(lines: list[str]) -> Iterator[tuple[int, str]]:
+def unfenced(lines: Sequence[str]) -> Iterator[tuple[int, str]]:
     fence = ""
     for index, line in enumerate(lines):
         bare = line.strip()
@@ -80,7 +83,7 @@ def _unfenced(lines: list[str]) -> Iterator[tuple[int, str]]:
             fence = "" if bare.startswith(fence) and not bare.strip(fence[0]) else fence
         elif bare.startswith(("```", "~~~")) and (found := _FENCE.match(bare)):
             fence = found[0]
-        elif "###" in line or line.startswith("##"):
+        else:
             yield index, line
 
 
@@ -89,12 +92,12 @@ def _sections(lines: list[str]) -> Iterator[tuple[str, int, list[tuple[int, str]
     kinds = {**_SECTIONS, "requirements": STANDING}
     section, start = "", 0
     body: list[tuple[int, str]] = []
-    for index, line in _unfenced(lines):
-        if found := _SECTION.match(line):
+    for index, line in unfenced(lines):
+        if line.startswith("##") and (found := _SECTION.match(line)):
             yield section, start, body, index
             section, start, body = kinds.get(found[1].strip().lower(), ""), index, []
             kinds = _SECTIONS if section == STANDING else kinds
-        else:
+        elif "###" in line:
             body.append((index, line))
     yield section, start, body, len(lines)
 

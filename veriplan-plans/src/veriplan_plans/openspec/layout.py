@@ -14,7 +14,17 @@ from itertools import product
 from pathlib import Path, PurePath
 from typing import Literal
 
-from veriplan import Change, Document, Finding, InputError, Location, Plan, Settings, read_document
+from veriplan import (
+    Change,
+    Document,
+    Finding,
+    InputError,
+    Location,
+    Plan,
+    Settings,
+    input_finding,
+    read_document,
+)
 from veriplan.layout import (
     Copier,
     Layout,
@@ -28,7 +38,7 @@ from veriplan.wording import within_edits
 from veriplan.yaml_reader import load_yaml
 from veriplan_plans.checks.drafts import input_findings
 from veriplan_plans.checks.seven import only_retires, some_shall
-from veriplan_plans.openspec.across import archive_findings
+from veriplan_plans.openspec.across import CHANGE_OVERLAP, archive_findings
 from veriplan_plans.openspec.config import follow_store, ignored_config
 from veriplan_plans.openspec.deltas import entries
 from veriplan_plans.openspec.reader import CHANGE_FILES, Reader
@@ -182,7 +192,7 @@ class OpenSpec(Layout):
 
     def findings(self, plan: Plan, settings: Settings, neighbours: Neighbours) -> Iterator[Finding]:
         yield from input_findings(plan.change, settings)
-        yield from archive_findings(plan, partial(neighbours, plan.change))
+        yield from self._archiving(plan, settings, neighbours)
         change = plan.change
         excused = change.errors or change.standing or change.skip_specs or change.unwritten
         # OpenSpec also reads headings in comments, so to it the change may do more than retire.
@@ -190,6 +200,30 @@ class OpenSpec(Layout):
             sections = {entry.section for entry in entries(change)}
             if not (sections and sections <= {"REMOVED", "RENAMED"}):
                 yield from some_shall(plan)
+
+    def _archiving(self, plan: Plan, settings: Settings, neighbours: Neighbours) -> list[Finding]:
+        """Where the settings ask for refusals, one stands for the warning on the same line."""
+        found = list(archive_findings(plan, partial(neighbours, plan.change)))
+        if settings.severity.get("archive-refused", "off") == "off":
+            return found
+        try:
+            reasons = self.refusals(plan.change, neighbours) or ()
+        except InputError as error:
+            return [*found, input_finding(error)]
+        refused = [each for each in reasons if each.code == "archive-refused"]
+        places = {each.location for each in refused}
+        kept = (
+            it
+            for it in found
+            if it.location not in places or it.unread or it.code == CHANGE_OVERLAP.code
+        )
+        return [*refused, *kept]
+
+    def refusals(self, change: Change, neighbours: Neighbours) -> Sequence[Finding] | None:
+        from veriplan_plans.openspec.archive import refusals  # noqa: PLC0415
+
+        root = _project_of(change)
+        return refusals(change, root, partial(neighbours, change)) if root else None
 
     def neighbours(self) -> Neighbours:
         return _Neighbourhood(self).around
@@ -225,6 +259,12 @@ class OpenSpec(Layout):
         spec = Document("specs/core/spec.md", "\n".join(("## ADDED Requirements\n", *sections)))
         folder = f"openspec/changes/{name}"
         return Change(name, folder, tasks=Document("tasks.md", tasks), specs=(("core", spec),))
+
+
+def _project_of(change: Change) -> Path | None:
+    """Give the project in which this is an active change, if there is one."""
+    active = not change.file and change.folder == f"openspec/changes/{change.name}"
+    return change.root if active else None
 
 
 def _is_sign_of_project(name: str) -> bool:
@@ -287,8 +327,7 @@ class _Neighbourhood:
 
         Only an active change of a project has neighbours.
         """
-        root = change.root
-        if root is None or change.file or change.folder != f"openspec/changes/{change.name}":
+        if not (root := _project_of(change)):
             return []
         return [each for each in self._read(root, capability) if each.folder != change.folder]
 

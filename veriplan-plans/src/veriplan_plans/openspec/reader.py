@@ -29,6 +29,10 @@ _MAX_STARS = 4
 _UNSUPPORTED = lazy(r"^!|[!*+?@]\(|\{\w+\.\.")
 
 
+class WrapperError(InputError):
+    """A folder among the changes holds nothing but other changes."""
+
+
 class _Specs(NamedTuple):
     read: tuple[tuple[str, Document], ...]
     unseen: tuple[Document, ...]
@@ -198,7 +202,7 @@ def _wrapper(tree: Tree, folder: Path, patterns: list[str]) -> InputError | None
         return None
     places = listing([f"{tree.shown(each)}/" for each in nested])
     flat = "-".join(nested[0].relative_to(folder.parent).parts)
-    return InputError(
+    return WrapperError(
         f"`{folder.name}` is not a change: it is a folder wrapping {places}",
         "OpenSpec sees only the changes directly under openspec/changes/. "
         f"Rename each nested change to a flat name, such as `{flat}`.",
