@@ -7,11 +7,12 @@ from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from veriplan import Command, hookimpl
+from veriplan_trace.settings import SECTION
 
 if TYPE_CHECKING:
     from argparse import ArgumentParser, Namespace
 
-    from veriplan import Change, Project, Report, Rule, StoredResults, Tracer
+    from veriplan import Change, Project, Report, Rule, Section, StoredResults, Tracer
 
 
 @hookimpl
@@ -44,8 +45,8 @@ def veriplan_rules() -> Iterable[Rule]:
 
 
 @hookimpl
-def veriplan_settings() -> None:
-    """This plugin has no settings, so a section of its name is refused."""
+def veriplan_settings() -> Section:
+    return SECTION
 
 
 @hookimpl
