@@ -40,6 +40,7 @@ INPUTS = {
 EDITS = {
     "check": (["demo", "--lax", "--fix"], TASKS),
     "optimize": (["demo", "--write"], TASKS),
+    "renumber": (["demo"], TASKS),
     "run": (["1.1", "demo"], TASKS),
     "init": ([], Path("openspec/config.yaml")),
     "scaffold": (["demo"], Path("tests/test_core.py")),
@@ -68,6 +69,7 @@ OUTPUTS = [
     for name, options in COMMANDS.items()
     for option in options
     if option.type is Path or option.metavar == "FILE"
+    if option.dest != "project_root"
     if (name, option.option_strings[-1]) not in INPUTS
 ]
 
@@ -227,6 +229,8 @@ def test_an_open_descriptor_and_a_pipe_are_streams(plans, name, option):
 def edit(request, demo):
     """A command that edits a file, and that file."""
     arguments, path = EDITS[request.param]
+    if request.param == "renumber":
+        TASKS.write_text(f"{PLAN}- [ ] 1.9 Three\n")
     if request.param == "check":
         TASKS.write_text(f"{PLAN}- [ ] Three\n")
     if request.param == "run":

@@ -97,7 +97,7 @@ def pytest_plugin():
 
     group = SimpleNamespace(addoption=options.add_argument)
     pytest_veriplan.pytest_addoption(SimpleNamespace(getgroup=lambda *_: group, addini=addini))
-    config = SimpleNamespace(addinivalue_line=addinivalue_line, getoption=lambda _: False)
+    config = SimpleNamespace(addinivalue_line=addinivalue_line, getoption=lambda *_: False)
     pytest_veriplan.pytest_configure(config)
     return [*arguments("pytest", options), *facts]
 
