@@ -288,6 +288,55 @@ def test_retries_raise_the_odds_and_the_time(project, cli):
     assert found["duration_s"]["p95"] == 180
 
 
+@pytest.mark.parametrize(
+    ("tasks", "failing", "met"),
+    [
+        (RELEASE, "1.1", True),
+        (RELEASE, "1.1,1.2", False),
+        (RELEASE, "1.4", False),
+        (
+            "- [ ] 1.1 A\n- [ ] 1.2 B (continue-on-failure)\n- [ ] 1.3 C (on-failure: 1.2)",
+            "1.2",
+            True,
+        ),
+        (
+            "- [ ] 1.1 A\n- [ ] 1.2 B (continue-on-failure)\n- [ ] 1.3 C (on-failure: 1.2)",
+            "1.2,1.3",
+            False,
+        ),
+        ("- [ ] 1.1 A (continue-on-failure)\n- [ ] 1.2 B (needs: 1.1)", "1.1", False),
+        ("## 1. All [continue-on-failure]\n- [ ] 1.1 A\n- [ ] 1.2 B", "1.1", False),
+    ],
+)
+def test_the_default_goal_lets_an_optional_task_fail(project, cli, tasks, failing, met):
+    project(tasks)
+    assert cli("simulate", "--format", "json", "--fail", failing).json["goal_met"] == met
+
+
+@pytest.mark.parametrize(
+    ("tasks", "rule", "words"),
+    [
+        (RELEASE, "T1.4 SHALL ALWAYS run.", "which has `stop-on-failure`    tasks.md:1"),
+        (
+            "## 1. A\n- [ ] 1.1 A\n- [ ] 1.2 B\n## 2. B [on-failure: 1]\n"
+            "- [ ] 2.1 C (on-failure: 1.2)\n- [ ] 2.2 D\n## 3. C [needs: 1 or 2]\n- [ ] 3.1 E",
+            "IF T1.2 and T2.2 succeed THEN T3.1 SHALL run.",
+            "without T2.1, phase 2 does not count",
+        ),
+        (
+            "# Go [stop-on-failure]\n## 1. A\n"
+            + "".join(f"- [ ] 1.{at} A\n" for at in range(1, 10))
+            + "## 2. B\n- [ ] 2.1 Undo (on-failure: 1.1)\n- [ ] 2.2 Mend (always)",
+            "IF T1.9 succeeds THEN T2.2 SHALL NOT run.",
+            "add (on-failure: phase 1) to T2.2",
+        ),
+    ],
+)
+def test_a_violation_is_explained_in_the_notation(project, cli, tasks, rule, words):
+    project(tasks, rule)
+    assert words in cli("check", "--lax").out
+
+
 def test_an_export_reads_back_with_the_same_guards(project, cli, tmp_path):
     for sample in samples(25, 7):
         project(sample.text)
@@ -420,3 +469,8 @@ def test_a_diagram_draws_the_failure_paths_apart(project, cli):
     assert entries == [("t1_1", "t1_2"), ("t1_3", "t2_1"), ("t1_4", "t2_1")]
     for part in ("t1_1 --> t1_3", "t1_4 --> t3_1", "stop-on-failure", "(always)", "(unless: 2.1)"):
         assert part in text
+
+
+def test_a_diagram_draws_a_handlers_own_trigger_and_not_its_headings(project, cli):
+    project(RELEASE.replace("## 3.", "- [ ] 2.3 Page (on-failure: 2.2)\n## 3."))
+    assert re.findall(r'(\w+) ==>\|"on failure"\| t2_3', cli("visualize").out) == ["t2_2"]

@@ -149,6 +149,16 @@ async def test_completion_follows_the_place(change):
     assert {"T1.3", "BEFORE"} <= set(await spec.offers("1.1"))
 
 
+async def test_the_notes_on_failure_are_offered_and_described(client, change):
+    text = "# Go [stop-on-failure]\n## 1. Do\n- [ ] 1.1 Ship (stop-on-f)\n"
+    tasks, _ = change(text + "## 2. Undo [on-failure: 1]\n- [ ] 2.1 Mend\n", ORDER)
+    assert "stop-on-failure" in await tasks.offers(")")
+    assert {"always", "unless:"} <= set(await tasks.offers("on-failure: "))
+    assert {"1", "1.1"} <= set(await tasks.offers("1]"))
+    hover = await client.text_document_hover_async(types.HoverParams(tasks.id, tasks.at("2.1")))
+    assert "A handler" in hover.contents.value
+
+
 async def test_rename_edits_every_file_or_refuses(client, change):
     tasks, spec = change(TASKS, f"😀 Go. {ORDER}")
     edit = await client.text_document_rename_async(

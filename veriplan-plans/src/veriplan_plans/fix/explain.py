@@ -10,7 +10,7 @@ from veriplan import Cause, Claim, Note, Phase, Step
 from veriplan.logic import SETTLED, Some, Status
 from veriplan.model import Model, variable_tasks
 from veriplan.state import show_value
-from veriplan.wording import labels
+from veriplan.wording import labels, listing
 
 _VERBS = {"active": "starts", "succeeded": "succeeds", "failed": "fails", "skipped": "is skipped"}
 _MOST_STEPS = 6
@@ -139,7 +139,7 @@ def cause(violation: Violation) -> Cause | None:
         case "order" if violation.lagging is not None and violation.active:
             first, second = violation.lagging, violation.active[-1]
             if violation.status(first) == "skipped":
-                return _guard(model, first)
+                return _guard(violation, first)
             if violation.status(first) == "failed":
                 return _carries_on(model, first, second)
             return _order(model, first, second)
@@ -152,7 +152,7 @@ def cause(violation: Violation) -> Cause | None:
         case "always" | "reachable":
             skipped = [task for task in violation.left if violation.status(task) == "skipped"]
             guarded = [task for task in violation.left if task not in model.chained]
-            return _guard(model, (*skipped, *guarded, *violation.left)[0])
+            return _guard(violation, (*skipped, *guarded, *violation.left)[0])
     return None
 
 
@@ -175,18 +175,34 @@ def _placed(model: Model, position: int) -> str:
     return f"{model.plan.tasks[position].label} in {_phase(model.plan.directory.phase(position))}"
 
 
-def _guard(model: Model, position: int) -> Cause | None:
-    directory = model.plan.directory
+def _guard(violation: Violation, position: int) -> Cause | None:
+    """Say what skips a task: a stop that fails on this run, or else its own notes."""
+    model, directory = violation.model, violation.model.plan.directory
+    failed = (task for task, status in violation.trace if status == "failed")
+    for stop in model.stopped_by(position, failed):
+        note = [it for it in directory.notes(stop) if it.key == "stop-on-failure"][-1]
+        text = f"{_placed(model, position)} waits for {directory.tasks[stop].label}"
+        return Cause(f"{text}, which has `stop-on-failure`", note.location)
     notes = [note for note in directory.notes(position) if note.targets and note.key != "after"]
-    terms = [_condition(model, note) for note in notes]
-    if stops := model.stopped_by(position, sorted(model.stops)):
-        notes += (note for note in directory.notes(stops[-1]) if note.key == "stop-on-failure")
-        stop = "each earlier task" if stops[1:] else directory.tasks[stops[0]].label
-        terms.append(f"{stop}, with `stop-on-failure`, does not fail")
     if not notes:
         return None
-    text = f"{_placed(model, position)} is skipped unless {' and '.join(terms)}"
-    return Cause(text, notes[0].location)
+    terms = ", and ".join(_condition(model, note) for note in notes)
+    text = f"{_placed(model, position)} is skipped unless {terms}"
+    return Cause(text + _gaps(violation, position), notes[0].location)
+
+
+def _gaps(violation: Violation, position: int) -> str:
+    """A heading needs a whole phase, so name the skipped steps of one that otherwise went well."""
+    directory = violation.model.plan.directory
+    markers = directory.tasks[directory.lineage(position)[-1]].markers
+    needed = (ref for note in markers if note.key == "needs" for ref in note.targets)
+    inputs = set(violation.model.inputs(position))
+    for name in (name for ref in needed for name in directory.resolve(ref)):
+        ends = {at: violation.status(at) for at in directory.members(name) if at in inputs}
+        if set(ends.values()) == {"succeeded", "skipped"}:
+            skipped = [directory.tasks[at].label for at, end in ends.items() if end == "skipped"]
+            return f"; without {listing(skipped)}, {name} does not count"
+    return ""
 
 
 def _condition(model: Model, note: Note) -> str:
@@ -251,7 +267,7 @@ def _never_together(violation: Violation) -> Cause | None:
     for first in filter(model.order.before_any(leaders), leaders):
         return _waits(model, first, next(at for at in leaders if model.precedes(first, at)))
     conditional = [task for task in violation.left if task not in model.chained]
-    return _guard(model, conditional[0]) if conditional else None
+    return _guard(violation, conditional[0]) if conditional else None
 
 
 def _conditional(violation: Violation) -> Cause | None:
@@ -266,4 +282,4 @@ def _conditional(violation: Violation) -> Cause | None:
         if task != trigger and not model.precedes(trigger, task):
             return _order(model, trigger, task)
     skipped = [task for task in violation.right if violation.status(task) == "skipped"]
-    return _guard(model, skipped[0]) if skipped else None
+    return _guard(violation, skipped[0]) if skipped else None

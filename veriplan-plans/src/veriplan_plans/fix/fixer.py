@@ -195,6 +195,7 @@ def _called_for(model: Model, form: Form[str], violation: Violation) -> Iterator
             for edit in loosened
             if isinstance(edit, ChangeNote) and edit.note.key == "needs"
             if edit.note.any_of or [ref.last for ref in edit.note.targets] == [None]
+            if all(ref.first != form.left[0] for ref in edit.note.targets)
         ]
     yield from _moved(model, form, keys)
     yield spared
@@ -220,6 +221,9 @@ def _ruled_out(model: Model, form: Form[str]) -> Iterator[_Edits]:
         causes = [model.plan.tasks[at].id for at in model.cone(model.members(left[0]))]
         if 1 < len(causes) <= _MOST_CAUSES and all(causes):
             yield _notes(model, "on-failure", list(filter(None, causes)), right)
+        phase = model.plan.directory.phase(model.members(left[0])[0])
+        if phase.name in model.plan.directory:
+            yield _notes(model, "on-failure", [phase.name], right)
         yield _notes(model, "unless", left, right)
     yield from _moved(model, form, (key or "unless",))
     yield _notes(model, "after", right, left)

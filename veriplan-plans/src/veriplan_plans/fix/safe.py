@@ -207,9 +207,10 @@ class FixedCopy:
                 reason = "a check of the edited text did not bear it out"
             yield f"{fix.location}: {fix.text.removesuffix(f'; but {reason}')}: {reason}"
         for finding in self._report.findings:
-            if finding.verdict == "violated" and finding.fix:
+            # An edit is a phrase. A whole sentence only says that none was found.
+            if finding.verdict == "violated" and finding.fix and not finding.fix.endswith("."):
                 reason = f"a safe fix is for a requirement, and this is `{finding.code}`"
-                yield f"{finding.location}: {finding.fix.rstrip('.')}: {reason}"
+                yield f"{finding.location}: {finding.fix}: {reason}"
 
     def files(self) -> Iterator[tuple[str, bytes, bytes]]:
         """Yield the path, the old bytes and the new bytes of each file that changes."""

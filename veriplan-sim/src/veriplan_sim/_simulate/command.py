@@ -17,7 +17,7 @@ from veriplan.wording import read_id
 from veriplan_sim._simulate.each_failure import each_failure
 from veriplan_sim._simulate.inputs import Inputs, read_inputs, with_history
 from veriplan_sim._simulate.report import Result, as_data, as_text, gantt
-from veriplan_sim._simulate.runs import DEFAULT_GOAL, Single, play, read_goal
+from veriplan_sim._simulate.runs import Single, goal_wording, play, read_goal
 from veriplan_sim._simulate.sample import sample
 from veriplan_sim._tools import read_odds
 
@@ -34,7 +34,7 @@ def run(args: Namespace) -> int:
     except InputError:
         _refuse_late_target(args.fail)
         raise
-    goal, wording = read_goal(inputs, args.goal), args.goal or DEFAULT_GOAL
+    goal, wording = read_goal(inputs, args.goal), args.goal or goal_wording(inputs.model)
     result: Result
     if args.runs:
         result = sample(inputs, goal, args.runs, args.seed or 0)

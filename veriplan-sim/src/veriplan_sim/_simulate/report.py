@@ -108,7 +108,7 @@ def _failures(inputs: Inputs, result: EachFailure, goal: str) -> Iterator[str]:
     yield from _table(rows)
     if idle := [inputs.label(row.task) for row in result.rows if not row.fails]:
         yield ""
-        yield f"These run only after another failure, which --fail can add: {listing(idle)}."
+        yield f"These do not run here, so have no row; --fail changes what runs: {listing(idle)}."
 
 
 def _spans(inputs: Inputs, ranges: Sequence[range]) -> str:

@@ -38,7 +38,6 @@ Seconds = NDArray[np.float64]
 
 _CELLS = 1 << 22
 """Runs times nodes in one batch."""
-DEFAULT_GOAL = "every task of the happy path succeeds"
 
 
 def batch_size(nodes: int) -> int:
@@ -138,12 +137,34 @@ def decided_batch(inputs: Inputs, size: int, lucky: Callable[[int], Flags]) -> B
     return Batch(inputs, size, lucky, takes)
 
 
+def goal_wording(model: Model) -> str:
+    """Put the default goal in words."""
+    but = "; one with continue-on-failure may fail, but not its fallback"
+    return "every task of the happy path succeeds" + but * bool(_optional(model))
+
+
+def _optional(model: Model) -> set[int]:
+    """Find the tasks that may fail. If all may, the plan does not say what it is for."""
+    notes = model.plan.directory.notes
+    marked = {at for at in model.leaves for it in notes(at) if it.key == "continue-on-failure"}
+    found = marked - model.stops
+    return found if set(model.leaves) - model.handlers - found else set()
+
+
+def _default_goal(model: Model) -> Formula:
+    ends, optional = model.outcomes(model.leaves, frozenset()), _optional(model)
+    vital = [at for at in model.leaves if at not in optional]
+    happy = [Is(at, MEANING["succeeded"]) for at in vital if ends[at] != "skipped"]
+    # Once the rest of the happy path has succeeded, any other task that ran was a fallback.
+    others = [Not(Is(at, MEANING["failed"])) for at in vital if ends[at] == "skipped"]
+    return all_of([*happy, *others] if optional else happy)
+
+
 def read_goal(inputs: Inputs, text: str | None) -> Formula:
     """Read a formula about the state in which a run ends."""
     model = inputs.model
     if text is None:
-        ends = model.outcomes(model.leaves, frozenset())
-        return all_of(Is(at, MEANING["succeeded"]) for at in model.leaves if ends[at] != "skipped")
+        return _default_goal(model)
     try:
         return read_formula(text, model)
     except InputError as error:

@@ -138,7 +138,7 @@ def _paths(subject: Subject, ids: Mapping[int, str], handlers: set[int]) -> Iter
     names, bits = list(ids.values()), {at: 1 << place for place, at in enumerate(ids)}
     precedes, failing = subject.model.precedes, sum(bits[at] for at in handlers)
     earlier = [sum(bits[each] for each in ids if precedes(each, at)) for at in ids]
-    triggers = [sum(bits.get(it, 0) for it in subject.noted(at, "on-failure")) for at in ids]
+    triggers = [sum(bits.get(it, 0) for it in subject.triggers(at)) for at in ids]
     happy = [
         0 if at in handlers else each & ~failing for at, each in zip(ids, earlier, strict=True)
     ]

@@ -10,6 +10,7 @@ from functools import cached_property
 from veriplan import (
     Claim,
     InputError,
+    Note,
     Phase,
     Requirement,
     UnresolvedError,
@@ -82,8 +83,16 @@ class Subject:
 
     def noted(self, task: int, key: str) -> list[int]:
         """Find the tasks that a task's notes of one kind name, its headings' among them."""
+        return self._named(self.plan.tasks[task].markers + self.plan.tasks[task].notes, key)
+
+    def triggers(self, task: int) -> list[int]:
+        """Find the failures that call for a task. Its own note narrows its heading's."""
+        own = self._named(self.plan.tasks[task].notes, "on-failure")
+        return own or self.noted(task, "on-failure")
+
+    def _named(self, notes: Iterable[Note], key: str) -> list[int]:
         names: list[str] = []
-        for note in self.plan.tasks[task].markers + self.plan.tasks[task].notes:
+        for note in notes:
             for ref in note.targets if note.key == key else ():
                 try:
                     names += self.plan.directory.resolve(ref)
