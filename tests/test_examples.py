@@ -2,12 +2,14 @@
 
 import re
 import shutil
+from difflib import ndiff
 
 import pytest
 
 from support import ROOT
 
 README = (ROOT / "README.md").read_text(encoding="utf-8")
+RUNBOOK = (ROOT / "docs/runbook.md").read_text(encoding="utf-8")
 
 
 @pytest.fixture(autouse=True)
@@ -41,3 +43,30 @@ def test_the_readme_shows_real_output(cli):
 def test_ci_runs_the_readmes_test_command():
     (command,) = (line for line in README.splitlines() if line.endswith(".venv/bin/tox"))
     assert command in (ROOT / ".ci/run").read_text().replace("exec ", "")
+
+
+def test_the_cutover_is_valid_without_a_remark(cli):
+    ran = cli("check", "examples/cutover", "--strict", "--format", "json")
+    assert (ran.code, ran.json["valid"], ran.json["findings"]) == (0, True, [])
+
+
+def test_the_runbook_page_shows_real_output(cli):
+    """The page shows some lines of each output, in their order."""
+    shown = re.findall(r"```console\n\$ veriplan (.*)\n((?:.*\n)*?)```", RUNBOOK)
+    assert len(shown) == RUNBOOK.count("$ veriplan")
+    for command, excerpt in shown:
+        ran = cli(*command.split())
+        assert ran.code == (command == "check examples/cutover-broken"), command
+        lines = (line.split() for line in ran.out.splitlines())
+        for line in filter(str.strip, excerpt.splitlines()):
+            assert line.split() in lines, line
+
+
+def test_the_runbook_pages_patch_mends_the_broken_cutover(tmp_path):
+    sound, broken = (
+        (tmp_path / "examples" / name / "openspec/changes/move-orders/tasks.md").read_text()
+        for name in ("cutover", "cutover-broken")
+    )
+    changed = ndiff(broken.splitlines(), sound.splitlines())
+    patch = "".join(f"{line[0]}{line[2:]}\n" for line in changed if line[0] in "+-")
+    assert f"```diff\n{patch}```" in RUNBOOK

@@ -88,6 +88,12 @@ def test_ir(saved, cli):
     assert results[2].verdict == "holds"
 
 
+def test_ir_of_version_2(saved, cli):
+    shutil.copy(ROOT / "tests/promises/saved/ir-2/ir.yaml", saved)
+    results = veriplan.check(saved / "ir.yaml").changes[0].requirements
+    assert [each.verdict for each in results] == ["holds"] * 5 + ["violated"]
+
+
 def test_seal(saved):
     path = saved / CHANGE / "veriplan-seal.json"
     assert load(path, KEY.encode()) == json.loads(path.read_bytes())["seals"]

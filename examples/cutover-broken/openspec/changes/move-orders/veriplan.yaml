@@ -1,0 +1,4 @@
+state:
+  primary: old
+  writes: open
+  alerts: armed
