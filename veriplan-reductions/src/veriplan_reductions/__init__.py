@@ -2,6 +2,8 @@
 
     questions  the small models that decide a claim, and how their runs map back to the plan
     outcomes   the ways in which some tasks can end together
+    calls      when a task is called for, and so can miss a deadline
+    crowds     whether more than so many tasks can be active at once
     negation   negation normal form
 
 The core replays every counterexample without this code, so a fault here cannot invent one.

@@ -13,7 +13,7 @@ from __future__ import annotations
 
 from collections.abc import Generator, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import product
+from itertools import compress, product
 
 from veriplan.logic import (
     MEANING,
@@ -31,6 +31,7 @@ from veriplan.logic import (
     Status,
 )
 from veriplan.model import Guard, Meter, Model, success_guards
+from veriplan_reductions._timeless import cases, is_timeless
 from veriplan_reductions.outcomes import endings
 
 _Tasks = tuple[int, ...]
@@ -57,19 +58,21 @@ class Subgoal:
 def wide_subgoals(model: Model, goal: Formula, meter: Meter) -> Generator[Subgoal, None, bool]:
     """Yield subgoals that each meet the goal, and return whether they cover all ways to."""
     match goal:
-        # "IF A fails THEN B SHALL NOT run". One member of B that is active once A has failed
-        # breaks it. A member can be held back until then unless A's tasks wait for it, so trying
-        # the others is exact.
         case Not(Always(Implies(left, Always(Not(right))))):
-            if (facts := _facts(model, left)) and (tasks := _active(model, right)):
-                return (yield from _runs_after(model, facts, tasks, meter))
-        # "A SHALL complete BEFORE B". One early member of B breaks it. Either that member does
-        # not wait for all of A, or it does and A's outcome is wrong: there is no third way.
+            return (yield from _too_late(model, left, _active(model, right), meter))
         case Not(Always(Implies(left, right))):
-            facts = _facts(model, right)
-            if facts and (tasks := _active(model, left)) and not _any_failure(facts):
-                yield from _starts_early(model, facts, tasks, meter)
-                return True
+            return (yield from _too_early(model, _active(model, left), right, meter))
+        # "IF A fails THEN B SHALL NOT run", "B SHALL run unless A fails" and their like.
+        case Not(Implies() | Or() as claim) if is_timeless(claim):
+            for given in cases(model, goal, meter):
+                yield Subgoal(Eventually(Is(given[0].tasks[0], SETTLED)), given)
+            return True
+        # "B SHALL NOT wait for A". A can be held back for any member of B that it does not precede.
+        case Eventually(And((Atom("active", name), Atom("pending", other)))):
+            waits = model.order.after_any(model.members(other))
+            free = tuple(task for task in model.members(name) if not waits(task))
+            yield from (Subgoal(_reaches(it, "active")) for it in _one_runs(model, free, (), meter))
+            return True
         # "IF A fails THEN B SHALL run". Some step makes A fail. Members of B that do not wait for
         # that step can be over before it, so the claim breaks if and only if all the others can be
         # skipped, and trying each such step is exact. The exception is a failing group, where a
@@ -170,6 +173,85 @@ def _starts_early(
         given = (Guard(guard.tasks, guard.statuses, not guard.wanted),)
         for task in _one_runs(model, tasks, given, meter):
             yield Subgoal(_reaches(task, "active"), given)
+
+
+def _too_late(
+    model: Model, event: Formula, tasks: _Tasks | None, meter: Meter
+) -> Generator[Subgoal, None, bool]:
+    """One of `tasks` is active after an event."""
+    # "B SHALL run last". A member of A that does not precede a member of B, and runs with it,
+    # can be held back until that one is active.
+    if tasks and (firsts := _active(model, event)):
+        yield from _runs_once_started(model, firsts, tasks, meter)
+        return True
+    # "AFTER A fails, B SHALL NOT run". One member of B that is active once A has failed
+    # breaks it. A member can be held back until then unless A's tasks wait for it, so trying
+    # the others is exact.
+    if tasks and (facts := _facts(model, event)):
+        return (yield from _runs_after(model, facts, tasks, meter))
+    return False
+
+
+def _too_early(
+    model: Model, tasks: _Tasks | None, event: Formula, meter: Meter
+) -> Generator[Subgoal, None, bool]:
+    """One of `tasks` is active before an event."""
+    facts = _facts(model, event)
+    # "A SHALL complete BEFORE B". One early member of B breaks it. Either that member does
+    # not wait for all of A, or it does and A's outcome is wrong: there is no third way.
+    if tasks and facts and not _any_failure(facts):
+        yield from _starts_early(model, facts, tasks, meter)
+        return True
+    # "B SHALL run only if A fails", or "only AFTER A or C". Each of the first must be waited
+    # for, and one of the second.
+    ways = [_facts(model, part) for part in event.parts] if isinstance(event, Or) else []
+    choices = [[fact] for fact in facts] or [[way[0] for way in ways if len(way) == 1]]
+    if tasks and (facts or 0 < len(ways) == len(choices[0])):
+        for choice in choices:
+            yield from _starts_without(model, choice, tasks, meter)
+        return True
+    return False
+
+
+def _starts_without(
+    model: Model, facts: Sequence[_Fact], tasks: _Tasks, meter: Meter
+) -> Iterator[Subgoal]:
+    """A task starts while none of the facts is true. Those that it does not wait for can wait."""
+    singles = [
+        (state, part)
+        for state, members in facts
+        for part in ([(task,) for task in members] if state == "failed" else [members])
+    ]
+    tests = [model.order.after_all(members) for _, members in singles]
+    alike: dict[tuple[bool, ...], list[int]] = {}
+    for task in tasks:
+        meter.check()
+        alike.setdefault(tuple(waits(task) for waits in tests), []).append(task)
+    for awaited, group in alike.items():
+        chosen = list(compress(singles, awaited))
+        ended: dict[State, list[int]] = {}
+        for state, members in chosen:
+            if state != "succeeded" or len(members) == 1:
+                ended.setdefault(state, []).extend(members)
+        none = [Guard(tuple(members), MEANING[state], False) for state, members in ended.items()]
+        groups = [success_guards(it) for state, it in chosen if state == "succeeded" and it[1:]]
+        for broken in product(*groups):
+            meter.check()
+            given = (*none, *(Guard(it.tasks, it.statuses, not it.wanted) for it in broken))
+            for task in _one_runs(model, tuple(group), given, meter):
+                yield Subgoal(_reaches(task, "active"), given)
+
+
+def _runs_once_started(
+    model: Model, firsts: _Tasks, tasks: _Tasks, meter: Meter
+) -> Iterator[Subgoal]:
+    """One of `tasks` is active after one of `firsts` has started."""
+    for first in firsts:
+        meter.check()
+        late = tuple(task for task in tasks if not model.precedes(task, first))
+        given = (Guard((first,), _SKIPPED, False),)
+        for task in _one_runs(model, late, given, meter):
+            yield Subgoal(_reaches(task, "active"), given, start=(first,))
 
 
 def _runs_after(

@@ -110,7 +110,7 @@ def question(model: Model, subgoal: Subgoal, meter: Meter) -> Question | None:
     if not possible:
         return None
     slots = {task: slot for slot, task in enumerate(tasks)}
-    shape = Shape(_renamed(subgoal.goal, slots), _waits(model, slots), tuple(sorted(possible)))
+    shape = Shape(_renamed(subgoal.goal, slots), waits_among(model, slots), tuple(sorted(possible)))
     return Question(shape, tasks, model, subgoal, possible)
 
 
@@ -128,7 +128,7 @@ def exact_question(model: Model, goal: Formula, tasks: Sequence[int], meter: Met
                 for guard in model.guards[task]
             )
         )
-    shape = Shape(_renamed(goal, slots), _waits(model, slots), guards=tuple(guards))
+    shape = Shape(_renamed(goal, slots), waits_among(model, slots), guards=tuple(guards))
     return Question(shape, tuple(slots), model, Subgoal(goal))
 
 
@@ -144,7 +144,8 @@ def _renamed(goal: Formula, slots: dict[int, int]) -> Formula:
     return transform(goal, renamed)
 
 
-def _waits(model: Model, slots: dict[int, int]) -> tuple[int, ...]:
+def waits_among(model: Model, slots: dict[int, int]) -> tuple[int, ...]:
+    """Give each task a bit set of the slots of those that precede it."""
     if len(slots) ** 2 <= len(model.waits):
         return tuple(
             sum(1 << slot for other, slot in slots.items() if model.precedes(other, task))

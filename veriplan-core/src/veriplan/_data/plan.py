@@ -19,8 +19,9 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 Kind = Literal[
-    "order", "together", "apart", "one-of", "if-run", "if-not", "always", "reachable", "deadline"
-]
+    "order", "not-after", "ahead", "together", "apart", "one-of", "if-run", "if-ever",
+    "if-not", "unless", "always", "never", "reachable", "deadline", "delay",
+]  # fmt: skip
 Category = Literal[
     "sequential",
     "concurrent",
@@ -35,17 +36,15 @@ Category = Literal[
 ]
 Operation = Literal["ADDED", "MODIFIED", "REMOVED", "RENAMED"]
 
-_CATEGORIES: dict[Kind, Category] = {
-    "order": "sequential",
-    "together": "concurrent",
-    "apart": "exclusive",
-    "one-of": "exclusive",
-    "if-run": "conditional",
-    "if-not": "conditional",
-    "always": "global",
-    "reachable": "global",
-    "deadline": "fixed-time",
+_KINDS: dict[Category, tuple[Kind, ...]] = {
+    "sequential": ("order", "not-after"),
+    "concurrent": ("together", "ahead"),
+    "exclusive": ("apart", "one-of"),
+    "conditional": ("if-run", "if-ever", "if-not", "unless"),
+    "global": ("always", "never", "reachable"),
+    "fixed-time": ("deadline", "delay"),
 }
+_CATEGORIES = {kind: category for category, kinds in _KINDS.items() for kind in kinds}
 
 
 @dataclass(frozen=True)
@@ -55,14 +54,19 @@ class Form(Generic[T]):
     | kind      | meaning                                              |
     | --------- | ---------------------------------------------------- |
     | order     | `right` starts only once `left` has reached `state`  |
+    | not-after | once `left` has reached `state`, `right` never runs  |
+    | ahead     | each of `right` can start before `left` does         |
     | together  | all of `left` can be active at once                  |
     | apart     | none of `left` is ever active with any of `right`    |
-    | one-of    | at most one of `left` is active                      |
+    | one-of    | at most `most` of `left` are active                  |
     | if-run    | if `left` reaches `state`, `right` runs after that   |
-    | if-not    | if `left` reaches `state`, `right` does not          |
-    | always    | `left` runs on every run                             |
+    | if-ever   | the same, but `right` may run at any time            |
+    | if-not    | no run has both that and `right` running             |
+    | unless    | `right` runs on every run without that               |
+    | always    | `left` runs on every run; `never`, on none           |
     | reachable | `left` runs on some run                              |
     | deadline  | `left` completes within `seconds`, of `right` if any |
+    | delay     | `left` starts at least `seconds` after `right` ends  |
     """
 
     kind: Kind
@@ -70,6 +74,11 @@ class Form(Generic[T]):
     right: tuple[T, ...] = ()
     state: State = "done"
     seconds: float | None = None
+    marks: frozenset[str] = frozenset()
+    """`any`: one of `left` is enough. For a time, see `veriplan_sim._deadlines`."""
+    most: int = 1
+    doubt: Refusal | None = None
+    """Only the stricter of two meanings has this form. To break it is to be refused."""
 
     @property
     def category(self) -> Category:
@@ -112,6 +121,8 @@ class Statement:
     """It comes from a scenario, or stands for a body that has no keyword."""
     proviso: str | None = None
     """Its scenario's WHEN. It may be meant only under that, so breaking it proves nothing."""
+    marked: bool = False
+    """Its author marked it as behavioural."""
 
 
 @dataclass(frozen=True, slots=True)

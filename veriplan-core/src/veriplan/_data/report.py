@@ -219,6 +219,11 @@ class ChangeReport:
         return bare + sum(result.verdict == "needs-test" for result in self._binding)
 
     @property
+    def marked(self) -> int:
+        """How many sentences their authors marked as behavioural."""
+        return sum(it.marked for item in self.requirements for it in item.requirement.statements)
+
+    @property
     def tested(self) -> int:
         """How many SHALL claims hold on the evidence of tests."""
         return sum((each.verdict, each.evidence) == ("holds", "tested") for each in self._binding)

@@ -105,22 +105,22 @@ class Judge:
         if result.verdict != "violated":
             return result
         result = self._explained(result)
-        if claim.proviso:
+        if doubt := claim.form and claim.form.doubt:
+            reason, advice = doubt.reason, f"{doubt.fix} Under the second, {result.reason}."
+        elif claim.proviso:
             reason = f"it may be meant only when {claim.proviso}, and does not hold without that"
             advice = (
                 f"On one run, {result.reason}. If that is wrong, move the "
                 "sentence to the requirement's body, and `check` will offer a fix. If it depends "
                 "on a task, write `IF T1.1 fails THEN ...`. If it is only text, use a code span."
             )
-            message, unread = (
-                f"cannot read this: {reason}",
-                Unread("claim") if claim.binding else None,
-            )
-            doubt = Finding(
-                "unreadable-sentence", "warning", message, claim.location, advice, unread=unread
-            )
-            return ClaimResult(claim, "unchecked", "heuristic", reason, rests_on=doubt)
-        return result
+        else:
+            return result
+        message, unread = f"cannot read this: {reason}", Unread("claim") if claim.binding else None
+        found = Finding(
+            "unreadable-sentence", "warning", message, claim.location, advice, unread=unread
+        )
+        return ClaimResult(claim, "unchecked", "heuristic", reason, rests_on=found)
 
     def _confirmed(self, claim: Claim, outcome: Outcome, checker: str | None) -> ClaimResult:
         """Take a checker's word only as far as its evidence goes."""
@@ -160,7 +160,7 @@ class Judge:
         if dispute := _dispute(result.opinions):
             advice = "One of them has a bug. Please report it, with this plan."
             yield Finding("checkers-disagree", "blocker", dispute, claim.location, advice)
-        if claim.proviso and result.rests_on and result.rests_on.location == claim.location:
+        if result.rests_on and result.rests_on.code == "unreadable-sentence":
             yield result.rests_on
         if result.verdict == "violated" and not claim.binding:
             message = f"this SHOULD is not kept: {result.reason}"

@@ -68,6 +68,7 @@ def _change(change: ChangeReport) -> _Object:
         ],
         "assumptions": assumptions(change),
         "unverified": unverified(change),
+        **({"marked_behavioural": change.marked} if change.marked else {}),
         **({"skip_reason": _WHY_NOT[change.blocked]} if change.exit_code == 2 else {}),
         **({} if change.baselined is None else {"baselined": change.baselined}),
         **({"comparison": _comparison(change)} if change.settings.compare else {}),

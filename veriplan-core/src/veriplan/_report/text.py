@@ -177,6 +177,8 @@ def _write_untested(page: Page, changes: Sequence[ChangeReport]) -> None:
         )
         text = f"{counted(sentences, 'sentence')} in {counted(requirements, 'requirement')}"
         page.line("  Needs tests:    ", text)
+    if marked := sum(change.marked for change in changes):
+        page.line("  Marked:         ", f"{counted(marked, 'sentence')}, as behaviour")
 
 
 def _write_held(page: Page, change: ChangeReport) -> None:

@@ -25,7 +25,12 @@ _MOST_CROSSING = 4
 _MOST_PAIRS = 4
 _WRITTEN = ("needs", "unless", "stop-on-failure", "continue-on-failure", "always", "retries")
 """The notes that no arrow shows."""
-_VERBS = {"succeeded": "succeeds", "failed": "fails", "active": "starts", "skipped": "is skipped"}
+_VERBS = {
+    "succeeded": "succeeds",
+    "failed": "fails",
+    "active": "starts",
+    "skipped": "is skipped",
+}
 _WORDS = {
     "order": "{verb} before",
     "together": "can overlap",
@@ -36,6 +41,12 @@ _WORDS = {
     "always": "always runs",
     "reachable": "can run",
     "deadline": "deadline",
+    "delay": "delay",
+    "not-after": "once it {verb}, do not run",
+    "ahead": "need not come before",
+    "if-ever": "if it {verb}, runs too",
+    "unless": "unless it {verb}, run",
+    "never": "never runs",
 }
 
 
@@ -325,9 +336,14 @@ def _claim_parts(
 
     claim, mark = marked.claim, marked.mark
     named, form = nodes(claim.tasks), claim.form
-    if form and set(subject.positions(claim.tasks)) <= ids.keys():
+    if (
+        form
+        and "any" not in form.marks
+        and form.most == 1
+        and set(subject.positions(claim.tasks)) <= ids.keys()
+    ):
         left, right = nodes(form.left), nodes(form.right)
-        if form.kind == "deadline":
+        if form.kind in ("deadline", "delay"):
             left, right = right, left
         elif form.kind in ("together", "one-of") and len(left) == 2:
             left, right = left[:1], left[1:]
