@@ -11,6 +11,7 @@ A comparison is `("cmp", (left, operator, right))`, where a side is a value or a
 import operator
 from collections import namedtuple
 from functools import cache
+from itertools import product
 
 Task = namedtuple(
     "Task",
@@ -104,6 +105,16 @@ def runs(plan, state, at):
         and all(any(state[each] == "failed" for each in some) for some in task.triggers)
         and all(state[each] == "skipped" for each in task.rivals)
     )
+
+
+def all_ends(plan):
+    """Yield each choice of failures, with how the tasks then end."""
+    for fails in product((False, True), repeat=len(plan)):
+        state = ["pending"] * len(plan)
+        for at, fail in enumerate(fails):
+            end = "failed" if fail else "succeeded"
+            state[at] = end if runs(plan, state, at) else "skipped"
+        yield fails, state
 
 
 def successors(plan, state):

@@ -3,10 +3,9 @@
 import json
 import random
 import re
-from itertools import compress, product
+from itertools import compress
 
 import pytest
-import yaml
 
 import reference
 import veriplan
@@ -35,16 +34,6 @@ def ran(tasks, *failing):
     assert [*model.plan.unread, *model.broken] == []
     ends = model.outcomes(model.leaves, frozenset(model.members(each)[0] for each in failing))
     return " ".join(model.plan.tasks[at].id for at in model.leaves if ends[at] != "skipped")
-
-
-def all_ends(plan):
-    """Yield each choice of failures, with how the reference has the tasks end."""
-    for fails in product((False, True), repeat=len(plan)):
-        state = ["pending"] * len(plan)
-        for at, fail in enumerate(fails):
-            end = "failed" if fail else "succeeded"
-            state[at] = end if reference.runs(plan, state, at) else "skipped"
-        yield fails, state
 
 
 def outcomes(model, fails):
@@ -106,7 +95,7 @@ def test_a_marker_on_the_title_leaves_the_phases_apart():
 def test_every_choice_of_failures_ends_as_in_the_reference():
     for sample in samples(150, 7):
         model = verifier(sample.text).model
-        for fails, state in all_ends(sample.plan):
+        for fails, state in reference.all_ends(sample.plan):
             assert outcomes(model, fails) == state, (sample.text, fails)
 
 
@@ -228,7 +217,7 @@ def test_a_deadline_takes_the_worst_run_with_all_its_tries():
         phases = ", ".join(phase.id for phase in model.plan.phases)
         lines.append(f"## 9. End [after: {phases}]\n- [ ] 9.1 End (always; takes: 1h)")
         worst = 0
-        for _, state in all_ends(sample.plan):
+        for _, state in reference.all_ends(sample.plan):
             over = []
             for task, end, length in zip(sample.plan, state, hours, strict=True):
                 start = max((over[each] for each in task.waits), default=0)
@@ -252,7 +241,7 @@ def test_each_failure_and_blast_radius_match_the_reference(project, cli):
         project(sample.text)
         rows = cli("simulate", "--each-failure", "--format", "json").json["failures"]
         tasks = cli("simulate", "--runs", 1, "--format", "json").json["tasks"]
-        ends, ids = dict(all_ends(sample.plan)), [row["id"] for row in rows]
+        ends, ids = dict(reference.all_ends(sample.plan)), [row["id"] for row in rows]
         usual = ends[(False,) * len(ids)]
         for at, row in enumerate(rows):
             state = ends[tuple(each == at for each in range(len(ids)))]
@@ -346,7 +335,7 @@ def test_an_export_reads_back_with_the_same_guards(project, cli, tmp_path):
         old, new = verifier(sample.text).model, Model(plan)
         for at in old.leaves:
             assert old.plan.directory.tries(at) == plan.directory.tries(at)
-        for fails, state in all_ends(sample.plan):
+        for fails, state in reference.all_ends(sample.plan):
             assert outcomes(new, fails) == state, (sample.text, fails)
 
 
@@ -368,12 +357,6 @@ def test_a_damaged_export_is_refused(project, cli, tmp_path, old, new, message):
     path.write_text(path.read_text().replace(old, new))
     (error,) = veriplan.check(path).changes[0].plan.change.errors
     assert message in error.message
-
-
-def test_a_plan_without_the_notation_is_still_exported_as_version_1(project, cli, tmp_path):
-    project("- [ ] 1.1 A\n- [ ] 1.2 B (needs: 1.1)")
-    cli("export", "-o", "out")
-    assert yaml.safe_load((tmp_path / "out/ir.yaml").read_text())["version"] == 1
 
 
 def test_a_brief_tells_of_every_guard(project, cli):

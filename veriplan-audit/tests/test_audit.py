@@ -18,7 +18,7 @@ TASKS = """\
   - verify: `test -n "$(cat bye.txt)"` (timeout: 1m)
   - protect: !bye.txt
 """
-RULES = ("T1.1 SHALL ALWAYS greet.", "T1.2 SHALL ALWAYS say goodbye.")
+RULES = ("T1.1 SHALL ALWAYS say hello.", "T1.2 SHALL ALWAYS say goodbye.")
 CHANGE = "openspec/changes/demo"
 LOG = f"{CHANGE}/veriplan-evidence.jsonl"
 HEAD = f"{CHANGE}/veriplan-evidence.head"

@@ -80,6 +80,36 @@ def test_deadlines(rule, times, verdict, event):
 
 
 @pytest.mark.parametrize(
+    ("kept", "broken"),
+    [
+        ("T1.1 SHALL take at most 1 minute", "T1.1 SHALL take less than 1 minute"),
+        ("T1.4 SHALL take at least 2 minutes", "T1.4 SHALL take at least 3 minutes"),
+        ("T1.4 SHALL start WITHIN 4 minutes OF T1.1", "T1.4 SHALL start WITHIN 3 minutes OF T1.1"),
+        (
+            "T1.4 SHALL start WITHIN 5 minutes OF T1.1 starting",
+            "T1.4 SHALL start WITHIN 4 minutes OF T1.1 starting",
+        ),
+        (
+            "T1.4 SHALL start at least 4 minutes AFTER T1.1",
+            "T1.4 SHALL start at least 5 minutes AFTER T1.1",
+        ),
+        ("T1.1 SHALL complete WITHIN 6 minutes OF T1.4", "T1.1 SHALL complete WITHIN 5m OF T1.4"),
+        ("T1.2 SHALL complete WITHIN 1 day, if it runs", "T1.2 SHALL complete WITHIN 1 day"),
+        ("T1.3 SHALL complete WITHIN 1 second", "T1.3 SHALL complete WITHIN 1h OF T1.1 failing"),
+        ("The plan SHALL complete WITHIN 7 minutes", "The plan SHALL complete WITHIN 6 minutes"),
+    ],
+)
+def test_times_mean_what_they_do_in_a_check(kept, broken):
+    tasks = "- [ ] 1.1 A\n- [ ] 1.2 B (needs: 1.1)\n- [ ] 1.3 C (on-failure: 1.2)\n- [ ] 1.4 D\n"
+    steps = "1.1 active", "1.1 failed", "1.2 skipped", "1.3 skipped", "1.4 active", "1.4 succeeded"
+    for rule, verdict in ((kept, "holds"), (broken, "violated")):
+        monitor = Monitor(verifier(tasks, f"{rule}."))
+        for step, time in zip(steps, (0, 60, 60, 60, 300, 420), strict=True):
+            monitor.feed(*step.split(), time)
+        assert monitor.verdicts[-1].verdict == verdict, rule
+
+
+@pytest.mark.parametrize(
     ("rule", "task", "code", "words"),
     [
         (ORDER, "1.1", 0, "open: "),

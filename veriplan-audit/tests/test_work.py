@@ -33,7 +33,7 @@ class Work:
 @pytest.fixture
 def work(project):
     def write(*tasks, heading="## 1. Build"):
-        return Work(project(f"{heading}\n{''.join(tasks)}", "T1.1 SHALL work."))
+        return Work(project(f"{heading}\n{''.join(tasks)}", "T1.1 SHALL do its work."))
 
     return write
 

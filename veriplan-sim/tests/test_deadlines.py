@@ -1,12 +1,13 @@
 """WITHIN is decided by the longest path on the worst run."""
 
+import os
 import random
-import re
 from itertools import product
 
 import pytest
 
 from random_plans import random_plan
+from reference import all_ends
 from support import verifier
 
 PLAN = """## 1. Prepare
@@ -28,7 +29,7 @@ def decide(tasks, rule):
     ("subject", "origin", "hours"),
     [
         ("T1.2", "", 5),
-        ("T1.4", "", 6),
+        ("T1.4", ", if it runs", 6),
         ("T2.1", "", 11),
         ("phase 2", "", 14),
         ("T2.2", " OF T1.2", 9),
@@ -70,48 +71,96 @@ def test_many_rollbacks_do_not_multiply():
     assert decide(tasks, "Phase 60 SHALL complete WITHIN 179 hours.").verdict == "violated"
 
 
-def worst(plan, spans, finish, origin):
+@pytest.mark.parametrize(
+    ("rule", "verdict"),
+    [
+        ("T1.4 SHALL complete WITHIN 2 days", "violated"),
+        ("T1.4 SHALL complete WITHIN 2 days, if it runs", "holds"),
+        ("T1.4 SHALL complete WITHIN 1 hour OF T1.2", "violated"),
+        ("T1.4 SHALL complete WITHIN 1 hour OF T1.2 succeeding", "holds"),
+        ("T1.3 SHALL complete WITHIN 10 hours", "holds"),
+        ("T1.3 SHALL complete WITHIN 9 hours", "violated"),
+        ("T1.3 SHALL complete WITHIN 5 hours OF T1.2 failing", "holds"),
+        ("T1.4 SHALL complete WITHIN 2 days OF T1.2 failing", "violated"),
+        ("T1.2 SHALL complete WITHIN 5 hours OF T2.1", "violated"),
+        ("T1.2 SHALL complete WITHIN 6 hours OF T2.1", "holds"),
+        ("The whole plan SHALL complete WITHIN 14 hours", "holds"),
+        ("The whole plan SHALL complete in under 14 hours", "violated"),
+    ],
+)
+def test_a_task_can_be_skipped_or_early_too(rule, verdict):
+    assert decide(PLAN, f"{rule}.").verdict == verdict
+
+
+def test_the_second_step_of_a_rollback_is_called_for_with_the_first():
+    tasks = PLAN.replace("## 2.", "- [ ] 1.5 Reopen (needs: 1.3; takes: 1h)\n## 2.")
+    result = decide(tasks, "T1.5 SHALL complete WITHIN 2 days.")
+    assert result.reason.startswith("T1.5 is skipped on the failure of T1.2 and T1.3")
+
+
+def test_a_long_path_shows_its_longest_steps():
+    tasks = "".join(f"- [ ] 1.{n} Go (takes: {'9h' if n == 20 else '1m'})\n" for n in range(1, 41))
+    reason = decide(tasks, "T1.40 SHALL complete WITHIN 1 hour.").reason
+    assert ("T1.20 (9h)" in reason, reason.count("→") < 12) == (True, True)
+
+
+def timings(plan, spans):
     """Try every choice of failures, and of the ends of each range."""
-    found = []
-    for fails, hours in product(product((0, 1), repeat=len(plan)), product(*map(set, spans))):
-        status, over = [], []
-        for task, fail, length in zip(plan, fails, hours, strict=True):
-            groups = [{status[each] for each in group} for group in task.needs]
-            runs = all("ok" in each and "bad" not in each for each in groups) and all(
-                any(status[each] == "bad" for each in some) for some in task.triggers
-            )
-            status.append(("bad" if fail else "ok") if runs else None)
-            over.append(max((over[each] for each in task.waits), default=0) + length * runs)
-        if status[finish] and (origin is None or status[origin]):
-            found.append(over[finish] - (0 if origin is None else over[origin]))
-    return max(found, default=None)
+    for state, hours in product({tuple(it) for _, it in all_ends(plan)}, product(*map(set, spans))):
+        starts, ends = [], []
+        for task, end, length in zip(plan, state, hours, strict=True):
+            starts.append(max((ends[each] for each in task.waits), default=0))
+            ends.append(starts[-1] + length * (end != "skipped"))
+        yield state, {"start": starts, "complete": ends}
+
+
+def timed_plan(chance):
+    sample = random_plan(chance, 5, failures=chance.random() < 0.5)
+    lines = sample.text.replace("retries: 2", "retries: 0").splitlines()
+    spans = [(low := chance.randint(1, 4), low + chance.choice((0, 0, 3))) for _ in sample.plan]
+    model = verifier(sample.text).model
+    tasks = [model.plan.tasks[at] for at in model.leaves]
+    for task, (low, high) in zip(tasks, spans, strict=True):
+        lines[task.location.line - 1] += f" (takes: {low}h-{high}h)"
+    return "\n".join(lines), [it.label for it in tasks], list(timings(sample.plan, spans))
+
+
+def rules_with_verdicts(chance, names, runs):
+    task, other = chance.sample(range(len(names)), 2)
+    verb, moment = chance.choice(("start", "complete")), chance.choice(("start", "complete", None))
+    origin = f" OF {names[other]}{' starting' * (moment == 'start')}" if moment else ""
+    clocked = [(state, at) for state, at in runs if not moment or state[other] != "skipped"]
+    gaps = [
+        at[verb][task] - (at[moment][other] if moment else 0)
+        for state, at in clocked
+        if state[task] != "skipped"
+    ]
+    if not gaps:
+        return
+    most, rule = max(map(abs, gaps)), f"{names[task]} SHALL {verb} WITHIN {{}} hours{origin}"
+    yield rule.format(most) + ", if it runs.", "holds"
+    yield from [(rule.format(most - 0.5) + ", if it runs.", "violated")] * (most > 0)
+    if any("failed" not in state and state[task] != "skipped" for state, _ in runs):
+        yield rule.format(most) + ".", "holds" if len(gaps) == len(clocked) else "violated"
+    if (verb, moment) == ("start", "complete") and (least := min(gaps)) > 0:
+        rule = f"{names[task]} SHALL start at least {{}} hours AFTER {names[other]}."
+        yield rule.format(least), "holds"
+        yield rule.format(least + 0.5), "violated"
 
 
 def test_random_plans_against_brute_force():
-    decided = 0
-    for chance in map(random.Random, range(80)):
-        sample = random_plan(chance, 5)
-        leaves = {
-            tasks[0]: name
-            for name, tasks in sample.names.items()
-            if len(tasks) == 1 and name[0] == "T"
-        }
-        spans = [(low := chance.randint(1, 4), low + chance.choice((0, 0, 3))) for _ in sample.plan]
-        text = sample.text
-        for task, name in leaves.items():
-            note = "(takes: {}h-{}h)".format(*spans[task])
-            text = re.sub(rf"(?m)(\] {re.escape(name[1:])} .*)$", rf"\1 {note}", text)
-        finish, origin = chance.sample(sorted(leaves), 2)
-        origin = chance.choice((None, origin))
-        hours = worst(sample.plan, spans, finish, origin)
-        for limit in (hours, hours - 1) if hours and hours > 0 else ():
-            rule = f"{leaves[finish]} SHALL complete WITHIN {limit} hours"
-            verdict = decide(
-                text, rule + ("" if origin is None else f" OF {leaves[origin]}")
-            ).verdict
-            allowed = ["holds" if limit == hours else "violated"] + ["unchecked"] * (
-                origin is not None
+    found = []
+    for chance in map(random.Random, range(60 * int(os.environ.get("VERIPLAN_TEST_FUZZ", "1")))):
+        text, names, runs = timed_plan(chance)
+        cases = [case for _ in range(4) for case in rules_with_verdicts(chance, names, runs)]
+        report = verifier(text, *(rule for rule, _ in cases)).report()
+        for (rule, verdict), item in zip(cases, report.requirements, strict=True):
+            result = item.claims[-1]
+            races = "lies between " in (result.reason or "")
+            assert result.verdict == ("unchecked" if races else verdict), (
+                text,
+                rule,
+                result.reason,
             )
-            assert verdict in allowed, (text, rule, origin)
-            decided += verdict != "unchecked"
-    assert decided > 100
+            found.append(result.verdict)
+    assert found.count("unchecked") * 10 < min(found.count("holds"), found.count("violated"))

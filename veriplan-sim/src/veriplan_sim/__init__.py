@@ -36,11 +36,11 @@ def veriplan_check(model: Model, settings: Settings, trial: Trial, plan: Plan) -
 
 @hookimpl
 def veriplan_model_check(model: Model, claim: Claim, budget: Budget) -> Outcome | None:
-    if claim.form is None or claim.form.kind != "deadline":
+    if claim.form is None or claim.form.seconds is None:
         return None
-    from veriplan_sim._deadlines import decide_deadline  # noqa: PLC0415
+    from veriplan_sim._deadlines import decide_time  # noqa: PLC0415
 
-    return decide_deadline(model, claim.form, budget)
+    return decide_time(model, claim.form, budget)
 
 
 @hookimpl

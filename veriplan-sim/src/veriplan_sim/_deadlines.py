@@ -1,238 +1,141 @@
-"""Deciding `A SHALL complete WITHIN 2 days [OF B]`, by the longest path over all runs.
+"""Deciding deadlines, such as `A SHALL complete WITHIN 2 days [OF B]`, and delays.
 
-A skipped task takes no time, and a rollback never runs with the step that it excludes, so the
-longest path counts only tasks that can run together. Tasks tied by `needs` and `on-failure` form a
-*cluster*. A path carries the tasks that it counted from a cluster until it is past that cluster.
+A form's `state` is how its origin ends, and its marks vary it:
+
+    to-start    up to the start of the task, not its end
+    from-start  from the start of the origin, not its end
+    if-it-runs  a run that skips the task misses nothing
+    strict      the limit itself is too long
+    whole       the tasks count as one
 """
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from collections.abc import Iterator, Sequence
+from heapq import nlargest
+from itertools import groupby
 
 from veriplan import Budget, Form, Outcome, Step
-from veriplan.logic import MEANING
-from veriplan.model import GaveUpError, Guard, Meter, Model
-from veriplan_reductions.outcomes import endings
-from veriplan_sim._longest import Path, longest_path
-from veriplan_sim._notes import notes_of
+from veriplan.model import GaveUpError, Meter, Model
+from veriplan_reductions.calls import skipping_failures
+from veriplan_sim._delays import decide_delay
+from veriplan_sim._interval import Interval, Moment, Route
+from veriplan_sim._timing import ran, undecidable, untimed
 from veriplan_sim._wording import duration, named
 
 _WORST_FIRST = ("violated", "unchecked", "holds")
 _LONGEST_PATH = 8
 
 
-def decide_deadline(model: Model, form: Form[str], budget: Budget) -> Outcome:
-    meter = Meter(budget)
-    origin = model.plan.directory.all_members(form.right)
-    outcomes = []
-    for name in form.left:
+def decide_time(model: Model, form: Form[str], budget: Budget) -> Outcome:
+    if form.state != "done" and model.plan.directory.all_members(form.right)[1:]:
+        return undecidable("only a single task succeeds or fails at one moment; name one")
+    meter, outcomes = Meter(budget), list[Outcome]()
+    for names in [form.left] if "whole" in form.marks else [(name,) for name in form.left]:
         try:
             meter.check()
-            interval = _Interval(model, model.members(name), origin, meter)
-            outcomes.append(_judge(model, interval, form.seconds or 0))
+            if form.kind == "delay":
+                outcomes.append(decide_delay(model, form, names[0], meter))
+            else:
+                outcomes += _findings(model, form, model.plan.directory.all_members(names), meter)
         except GaveUpError as error:
             outcomes.append(error.outcome)
     return min(outcomes, key=lambda it: (_WORST_FIRST.index(it.verdict), it.doubt == "over-budget"))
 
 
-def _undecidable(reason: str) -> Outcome:
-    return Outcome("unchecked", reason, doubt="undecidable")
+def _findings(
+    model: Model, form: Form[str], tasks: tuple[int, ...], meter: Meter
+) -> Iterator[Outcome]:
+    """A task can be too late, be skipped, or be over too long before its origin."""
+    origin = model.plan.directory.all_members(form.right)
+    timed = [ran(origin, form.state)] if origin else []
+    start = _moment(model, origin, at_start="from-start" in form.marks)
+    end = _moment(model, tasks, at_start="to-start" in form.marks)
+    if start is None or end is None:
+        yield undecidable("its tasks have no one moment of starting; name the first of them")
+        return
+    given = [ran(tasks), *timed]
+    yield _judge(model, Interval(model, start, end, given, meter), form)
+    if "if-it-runs" not in form.marks:
+        failures = skipping_failures(model, tasks, timed, meter, called=form.state != "done")
+        if failures is not None:
+            yield _skipped(model, tasks, origin, failures)
+    follows = model.order.after_all(origin if start.opening is None else [start.opening])
+    ends = tasks if end.opening is None else [end.opening]
+    if origin and origin != tasks and not any(map(follows, ends)):
+        early = _judge(model, Interval(model, end, start, given, meter), form)
+        if early.verdict == "violated":
+            reason = (
+                f"it is too early for {named(model.plan, origin)}: to get there, {early.reason}"
+            )
+            early = Outcome("violated", reason, early.steps, early.failures)
+        yield early
 
 
-def _judge(model: Model, interval: _Interval, limit: float) -> Outcome:
-    if untimed := interval.untimed():
-        return _untimed(model, untimed)
+def _moment(model: Model, tasks: tuple[int, ...], *, at_start: bool) -> Moment | None:
+    """A phase starts with the task of it that waits for no more than any other does."""
+    if not at_start:
+        return Moment(tasks)
+    first = model.in_order(tasks)[0]
+    waits = model.waits[first]
+    if all(map(model.order.after_all(waits), tasks)):
+        return Moment(waits, first)
+    return None
+
+
+def _steps(model: Model, tasks: Sequence[int], failures: frozenset[int]) -> tuple[Step, ...]:
+    tasks = [task for task in tasks if model.is_leaf(task)]
+    ends = model.outcomes(tasks, failures)
+    return tuple(Step(task, ends[task]) for task in model.in_order(tasks))
+
+
+def _skipped(
+    model: Model, tasks: Sequence[int], origin: Sequence[int], failures: frozenset[int]
+) -> Outcome:
+    cause = f"on the failure of {named(model.plan, failures)}" if failures else "if nothing fails"
+    reason = f"{named(model.plan, tasks)} is skipped {cause}, and so misses it"
+    reason += "; if that is meant, add `if it runs`"
+    return Outcome("violated", reason, _steps(model, [*{*tasks, *origin}], failures), failures)
+
+
+def _judge(model: Model, interval: Interval, form: Form[str]) -> Outcome:
+    limit = form.seconds or 0
+
+    def in_time(seconds: float) -> bool:
+        return round(seconds, 6) < limit if "strict" in form.marks else round(seconds, 6) <= limit
+
+    if missing := interval.untimed():
+        return untimed(model, missing)
     route = interval.longest()
     if route is None:
-        return _undecidable("no run has all of its tasks in it, so there is nothing to time")
+        return undecidable("no run has all of its tasks in it, so there is nothing to time")
     bound = duration(max(route.bound, 0))
-    if round(route.bound, 6) <= limit:
+    if in_time(route.bound):
         return Outcome("holds", f"it takes at most {bound}: {_path(model, interval, route)}")
-    if not route.from_origin and (untimed := interval.untimed_before_origin()):
-        return _untimed(model, untimed)
+    if not route.from_origin and (missing := interval.untimed_before_origin()):
+        return untimed(model, missing)
     seconds = interval.measure(route)
-    if round(seconds, 6) <= limit:
+    if in_time(seconds):
         span = f"between {duration(max(seconds, 0))} and {bound}"
-        return _undecidable(f"the worst case lies {span}, as two paths race")
-    reason = f"it can take {duration(seconds)}, {duration(seconds - limit)} too long"
-    reason += f", along {_path(model, interval, route)}"
+        return undecidable(f"the worst case lies {span}, as two paths race")
+    excess = f"{duration(seconds - limit)} too long" if seconds > limit else "the whole limit"
+    reason = f"it can take {duration(seconds)}, {excess}, along {_path(model, interval, route)}"
     if route.failures:
         reason += f", on the failure of {named(model.plan, route.failures)}"
-    ends = model.outcomes(interval.finish, route.failures)
-    steps = tuple(Step(task, ends[task]) for task in model.in_order(interval.finish))
+    steps = _steps(model, interval.finish, route.failures)
     return Outcome("violated", reason, steps, route.failures)
 
 
-def _untimed(model: Model, tasks: Sequence[int]) -> Outcome:
-    names = named(model.plan, tasks)
-    return _undecidable(f"no duration is given for {names}; add a note such as (takes: 2h)")
-
-
-def _path(model: Model, interval: _Interval, route: _Route) -> str:
-    steps = [f"{model.plan.tasks[at].label} ({duration(interval.most(at))})" for at in route.tasks]
-    if len(steps) > _LONGEST_PATH:
-        middle = slice(_LONGEST_PATH - 2, -1)
-        steps[middle] = [f"{len(steps[middle]):,} more"]
-    return " → ".join(steps) or "it is over first"
-
-
-@dataclass(frozen=True, slots=True)
-class _Route:
-    bound: float
-    """No run takes longer."""
-    tasks: tuple[int, ...]
-    failures: frozenset[int]
-    """Those that make all of `tasks` run."""
-    entry: int | None
-    """The node before the origin that the path leaves from; None for the start of the plan."""
-    from_origin: bool
-    """It starts at the origin itself, so some run takes exactly `bound`."""
-
-
-@lru_cache(maxsize=2)
-def _clusters(model: Model) -> dict[int, int]:
-    """Number the clusters whose tasks cannot all run at once, by each task that may be skipped."""
-    if model.chained.issuperset(model.leaves):
-        return {}
-    import networkx as nx  # noqa: PLC0415
-
-    ties: nx.Graph[int] = nx.Graph(
-        [(task, each) for task in model.leaves for each in model.inputs(task)]
-    )
-    clusters = (
-        cluster for cluster in nx.connected_components(ties) if not cluster <= model.chained
-    )
-    return {
-        task: at for at, cluster in enumerate(clusters) for task in cluster if model.guards[task]
-    }
-
-
-class _Interval:
-    """From the end of the `origin` tasks, or the start of the plan, to the end of `finish`."""
-
-    def __init__(
-        self, model: Model, finish: tuple[int, ...], origin: tuple[int, ...], meter: Meter
-    ) -> None:
-        self.finish = finish
-        self._model, self._origin, self._meter = model, origin, meter
-        self._notes = notes_of(model).tasks
-        self._given = [Guard(tasks, MEANING["done"], True) for tasks in (finish, origin) if tasks]
-        self._behind = self._leading_to(origin)
-        self._ahead = [node for node in self._leading_to(finish) if node not in self._behind]
-        self._cluster = _clusters(model)
-        self._possible: dict[frozenset[int], frozenset[int] | None] = {}
-
-    def _leading_to(self, tasks: Iterable[int]) -> dict[int, None]:
-        return dict.fromkeys(self._model.in_order(self._model.upstream(tasks)))
-
-    def _takes(self, node: int) -> tuple[float, float] | None:
-        return self._notes[node].takes if self._model.is_leaf(node) else (0, 0)
-
-    def least(self, node: int) -> float:
-        return min(self._takes(node) or (0,))
-
-    def most(self, node: int) -> float:
-        return max(self._takes(node) or (0,))
-
-    def _failures(self, running: frozenset[int]) -> frozenset[int] | None:
-        """Find failures under which these tasks run, and both ends too; None if there are none."""
-        if not self._cluster:
-            return frozenset()
-        if running not in self._possible:
-            guards = [*self._given, Guard(tuple(sorted(running)), MEANING["skipped"], False)]
-            self._possible[running] = endings(self._model, (), guards, self._meter).get(())
-        return self._possible[running]
-
-    def untimed(self) -> list[int]:
-        """List the tasks with no duration that can lie on the way."""
-        return [
-            task
-            for task in self._without_span(self._ahead)
-            if task not in self._cluster or self._failures(frozenset({task})) is not None
-        ]
-
-    def untimed_before_origin(self) -> list[int]:
-        return self._without_span(self._behind)
-
-    def _without_span(self, nodes: Iterable[int]) -> list[int]:
-        return [node for node in nodes if self._takes(node) is None]
-
-    @cached_property
-    def _lead(self) -> dict[int | None, float]:
-        """The least time from each earlier node, and from the plan's start, to the origin."""
-        lead: dict[int | None, float] = dict.fromkeys((None, *self._behind), 0)
-        for node in reversed(self._behind):
-            sure = self._model.is_leaf(node) and (
-                not self._model.guards[node] or (node,) == self._origin
+def _path(model: Model, interval: Interval, route: Route) -> str:
+    """Show a path. Of a long one, show the longest steps, and count those between them."""
+    longest = set(nlargest(_LONGEST_PATH, route.tasks, key=interval.most))
+    steps: list[str] = []
+    for shown, run in groupby(route.tasks, longest.__contains__):
+        tasks = list(run)
+        if shown or not tasks[1:]:
+            steps += (
+                f"{model.plan.tasks[at].label} ({duration(interval.most(at))})" for at in tasks
             )
-            seconds = lead[node] + (self.least(node) if sure else 0)
-            for each in self._model.waits[node] or (None,):
-                lead[each] = max(lead[each], seconds)
-        return lead
-
-    def longest(self) -> _Route | None:
-        """Find the longest path; None if the two ends never both run."""
-        if self._failures(frozenset()) is None:
-            return None
-        if self._model.stops and self._cluster:
-            starts = {node: Path(-lead, node) for node, lead in self._lead.items()}
-            most = {node: self.most(node) for node in self._ahead}
-            found = longest_path(self._model, self.finish, self._given, starts, most, self._meter)
-            return self._route(found)
-        last = {
-            self._cluster[node]: at for at, node in enumerate(self._ahead) if node in self._cluster
-        }
-        paths: dict[int | None, dict[frozenset[int], Path]] = {
-            node: {frozenset(): Path(-lead, node)} for node, lead in self._lead.items()
-        }
-        for at, node in enumerate(self._ahead):
-            here = paths[node] = {}
-            for each in self._model.waits[node] or (None,):
-                for counted, path in paths[each].items():
-                    self._meter.check(len(here))
-                    for tasks, longer in self._through(node, counted, path):
-                        still = frozenset(task for task in tasks if last[self._cluster[task]] > at)
-                        if still not in here or longer.seconds > here[still].seconds:
-                            here[still] = longer
-        ends = (path for task in self.finish for path in paths[task].values())
-        return self._route(max(ends, key=lambda path: path.seconds))
-
-    def _through(
-        self, node: int, counted: frozenset[int], path: Path
-    ) -> list[tuple[frozenset[int], Path]]:
-        """List the ways to take a path past a node: without its time, or with it if it can run."""
-        if not self.most(node):
-            return [(counted, path)]
-        longer = Path(path.seconds + self.most(node), node, path)
-        if node not in self._cluster:
-            return [(counted, longer)]
-        mates = frozenset(
-            task for task in (*counted, node) if self._cluster[task] == self._cluster[node]
-        )
-        if self._failures(mates) is None:
-            return [(counted, path)]
-        return [(counted, path), (counted | {node}, longer)]
-
-    def _route(self, path: Path) -> _Route:
-        bound, tasks = path.seconds, []
-        while path.before and path.node is not None:
-            tasks.append(path.node)
-            path = path.before
-        failures = self._failures(frozenset(tasks)) or frozenset()
-        exact = not self._origin or (path.node,) == self._origin
-        return _Route(bound, tuple(reversed(tasks)), failures, path.node, exact)
-
-    def measure(self, route: _Route) -> float:
-        """Time one real run: slow along the route and on the way to it, and quick elsewhere."""
-        nodes = [*self._behind, *self._ahead]
-        ends = self._model.outcomes(filter(self._model.is_leaf, nodes), route.failures)
-        slow = {*route.tasks, *self._leading_to(() if route.entry is None else (route.entry,))}
-        over: dict[int, float] = {}
-        for node in nodes:
-            start = max((over[each] for each in self._model.waits[node]), default=0)
-            seconds = self.most(node) if node in slow else self.least(node)
-            over[node] = start if ends.get(node) == "skipped" else start + seconds
-        begun = max((over[task] for task in self._origin), default=0)
-        return max(over[task] for task in self.finish) - begun
+        else:
+            steps.append(f"{len(tasks):,} more ({duration(sum(map(interval.most, tasks)))})")
+    return " → ".join(steps) or "no task lies between"

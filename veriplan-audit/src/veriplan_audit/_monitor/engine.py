@@ -9,11 +9,12 @@ from datetime import datetime
 from typing import Literal
 
 from veriplan import Claim, InputError, Requirement, Step, Verifier
-from veriplan.logic import MEANING, SETTLED, And, Every, Formula, Some, Status, all_of, contains
+from veriplan.logic import SETTLED, And, Every, Formula, Some, Status, all_of, contains
 from veriplan.model import GaveUpError, Meter, Model, expand
 from veriplan.wording import read_id
 from veriplan_audit._monitor.events import seconds_of, status_of
 from veriplan_audit._monitor.linear import MOVES, Linear
+from veriplan_audit._monitor.timers import Timer, UntimedError, timers
 from veriplan_reductions.negation import normal
 
 _LONGEST_RUN_YEARS = 10
@@ -169,7 +170,7 @@ class Monitor:
         self._events = 0
         self._began: float | None = None
         self._linear: dict[int, Linear] = {}
-        self._deadlines: dict[int, list[_Deadline]] = {}
+        self._deadlines: dict[int, list[Timer]] = {}
         self._watchers: dict[int | None, list[int]] = defaultdict(list)
         for index, standing in enumerate(self._claims):
             if reason := self._watch(index, standing.claim):
@@ -182,11 +183,13 @@ class Monitor:
         model, form = self._model, claim.form
         if claim.problem:
             return claim.problem
+        if form and form.doubt:
+            return "only the stricter of the sentence's two meanings asks for this"
         if form and form.seconds is not None:
-            origin = model.plan.directory.all_members(form.right)
-            self._deadlines[index] = [
-                _Deadline(model.members(name), origin, form.seconds) for name in form.left
-            ]
+            try:
+                self._deadlines[index] = timers(model, form, Meter(self._budget))
+            except GaveUpError as error:
+                return str(error)
             return None
         if claim.formula is None:
             return "it has no formula"
@@ -233,7 +236,7 @@ class Monitor:
         for deadline in self._deadlines[index]:
             try:
                 truths.add(deadline.truth(self._work, self._began, now))
-            except _UntimedError as error:
+            except UntimedError as error:
                 untimed = str(error)
         if False in truths:
             self._settle(index, False, None)
@@ -279,6 +282,7 @@ class _Work:
         self.statuses: list[Status] = list(model.first_state())
         self.times: dict[int, float | None] = {}
         """When each task last moved."""
+        self.starts: dict[int, float | None] = {}
         self._model = model
         self._failed_stops: list[int] = []
         self._moves = model.step_rule(self.statuses.__getitem__, self._failed_stops)
@@ -327,6 +331,8 @@ class _Work:
 
     def take(self, step: Step, time: float | None) -> None:
         self.statuses[step.task], self.times[step.task] = step.status, time
+        if step.status == "active":
+            self.starts[step.task] = time
         if step.status == "failed" and step.task in self._model.stops:
             self._failed_stops.append(step.task)
         if step.status in SETTLED and not self._waiting[step.task]:
@@ -368,46 +374,3 @@ class _Work:
 
     def _label(self, task: int) -> str:
         return self._model.plan.tasks[task].label
-
-
-class _UntimedError(Exception):
-    """An event that a deadline counts from, or to, has no time."""
-
-
-@dataclass(frozen=True, slots=True)
-class _Deadline:
-    """`A SHALL complete WITHIN 2 days [OF B]`."""
-
-    tasks: Sequence[int]
-    origin: Sequence[int]
-    """The tasks from whose end it counts; with none, it counts from the first event."""
-    seconds: float
-
-    def truth(self, work: _Work, began: float | None, now: float | None) -> bool | None:
-        """Like the check of the plan, it asks nothing of a run that skips either side."""
-        over = _settled(work, self.tasks)
-        if over and not _ends(work, self.tasks):
-            return True
-        if not _settled(work, self.origin):
-            return True if over else None
-        starts = _ends(work, self.origin) if self.origin else [began]
-        if not starts:
-            return True
-        limit = _latest(starts) + self.seconds
-        if over:
-            return _latest(_ends(work, self.tasks)) <= limit
-        return False if now is not None and now > limit else None
-
-
-def _settled(work: _Work, tasks: Sequence[int]) -> bool:
-    return all(work.statuses[task] in SETTLED for task in reversed(tasks))
-
-
-def _ends(work: _Work, tasks: Sequence[int]) -> list[float | None]:
-    return [work.times[task] for task in tasks if work.statuses[task] in MEANING["done"]]
-
-
-def _latest(times: Sequence[float | None]) -> float:
-    if None in times:
-        raise _UntimedError("an event that it counts from, or to, has no time")
-    return max(time for time in times if time is not None)
