@@ -54,7 +54,7 @@ def claims(number, count, width, *, violated=0.0):
             yield (
                 f"{first} SHALL complete BEFORE {second}.",
                 f"AT MOST ONE of {first}, {second} SHALL be active.",
-                f"IF {second} fails THEN {first} SHALL NOT run.",
+                f"{first} SHALL NOT run after {second} fails.",
                 f"{second} MUST NOT start until {first} completes.",
                 f"{second} SHALL be reachable.",
             )[index % 5]

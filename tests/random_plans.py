@@ -141,7 +141,7 @@ def random_sentence(random, sample):
     kind = random.choice(
         ["order", "order", "if", "if", "if-not", "together", "apart", "one", "global"]
     )
-    if kind.startswith("if") and random.random() < 0.3:  # The two sides may overlap here.
+    if kind == "if" and random.random() < 0.3:  # The two sides may overlap here.
         right = [random.choice(sorted(set(sample.names) - set(left)))]
 
     def atoms(state, side):
@@ -162,7 +162,7 @@ def random_sentence(random, sample):
             return (
                 f"IF {a} {verb} THEN {b} SHALL NOT run.",
                 all,
-                [("G", ("->", cause, ("G", ("!", active))))],
+                [("!", ("&&", ("F", cause), ("F", active)))],
             )
         formulas = [
             ("->", ("F", cause), ("F", ("&&", cause, each))) for each in atoms("active", right)
@@ -183,6 +183,54 @@ def random_sentence(random, sample):
     if random.random() < 0.5:
         return f"{a} SHALL ALWAYS run.", all, [("F", each) for each in atoms("done", left)]
     return f"{a} SHALL be reachable.", any, [("F", each) for each in atoms("active", left)]
+
+
+def random_wording(random, sample):
+    """As `random_sentence`, for the wordings of outcomes, places and crowds."""
+    names, used = [], set()
+    for name in random.sample(sorted(sample.names), len(sample.names)):
+        if used.isdisjoint(sample.names[name]):
+            names.append(name)
+            used.update(sample.names[name])
+    if len(names) < 2:
+        return random_wording(random, sample)
+    b, *left = names[: random.randint(2, 4)]
+    a, every, some = left[0], " and ".join(left), " or ".join(left)
+
+    def one(state, name=a):
+        return state, sample.names[name]
+
+    def each(op, state):
+        return _join(op, [one(state, name) for name in left])
+
+    active, runs = one("active", b), ("F", one("done", b))
+    others = ("active", tuple(set(range(len(sample.plan))) - set(sample.names[b])))
+    sets = combinations([one("active", name) for name in (b, *left)], 3)
+    meanings = {
+        f"{b} SHALL run only if {some} fails": ("G", ("->", active, each("||", "failed"))),
+        f"{b} SHALL run only if {every} fail": ("G", ("->", active, each("&&", "failed"))),
+        f"{b} SHALL NOT run unless {some} passes": ("G", ("->", active, each("||", "succeeded"))),
+        f"{b} SHALL wait for {some}": ("G", ("->", active, each("||", "done"))),
+        f"{b} SHALL be skipped only if {some} fails": ("||", ("F", each("||", "failed")), runs),
+        f"{b} SHALL be skipped only if {every} pass": ("||", ("F", each("&&", "succeeded")), runs),
+        f"A failure of {a} SHALL NOT prevent {b}": ("->", ("F", one("failed")), runs),
+        f"If {a} is skipped, {b} SHALL run": ("||", ("F", one("done")), runs),
+        f"If {a} is skipped, {b} SHALL be aborted": ("->", runs, ("F", one("done"))),
+        f"{b} SHALL NOT run after {a} fails": ("G", ("->", one("failed"), ("G", ("!", active)))),
+        f"{a} and {b} SHALL NOT both run": ("!", ("&&", runs, ("F", one("done")))),
+        f"{b} SHALL never run": ("!", runs),
+        f"{b} SHALL run first": ("G", ("->", others, one("done", b))),
+        f"{b} SHALL run last": ("G", ("->", active, ("G", ("!", others)))),
+        f"{b} SHALL run alone": ("G", ("!", ("&&", active, others))),
+    }
+    found = [(f"{text}.", all, [formula]) for text, formula in meanings.items()]
+    found = found if b[0] == "T" else found[:-1]  # A phase that runs alone is sequential too.
+    early = ("F", ("&&", active, one("pending")))
+    found.append((f"{b} SHALL NOT wait for {a}.", any, [early]))
+    if left[1:]:
+        formulas = [("G", ("!", _join("&&", crowd))) for crowd in sets]
+        found += [(f"At most 2 of {every} and {b} SHALL run at once.", all, formulas)] * 3
+    return random.choice(found)
 
 
 def expected(sample, quantifier, formulas):

@@ -1,12 +1,13 @@
 """Every sentence form, on random plans, against a search of the whole unreduced model."""
 
+import os
 import random
 import shutil
 
 import pytest
 
 import reference
-from random_plans import expected, random_plan, random_sentence, states_of
+from random_plans import expected, random_plan, random_sentence, random_wording, states_of
 from support import verifier
 
 SEEDS = range(45)
@@ -53,6 +54,21 @@ def test_they_agree_on_the_notation_for_failures():
         "holds",
         "violated",
     }
+
+
+@pytest.mark.usefixtures("_reduction")
+def test_they_agree_on_the_other_wordings(request, monkeypatch):
+    if "wide" in request.node.name:
+        monkeypatch.setattr("veriplan_plans.sentences.translate._MOST_SETS", 0)
+    for seed in range(40 * int(os.environ.get("VERIPLAN_TEST_FUZZ", "1"))):
+        chance = random.Random(seed)
+        sample = random_plan(chance, 5, failures=seed % 2)
+        sentences = [random_wording(chance, sample) for _ in range(6)]
+        report = verifier(sample.text, *(text for text, _, _ in sentences)).report()
+        for (text, *meaning), item in zip(sentences, report.requirements, strict=True):
+            context = f"{sample.text}\n{text}\n{item.claims[0].reason}"
+            assert item.verdict == expected(sample, *meaning), context
+            assert not [it for it in item.claims if it.fix and "raised" in it.fix.text], context
 
 
 @pytest.mark.slow

@@ -31,7 +31,7 @@ def twisted(twist):
 def test_an_honest_checker_declines_only_deadlines(name):
     result = conformance(name, [EXHAUSTIVE, twisted(lambda truth: truth)])
     assert result
-    assert ["WITHIN" in case.rule for case in result.declined] == [True, True]
+    assert ["hours" in case.rule for case in result.declined] == [True] * 4
 
 
 @pytest.mark.slow

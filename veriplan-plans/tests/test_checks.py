@@ -23,7 +23,7 @@ PLAIN = "The API SHALL return JSON."
             4,
             "no-temporal-keyword",
             TASKS,
-            spec_of(ORDER, "T1.1 SHALL log."),
+            spec_of(ORDER, "T1.1 SHALL log its work."),
             "blocker warning info",
         ),
         (5, "incomplete-scenario", TASKS, SOUND.replace("SHALL be", "is"), "blocker warning info"),

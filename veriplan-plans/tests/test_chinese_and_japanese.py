@@ -92,4 +92,4 @@ def test_the_direction_of_an_order_is_not_guessed(cli):
     ran = cli("explain", "T2.1任务SHALL在T1.1之后运行。")
     assert ran.code == 2
     assert "`之后` relates tasks" in ran.out
-    assert "T2.1 SHALL complete BEFORE T1.1, T2.1 SHALL run AFTER T1.1, or" in ran.out
+    assert "with your tasks for A and B? `A SHALL complete BEFORE B`" in " ".join(ran.out.split())

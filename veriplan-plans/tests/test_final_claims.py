@@ -12,10 +12,10 @@ TASKS = "## 1. Work\n- [ ] 1.1 Build\n- [ ] 1.2 Ship\n"
 IDS = {"T1.1": "1.1", "T1.2": "1.2", "Building": "1.1", "Shipping": "1.2"}
 
 
-class Precede:
+class Antedate:
     @hookimpl
     def veriplan_translate(self, statement):
-        if found := re.fullmatch(r"(\S+) SHALL precede (\S+)\.", statement.text):
+        if found := re.fullmatch(r"(\S+) SHALL antedate (\S+)\.", statement.text):
             tasks = first, second = IDS[found[1]], IDS[found[2]]
             formula = Always(Implies(Atom("active", second), Atom("done", first)))
             text, place = statement.text, statement.location
@@ -46,15 +46,15 @@ def codes(report):
 @pytest.mark.parametrize(
     ("sentence", "verdict", "refusal"),
     [
-        ("T1.1 SHALL precede T1.2.", "holds", "unreadable-sentence"),
-        ("T1.2 SHALL precede T1.1.", "violated", "unreadable-sentence"),
-        ("Building SHALL precede Shipping.", "holds", "plain-plan"),
-        ("Shipping SHALL precede Building.", "violated", "no-temporal-keyword"),
+        ("T1.1 SHALL antedate T1.2.", "holds", "unreadable-sentence"),
+        ("T1.2 SHALL antedate T1.1.", "violated", "unreadable-sentence"),
+        ("Building SHALL antedate Shipping.", "holds", "plain-plan"),
+        ("Shipping SHALL antedate Building.", "violated", "no-temporal-keyword"),
     ],
 )
 def test_a_translated_sentence_is_not_refused(sentence, verdict, refusal):
     assert refusal in codes(verifier_of(TASKS, sentence, profile="strict").report())
-    verifier = verifier_of(TASKS, sentence, plugins=[Precede()], profile="strict")
+    verifier = verifier_of(TASKS, sentence, plugins=[Antedate()], profile="strict")
     report = verifier.report()
     assert (codes(report), verifier.unread(), report.valid) == (set(), [], verdict == "holds")
     assert (report.requirements[0].verdict, report.requirements[0].grounding) == (
@@ -64,7 +64,7 @@ def test_a_translated_sentence_is_not_refused(sentence, verdict, refusal):
 
 
 def test_a_sentence_that_the_plugin_declines_stays_refused():
-    verifier = verifier_of(TASKS, "T1.1 SHALL complete BEFOR T1.2.", plugins=[Precede()])
+    verifier = verifier_of(TASKS, "T1.1 SHALL complete BEFOR T1.2.", plugins=[Antedate()])
     assert [each.code for each in verifier.unread()] == ["unreadable-sentence"]
 
 

@@ -51,7 +51,7 @@ SENTENCES = [
     "{a} SHALL complete BEFORE {b}, and {c} SHALL run AFTER {a}",
     "{a} SHALL complete BEFORE {b}; {c} SHALL be reachable",
 ]
-NAMES = ["T{}", "task {}", "**T{}**", "`T{}`", "T{} (the parser)", "the parser (T{})"]
+NAMES = ["T{}", "task {}", "**T{}**", "`T{}`", "T{} (the job)", "the job (T{})"]
 TIMED = re.sub(r"(?m)^(- .*)", r"\1 (takes: 1h)", TASKS)
 
 

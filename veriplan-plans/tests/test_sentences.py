@@ -85,7 +85,6 @@ def test_each_form_beside_its_opposite(check, wording, true, false):
     """
     T1.1 or T3.1 SHALL complete BEFORE T2.1.
     T1.1 SHALL complete BEFORE T2.1 unless T1.2 fails.
-    T1.1 SHALL NOT complete BEFORE T2.1.
     T1.1 SHALL complete BEFORE T2.1 (if possible).
     T2.1 SHALL avoid running CONCURRENTLY WITH T2.2.
     T1.1 SHALL be prevented from running BEFORE T2.1.
@@ -96,37 +95,17 @@ def test_each_form_beside_its_opposite(check, wording, true, false):
     T3.1 SHALL complete BEFORET2.1.
     T3.1 SHALL complete BEFORE T1,2.
     T3.1 SHALL complete BEFORE 2.1.
-    T3.1 SHALL precede T2.1.
     T3.1 SHALL preceed T2.1.
     T2.1 SHALL folow T3.1.
     T3.1 SHALL run AFTER a successful run (T2.1).
     T2.1 SHALL complete and succeed BEFORE T3.1.
-    AT MOST ONE of (T2.1, T2.2) SHALL be active.
-    AT MOST ONE of phase 2 SHALL be active.
-    AT MOST TWO of T2.1, T2.2, T2.3 SHALL be active.
     Either T1.2 or T1.3 SHALL run.
-    T2.1 SHALL follow T3.1.
-    Phase 3 SHALL precede phase 2.
-    T3.1 SHALL finish prior to T2.1.
-    T3.1 SHALL finish ahead of T2.1.
-    T2.1 SHALL depend on T3.1.
-    T2.1 SHALL wait for the completion of T3.1.
-    T2.1 SHALL start as soon as T3.1 is done.
-    T2.1 SHALL start once T3.1 is done.
-    Once T3.1 is done, T2.1 SHALL start.
-    T3.1 SHALL be a prerequisite for T2.1.
-    T3.1 SHALL gate T2.1.
     T2.1 SHALL run with T3.1.
-    T1.3 SHALL run on failure of T1.1.
-    WHEN T1.1 fails, T1.3 SHALL run.
     T3.1 SHALL run first, and T2.1 SHALL run afterwards.
-    T3.1 SHALL complete BEFORE all other tasks.
-    The order SHALL be T3.1 -> T2.1.
-    T2.1 and T2.2 SHALL be mutually exclusive.
-    T2.1 and T2.2 MUST NOT overlap.
-    T2.2 and T2.1 SHALL run in that order.
-    Only one of T2.1, T2.2 SHALL be active.
-    These SHALL run in order:¶¶1. T3.1¶2. T2.1
+    T2.3 SHALL reuse the parser of T2.1 when the cache is cold.
+    T2.3 SHALL keep the order of the rows that T2.1 read.
+    T2.3 SHALL follow the naming scheme of T2.1.
+    T2.1 SHALL run the linter on the output of T1.1.
     T3.1 SHALL 在 T2.1 之前完成。
     T3.1 は T2.1 の前に完了する SHALL。
     T1.1 SHALL 不完成 BEFORE T2.1。
@@ -144,14 +123,11 @@ def test_an_order_that_fits_no_form_is_refused(check, rule):
     """
     T1.1 SHALL ALWAYS return JSON.
     T3.1 SHALL create one table BEFORE the other.
-    T2.3 SHALL reuse the parser of T2.1 when the cache is cold.
-    T2.3 SHALL keep the order of the rows that T2.1 read.
-    T2.3 SHALL follow the naming scheme of T2.1.
     T2.1 and T2.2 SHALL handle concurrent requests.
     T2.1 and T2.2 SHALL list the rows in order.
-    T2.1 SHALL run the linter on the output of T1.1.
     T2.1 SHALL alter the table in a SHELL script.
     T2.1 SHALL stop if the file is missing, and T2.2 SHALL log it.
+    T2.3 SHALL reuse the parser of T2.1. <!-- veriplan: behaviour -->
     T2.1 SHALL 支持 UTF-8。
     T2.1 SHALL accept:¶- CSV¶- JSON
     The handshake SHALL encrypt phase 2 before sending.

@@ -133,7 +133,7 @@ TICK_ORDER = Rule(
 def contradicting_ticks(model: Model, claim: Claim, requirement: str) -> Iterator[Finding]:
     """Ticks never change a verdict, but may show that the work went against a claim."""
     form, plan, directory = claim.form, model.plan, model.plan.directory
-    if form is None or form.kind != "order":
+    if form is None or form.kind != "order" or form.marks or form.doubt:
         return
 
     def ticked(position: int) -> bool:

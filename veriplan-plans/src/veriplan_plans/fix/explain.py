@@ -13,6 +13,7 @@ from veriplan.state import show_value
 from veriplan.wording import labels, listing
 
 _VERBS = {"active": "starts", "succeeded": "succeeds", "failed": "fails", "skipped": "is skipped"}
+_NOT_RUN = ("pending", "skipped")
 _MOST_STEPS = 6
 _LONGEST_TEXT = 48
 
@@ -61,6 +62,8 @@ class Violation:
         form = self.claim.form
         if form is None or form.kind != "order":
             return None
+        if form.state == "failed":
+            return next((task for task in self.left if self.status(task) != "failed"), None)
         unsettled = [task for task in self.left if self.status(task) not in SETTLED]
         failed = [task for task in self.left if self.status(task) == "failed"]
         skipped = [
@@ -84,6 +87,8 @@ def story(violation: Violation) -> str:
             return f"no run has {labels(form.left)} active at the same time"
         if form and form.kind == "reachable":
             return f"no run starts {'each of ' if form.left[1:] else ''}{labels(form.left)}"
+        if form and form.kind == "ahead":
+            return f"no run starts {labels(form.right)} before {labels(form.left)}"
         if isinstance(violation.claim.formula, Some):
             return "no run of the plan makes it true"
         return "it is false of the plan's first state"
@@ -104,7 +109,7 @@ def story(violation: Violation) -> str:
     if form is None:
         ended = all(violation.status(task) in SETTLED for task in violation.model.leaves)
         text += "; the run ends there" if ended else "; at that point it is false"
-    if form and form.kind == "if-run":
+    if form and form.kind in ("if-run", "if-ever", "unless"):
         text += f"; no step is left to start {labels(form.right, 'or')}"
     return text
 
@@ -140,15 +145,21 @@ def cause(violation: Violation) -> Cause | None:
             first, second = violation.lagging, violation.active[-1]
             if violation.status(first) == "skipped":
                 return _guard(violation, first)
-            if violation.status(first) == "failed":
+            if violation.status(first) in SETTLED:
                 return _carries_on(model, first, second)
             return _order(model, first, second)
         case "apart" | "one-of" if len(violation.active) > 1:
             return _order(model, *violation.active[-2:])
         case "together":
             return _never_together(violation)
-        case "if-run" | "if-not":
+        case "not-after" if form and form.state == "active":
+            late = (task for task in reversed(violation.active) if task in violation.right)
+            return next((_order(model, task, violation.left[0]) for task in late), None)
+        case "if-run" | "if-not" | "not-after":
             return _conditional(violation)
+        case "if-ever" | "unless":
+            skipped = [task for task in violation.right if violation.status(task) == "skipped"]
+            return _guard(violation, skipped[0]) if skipped else None
         case "always" | "reachable":
             skipped = [task for task in violation.left if violation.status(task) == "skipped"]
             guarded = [task for task in violation.left if task not in model.chained]
@@ -275,8 +286,11 @@ def _conditional(violation: Violation) -> Cause | None:
     moment = {task: at for at, (task, status) in enumerate(violation.trace) if status in SETTLED}
     failed = [task for task in violation.left if violation.status(task) == "failed"]
     trigger = failed[0] if failed else max(violation.left, key=lambda task: moment.get(task, 0))
-    if violation.claim.form and violation.claim.form.kind == "if-not":
-        runner = next((task for task in violation.active if task in violation.right), None)
+    if violation.claim.form and violation.claim.form.kind != "if-run":
+        ran = [task for task in violation.right if violation.status(task) not in _NOT_RUN]
+        runner = min(ran, key=lambda task: violation.status(task) != "active", default=None)
+        if runner is not None and model.precedes(runner, trigger):
+            return _waits(model, runner, trigger)
         return None if runner is None else _carries_on(model, trigger, runner)
     for task in violation.right:
         if task != trigger and not model.precedes(trigger, task):

@@ -162,21 +162,24 @@ def candidates(violation: Violation) -> Iterator[_Edits]:
     if form is None:
         return
     match form.kind:
-        case "order":
+        case "order" if "any" not in form.marks:
             keys = {"succeeded": ("needs",), "failed": ("on-failure",)}
             yield from _linked(model, form, keys.get(form.state, ("after", "needs")))
             yield _unguarded(model, violation.left)
             yield _spared(model, form.left)
-        case "apart" | "one-of":
+        case "apart" | "one-of" if form.most == 1:
             yield from _separated(model, form, violation)
         case "together":
             yield from _freed(model, violation.left)
         case "if-run":
             yield from _called_for(model, form, violation)
-        case "if-not":
+        case "not-after" if form.state == "active":
+            yield _notes(model, "after", form.right, form.left)
+        case "if-not" | "not-after":
             yield from _ruled_out(model, form)
-        case "always" | "reachable":
-            spared, edits = _spared(model, form.left), _unguarded(model, violation.left)
+        case "always" | "reachable" | "if-ever" | "unless":
+            names = form.right or form.left
+            spared, edits = _spared(model, names), _unguarded(model, violation.members(names))
             yield spared
             yield from ([edit] for edit in edits[:4] if len(edits) > 1)
             yield edits
@@ -226,7 +229,8 @@ def _ruled_out(model: Model, form: Form[str]) -> Iterator[_Edits]:
             yield _notes(model, "on-failure", [phase.name], right)
         yield _notes(model, "unless", left, right)
     yield from _moved(model, form, (key or "unless",))
-    yield _notes(model, "after", right, left)
+    if form.kind == "not-after":
+        yield _notes(model, "after", right, left)
 
 
 def _flags(model: Model, flag: str, names: Sequence[str], lacks: Callable[[int], bool]) -> _Edits:
@@ -324,7 +328,7 @@ def rewording(violation: Violation) -> str:
     if form is None:
         return "reword the formula, or change the plan so that this cannot happen"
     left, right = labels(form.left), labels(form.right)
-    if form.kind == "order" and all(
+    if (form.kind, form.state) == ("order", "done") and all(
         map(violation.model.order.after_all(violation.right), violation.left)
     ):
         return f"reword it, if the plan is right: `{right} SHALL complete BEFORE {left}.`"
@@ -334,9 +338,15 @@ def rewording(violation: Violation) -> str:
         "apart": "name only tasks that must not overlap",
         "one-of": "name only tasks that must not overlap",
         "if-run": f"name a task that comes after {left} and is not skipped then",
-        "if-not": f"name a task that comes before {left}, or that is skipped then",
+        "if-not": "name a task that is skipped then",
+        "if-ever": "name a task that is not skipped then",
+        "unless": "name every case in which it is skipped",
+        "not-after": f"name only tasks that come before {left}, or that are skipped then",
+        "ahead": f"name a task that does not wait for {left}",
+        "never": "say on which runs it must not run",
+        "delay": "ask for a shorter time",
         "always": f"write `{left} SHALL be reachable.` if some runs may skip it",
         "reachable": "name a task that can run",
-        "deadline": "allow more time",
+        "deadline": "allow more time, or add `if it runs` where it may be skipped",
     }
     return f"reword it, if the plan is right: {advice[form.kind]}"

@@ -55,7 +55,7 @@ def _only_needs(model: Model, task: int) -> bool:
 def _prohibition(model: Model, claim: Claim) -> tuple[frozenset[int], list[Guard], bool]:
     """Give the tasks that a claim can forbid, its condition, and whether that forbids or allows."""
     form = claim.form
-    if form is None or form.kind not in ("order", "if-not"):
+    if form is None or form.kind not in ("order", "if-not", "not-after") or form.state == "active":
         return frozenset(), [], True
     reached = []
     for members in map(model.members, form.left):
@@ -64,7 +64,7 @@ def _prohibition(model: Model, claim: Claim) -> tuple[frozenset[int], list[Guard
         if form.state == "succeeded":
             reached.append(Guard(members, MEANING["failed"], False))
     tasks = frozenset(model.plan.directory.all_members(form.right))
-    return tasks, reached, form.kind == "if-not"
+    return tasks, reached, form.kind != "order"
 
 
 class _Sweep:

@@ -10,7 +10,7 @@ import re
 from dataclasses import dataclass, field
 
 from veriplan import MAX_NESTING, CodeBlock, Document, Finding, InputError, Location, Passage, Rule
-from veriplan_plans.sentences.opaque import hide_code
+from veriplan_plans.sentences.opaque import BEHAVIOUR, hide_code
 from veriplan_plans.sentences.patterns import lazy
 
 _MARKER = r"(?:>|(?:[-*+]|\d{1,9}[.)])(?=[ \t]|$))"
@@ -150,13 +150,17 @@ class _Masker:
     def _comments(self, index: int, start: int) -> int:
         """Blank the comments that start on a line, and return the next line to look at."""
         line = self._lines[index]
+        if BEHAVIOUR.fullmatch(line[start:].strip()) and index and self._lines[index - 1].strip():
+            self._lines[index - 1] += f" {line[start:].strip()}"
         visible, done = hide_code(line), 0
         pieces: list[str] = []
         while (opening := visible.find("<!--", done)) >= 0:
             closing = line.find("-->", opening + 2)
             if closing < 0:
                 break
-            pieces += line[done:opening], " " * (closing + 3 - opening)
+            # The marker of a behavioural sentence stays, as a part of that sentence.
+            marker = line[start:opening].strip() and BEHAVIOUR.match(line, opening)
+            pieces += line[done:opening], marker[0] if marker else " " * (closing + 3 - opening)
             done = closing + 3
         line = "".join((*pieces, line[done:]))
         self._keep(index, line)

@@ -97,5 +97,6 @@ def _tasks(names: set[str]) -> str:
             phases.setdefault(name.partition(".")[0] if "." in name else "0", []).append(name)
     lines = []
     for number, ids in phases.items():
-        lines += [f"## Phase {number}: Work", "- [ ] Work", *(f"- [ ] T{it} Work" for it in ids)]
+        more = ["- [ ] Work"] * (f"{PHASE}{number}" in names)
+        lines += [f"## Phase {number}: Work", *more, *(f"- [ ] T{it} Work" for it in ids)]
     return "\n".join(lines) + "\n"

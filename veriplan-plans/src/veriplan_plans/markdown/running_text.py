@@ -9,7 +9,7 @@ from itertools import pairwise
 from veriplan import Document, Passage
 from veriplan_plans.markdown.blocks import BOX, outline
 from veriplan_plans.markdown.mask import mask
-from veriplan_plans.sentences.opaque import OPAQUE, hide_code, hide_opaque
+from veriplan_plans.sentences.opaque import BEHAVIOUR, OPAQUE, hide_code, hide_opaque
 from veriplan_plans.sentences.patterns import lazy
 
 _DEFINITIONS = lazy(r"(?:\[[^\]\n]+\]:[ \t]*\S+(?:[ \t]+[\"'(].*)?(?:\n|\Z))+")
@@ -81,9 +81,22 @@ def sentences(paragraph: Passage) -> Iterator[Passage]:
     shown = hide_opaque(paragraph.text)
     cuts = [0, *_breaks(shown), len(shown)]
     for start, end in zip(cuts[::2], cuts[1::2], strict=True):
-        for first, last in pairwise([start, *_sentence_ends(shown, start, end), end]):
+        ends = _sentence_ends(shown, start, end)
+        if "<!--" in shown:
+            ends = _past_markers(shown, ends, start, end)
+        for first, last in pairwise([start, *ends, end]):
             if (sentence := paragraph.cut(first, last)).text:
                 yield sentence
+
+
+def _past_markers(visible: str, ends: Iterator[int], start: int, end: int) -> Iterator[int]:
+    """Keep `<!-- veriplan: behaviour -->` with the sentence before it."""
+    markers = {
+        len(visible[: found.start()].rstrip()): found.end()
+        for found in BEHAVIOUR.finditer(visible, start, end)
+    }
+    stops = {past for at, past in markers.items() if visible[at - 1 : at] in ".!?。"}
+    return iter(sorted({markers.get(at, at) for at in ends} | stops))
 
 
 def _breaks(visible: str) -> Iterator[int]:

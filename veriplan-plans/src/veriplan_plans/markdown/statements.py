@@ -103,12 +103,12 @@ class Body:
             return True
         visible = hide_opaque(sentence.text)
         self._may |= bool(re.search(r"\bMAY\b", visible))
-        if rewrite := missing_modal(sentence, self._directory):
+        if advice := missing_modal(sentence, self._directory):
             # A keyword in capitals was written for veriplan. Other words may only explain.
             finding = MISSING_SHALL.finding(
                 message="this relates tasks but has no SHALL, so it promises nothing",
                 location=sentence.location,
-                fix=f"Write: {rewrite}",
+                fix=advice,
                 requirement=self._requirement,
                 unread=Unread("claim") if _SHOUTED.search(visible) else None,
             )
@@ -141,6 +141,8 @@ def _sentences_and_code(blocks: Sequence[Block], directory: Directory) -> Iterat
             end = at
             while end < len(blocks) and blocks[end].opens_item and blocks[end].level > block.level:
                 end += 1
+            if end == at < len(blocks) and blocks[at].source.text.startswith("|"):
+                end += blocks[at].kind == "paragraph" and may_name_a_task(blocks[at].source.text)
             items = [each for item in blocks[at:end] for each in sentences(item.source)]
             if items and (joined := _with_lead_in(found[-1], items, directory)):
                 found[-1:], at = joined, end
@@ -278,7 +280,7 @@ _INTRODUCES = lazy(
     re.IGNORECASE,
 )
 _MODAL = lazy("SHALL|MUST|SHOULD")
-_CAN_HAPPEN = ("together", "reachable")
+_CAN_HAPPEN = ("together", "reachable", "ahead")
 
 
 def with_implied(requirement: Requirement, directory: Directory) -> Requirement:
@@ -356,14 +358,16 @@ def _claim(
     """Read a step alone, or else as what follows from a WHEN about a task's outcome."""
     text = " ".join(sentence.text.split())
     statement = read_sentence(sentence, directory)
-    if not statement and outcome:  # OpenSpec's steps need no SHALL.
+    if added := not statement and outcome:  # OpenSpec's steps need no SHALL.
         text = _VERB.sub(lambda it: "SHALL be" if it[0] in ("is", "are") else "SHALL ", text, 1)
         statement = read_sentence(replace(sentence, text=text), directory)
         statement = statement if statement and not statement.refusal else None
-    if statement and outcome and not (statement.forms or statement.refusal):
+    if statement and outcome and not statement.refusal and _is_bare(statement):
+        # `THEN T1.3 SHALL run` is meant under its WHEN, and alone says no more than that.
+        alone = statement if statement.forms and not added else None
         joined = (replace(sentence, text=f"IF {each} THEN {text}") for each in conditions)
         read = (read_sentence(each, directory) for each in joined)
-        statement = next((each for each in read if each and each.forms), None)
+        statement = next((each for each in read if each and each.forms), alone)
     if not statement or not (statement.forms or statement.refusal):
         return None
     can_happen = any(form.kind in _CAN_HAPPEN for form in statement.forms)
@@ -373,6 +377,11 @@ def _claim(
         refusal = Refusal(reason, "Say it in the requirement's body, or write a formula.")
         return replace(statement, forms=(), behavioural=False, refusal=refusal)
     return replace(statement, behavioural=False, proviso=" and ".join(conditions) or None)
+
+
+def _is_bare(statement: Statement) -> bool:
+    stressed = re.search(r"\b(?:always|never)\b", statement.text, re.IGNORECASE)
+    return all(form.kind in ("always", "never") and not stressed for form in statement.forms)
 
 
 _LINE = lazy(r"^(?:(?!#|//).)+", re.MULTILINE)

@@ -11,7 +11,18 @@ from veriplan import hookimpl
 if TYPE_CHECKING:
     from collections.abc import Callable, Generator, Iterator, Sequence
 
-    from veriplan import Claim, Finding, Grounding, Plan, Requirement, Rule, Settings, Statement
+    from veriplan import (
+        Budget,
+        Claim,
+        Finding,
+        Grounding,
+        Outcome,
+        Plan,
+        Requirement,
+        Rule,
+        Settings,
+        Statement,
+    )
     from veriplan.model import Model
 
 
@@ -47,6 +58,17 @@ def veriplan_check(
     from veriplan_plans.sentences.ground import refusals
 
     return refusals(model, settings, claims)
+
+
+@hookimpl
+def veriplan_model_check(model: Model, claim: Claim, budget: Budget) -> Outcome | None:
+    """Decide an `AT MOST N` that has too many sets of tasks to be a formula."""
+    if claim.formula or not claim.form or claim.form.kind != "one-of":
+        return None
+    from veriplan.model import Meter
+    from veriplan_reductions.crowds import at_most
+
+    return at_most(model, claim.form.left, claim.form.most, Meter(budget))
 
 
 @hookimpl

@@ -1,140 +1,292 @@
-"""Telling a sentence about the software from one that tries to order tasks and cannot be read.
+"""Whether a sentence that could not be read is about the plan, and so must be refused.
 
-The signs are looked for in a sentence's *shape*: its words in lower case, with `<ref>` for one
-task and `<refs>` for a list or range.
+That is decided by the part that its tasks play in it. A sentence is about the software only if its
+tasks play one part, nothing hangs on their outcome, and it says what they build or do.
 """
 
 from __future__ import annotations
 
-import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
 
-from veriplan.wording import within_edits
+from veriplan import Ref
+from veriplan_plans.sentences.amounts import calendar_time, durations, has_duration
+from veriplan_plans.sentences.grammar import Grammar
 from veriplan_plans.sentences.patterns import lazy
+from veriplan_plans.sentences.phrases import has_object
 from veriplan_plans.sentences.tokens import DOTTED, REF, Token
 from veriplan_plans.sentences.words import (
     CJK_ORDER,
     CONDITIONS,
+    DETERMINERS,
     EARLIER,
     LATER,
     LOGIC,
     MODALS,
-    NOT_SLIPS,
+    MUTUAL,
+    OUTCOMES,
+    PARTICLES,
+    PREPOSITIONS,
+    WHEN,
 )
 
-
-def _any(words: Iterable[str]) -> str:
-    return f"(?:{'|'.join(sorted(map(re.escape, words)))})"
-
-
-def _gap(most: int) -> str:
-    return rf"(?: \S+){{0,{most}}}"
-
-
-_REFS = "<refs>"
-_TASK = "<refs?>"
-_MODAL = _any(MODALS)
-_ADVERBS = rf"(?: {_any(LOGIC | {'always', 'all', 'both', 'each'})}){{0,3}}"
-_VERB = (
-    "(?:run|start|begin|execute|complete|finish|succeed|happen|occur|come|go"
-    "|be (?:done|completed?|finished|run|executed|started|performed|scheduled|active|skipped))"
+_MINUTE = 60
+"""A shorter time, as in `respond within 2 seconds`, is more often the software's."""
+_JOINS = frozenset({",", "and", "or", "nor", "&", "/"})
+_SEQUENCE = frozenset(
+    "before after until till once upon following prior subsequent pending".split()
 )
-_STOP = rf"(?:$| (?:{_any(LOGIC)}|[,(;]|and)(?: |$))"
-_KEYWORD = "(?:before|after|until|prior to|concurrently with|parallel with)"
-_COUNT = r"(?:most|least|only|exactly|than) (?:one|two|three|\d+)"
-_OWN_CLAUSE = rf"(?:[^\s<]+ ){{2,12}}(?:and|;) {_TASK} {_MODAL}"
-_AT_ONCE = (
-    "(?:concurrently|in parallel|simultaneously|(?:the )?same time|at a time|sequentially"
-    "|serially|in sequence|mutually exclusive|be (?:concurrent|parallel|exclusive|sequential)"
-    "|overlap|one (?:after|by) (?:one|another|the other)|(?:before|after) each other)"
-)
-_FIRM = frozenset(
-    "before after until till precede precedes preceded prior then while whilst".split()
-)
-_LOOSE = (EARLIER | LATER | {"during", "between", "within", "alongside", "behind"}) - _FIRM
-
-_SIGNS = {
-    "a keyword right before a task": rf"(?:{_KEYWORD}|{_COUNT} of(?: \()?)"
-    rf"(?: (?:all|both|of|the|:|{_any(LOGIC)})){{0,3}} {_TASK}",
-    "a keyword with no task after it": rf"{_TASK} {_MODAL}{_gap(3)} {_VERB}{_gap(2)} "
-    rf"(?:(?:{_KEYWORD}|with)(?: :)?$|{_KEYWORD} t?{DOTTED}|within \d)",
-    "an order against tasks at large": rf"{_KEYWORD}(?: (?:all|any|every|each|the|other|remaining"
-    rf"|next|previous)){{1,3}} (?:tasks?|phases?|others){_STOP}"
-    rf"|{_VERB} {_KEYWORD} (?:anything|everything) else",
-    "a choice of tasks": rf"(?:either|neither|one of|none of) {_REFS} {_MODAL} {_VERB}{_STOP}",
-    "a form's own predicate": rf"{_MODAL}{_ADVERBS} be reachable{_STOP}"
-    rf"|always{_ADVERBS} {_VERB}{_STOP}",
-    "a list that runs in some manner": rf"{_REFS}{_gap(6)} (?:{_AT_ONCE}(?: |$)"
-    rf"|{_VERB} (?:together|in{_gap(2)} order))"
-    rf"|(?:{_AT_ONCE}|{_VERB} in{_gap(2)} order){_gap(3)} {_REFS}"
-    rf"|{_MODAL} (?:run|execute|complete) {_REFS} in{_gap(2)} order",
+_RELATES = MUTUAL | _SEQUENCE | {"waits", "depends", "dependencies", "prerequisites"}
+_MEANWHILE = frozenset({"while", "whilst", "during", "when", "whenever", "if", "as"})
+_FILLERS = frozenset("the all both of to : ( any either".split())
+_MANNER = frozenset("on in as with under against using inside from without via through".split())
+"""After a verb of running, these say where or how: `run on Linux`, `run as root`."""
+_TIMING = (_SEQUENCE | WHEN | {"within", "turn", "turns", "order", "sequence", "parallel"}) - {
+    "right"
 }
-_SIGNS_BETWEEN_TASKS = {
-    "a word of order or condition": rf"{_any(_FIRM | CONDITIONS - {'without'})} "
-    rf"(?!{_OWN_CLAUSE})",
-    "a looser word, close to a task": rf"{_any(_LOOSE | {'without'})}"
-    rf"(?: (?:on|for|of|by|to|than|the|all|both|successful|completion|success)){{0,4}} {_TASK}",
-    "running at once": rf"(?:{_AT_ONCE}|(?:concurrent|together|exclusive) with) ",
-    "an outcome": rf"{_TASK} (?:fails|succeeds|completes|finishes|starts|has (?:failed|finished))"
-    rf"{_STOP}|(?:failure|success|completion) of {_TASK}",
-    "a bare verb of running": rf"{_MODAL}{_ADVERBS} {_VERB}"
-    rf"(?: (?:with|as|in|on|at|right|just|immediately|directly){_gap(3)})? {_TASK}",
-    "an arrow": rf"(?:[-=] >|[<>→⇒]) {_TASK}",
-}
-_SIGN = lazy(rf"(?<!\S)(?:{'|'.join(_SIGNS.values())})")
-_SIGN_BETWEEN = lazy(rf"(?<!\S)(?:{'|'.join(_SIGNS_BETWEEN_TASKS.values())})")
-_SIGN_AFTER = lazy(
-    rf"{_VERB}s? (?:first|last|next|later|earlier|afterwards?|beforehand|{_AT_ONCE})(?: |$)"
-    "| (?:prerequisite|precondition)"
+_STATUS = frozenset(
+    "optional mandatory required compulsory retried repeated rerun re-run restarted resumed "
+    "unreachable skippable postponed deferred delayed blocked gated sequenced ordered sequential "
+    "serial exclusive concurrent parallel independent prioritized prioritised manual "
+    "unconditional apart blocker blocking prerequisite step task phase quick".split()
 )
-_PHASE_FORM = lazy(
-    rf"(?:\w+ ){{0,4}}{_TASK}{_gap(4)} {_MODAL}{_gap(2)} "
-    rf"(?:{_VERB}{_gap(2)} {_KEYWORD}{_gap(2)}|precede|follow) {_TASK}"
-    rf"|at most one of {_TASK} {_MODAL}"
+"""After `be`, these speak of a task's place in the plan."""
+_OWNS = frozenset("of in by from during under per for on at inside within into (".split())
+"""Before a task, these can make it part of a noun: `the parser from T1.2`."""
+_NOT_A_NOUN = MODALS | PREPOSITIONS
+_ITS_TIMES = frozenset(
+    "duration runtime time start end completion beginning order sequence position timing gap "
+    "execution".split()
+)
+_SIGN_OFFS = frozenset("approval approvals sign-off signoff go-ahead starting running".split())
+_THE_PLAN = lazy(r"\b(?:the (?:plan|runbook|rollout|cutover)|things off|to itself|dependencies)$")
+_AT_LARGE = lazy(
+    r"\b(?:(?:other|remaining|next|previous|later|earlier|subsequent|preceding|following|further"
+    r"|downstream|upstream|dependent|first|second|third|last|final|penultimate|only|deployment)"
+    r" (?:tasks?|phases?)\b(?! (?:in|of|from|on) (?:the|a|each|its) (?!plan|phase|runbook))"
+    r"|(?:other|remaining|later|subsequent|first|last|final) steps?\b"
+    r"(?! [a-z]+ing| (?:in|of) (?:the|a|each|its) (?!plan|phase|runbook))"
+    r"|(?:anything|everything|nothing) else|the others|its (?:phase|dependencies|prerequisites)"
+    r"|rest of the (?:plan|phase|tasks)|critical path"
+    rf"|(?:before|after|until|with|for|on) t?{DOTTED}(?: (?:starts|completes|finishes|is)\b|$))"
 )
 
 
-def relates_tasks(tokens: Sequence[Token]) -> bool:
-    """Whether a sentence that fits no form still speaks of the order of its tasks."""
-    shape = _shape(tokens)
-    if _SIGN.search(shape):
+class _Mention(NamedTuple):
+    """A task, or a list of them."""
+
+    start: int
+    end: int
+    refs: frozenset[Ref]
+
+
+def about_the_plan(tokens: Sequence[Token], is_sure: Callable[[Ref], bool]) -> str | None:
+    """Say what shows that a sentence is about the plan, if anything does.
+
+    A name that is not sure to be the plan's, such as `phase 2`, counts only by what is said of it.
+    """
+    grammar = Grammar(tuple(token.word for token in tokens))
+    words, mentions = grammar.words, list(_mentions(tokens))
+    sure = [each for each in mentions if any(map(is_sure, each.refs))]
+    subjects = {each: verb for each in mentions if (verb := _verb_of(grammar, each))}
+    placed = any(each.start and words[each.start - 1] in EARLIER | LATER for each in mentions)
+    if len({each.refs for each in mentions}) > 1 and (placed or len(subjects) < len(mentions)):
+        if sure[1:] or (sure and placed) or (subjects and mentions[0].start == 0):
+            return "it gives two tasks different parts"
+    if any(len(each.refs) > 1 for each in sure):
+        if CJK_ORDER.search(" ".join(words)):
+            return "it relates tasks"
+    for mention in mentions:
+        verb = subjects.get(mention)
+        if verb and _says_when(grammar, verb, mention, sure=mention in sure):
+            return "it says whether, when or for how long a task runs"
+        if not verb and (mention in sure or subjects) and _is_depended_on(grammar, mention):
+            return "it makes something depend on a task"
+        if not verb and grammar.word(mention.start - 1) == "if" and _fails(grammar, mention):
+            return "it makes something depend on a task"
+        if not verb and mention in sure and _is_acted_on(grammar, mention):
+            return "it says whether or when a task is run"
+    return None
+
+
+def _fails(grammar: Grammar, mention: _Mention) -> bool:
+    return any(link.sense == "failed" for link, _ in grammar.match("state", mention.end))
+
+
+def _mentions(tokens: Sequence[Token]) -> Iterator[_Mention]:
+    found: _Mention | None = None
+    for at, token in enumerate(tokens):
+        if token.ref:
+            between = [each.word for each in tokens[found.end : at][:4]] if found else []
+            if found and _JOINS.issuperset(between) and not _opens_clause(tokens, found, at):
+                found = _Mention(found.start, at + 1, found.refs | {token.ref})
+            else:
+                yield from [found] if found else ()
+                found = _Mention(at, at + 1, frozenset({token.ref}))
+    yield from [found] if found else ()
+
+
+def _opens_clause(tokens: Sequence[Token], before: _Mention, at: int) -> bool:
+    """Whether a list from one clause ends in another's subject, as in `after A, B SHALL`."""
+    following = tokens[at + 1].word if at + 1 < len(tokens) else ""
+    earlier = {token.word for token in tokens[: before.start]}
+    fronted = before.start > 0 and tokens[at - 1].word == ","
+    return following in MODALS and (fronted or not (MODALS | _SEQUENCE).isdisjoint(earlier))
+
+
+def _verb_of(grammar: Grammar, mention: _Mention) -> int | None:
+    """Find where the predicate starts, if the mention is the subject of a SHALL."""
+    at = mention.end
+    if grammar.word(at) == "(" and ")" in grammar.words[at:]:
+        at = grammar.words.index(")", at) + 1
+    while grammar.word(at) in (")", "all", "both", "each", "always", "tasks", "also"):
+        at += 1
+    if mention.start == 0 and grammar.word(at) in _JOINS | CONDITIONS:  # `A or the job SHALL`
+        end = next((it for it, word in enumerate(grammar.words) if word in MODALS), at)
+        at = at if REF in grammar.words[at:end] else max(at, end)
+    before = grammar.words[max(mention.start - 2, 0) : mention.start]
+    part = before[-1:] in (("by",), ("from",)) or (
+        before[-1:] in (("of",), ("in",), ("for",))
+        and before[0] not in {"task", "tasks", "one", "two", "three", "steps", "none"} | _FILLERS
+        and before[0] not in ("each", "neither")
+    )
+    if grammar.word(at) not in MODALS or part:
+        return None
+    at += 1
+    while grammar.word(at) in LOGIC | {"always", "all", "both", "each", "also", "still", "ever"}:
+        at += 1
+    return at + 3 * (grammar.words[at : at + 3] == ("be", "able", "to"))
+
+
+def _says_when(grammar: Grammar, verb: int, subject: _Mention, *, sure: bool) -> bool:
+    """Whether a predicate speaks of its task itself, and not of what that builds or does."""
+    words = grammar.words
+    end = next((at for at in range(verb, len(words)) if words[at] in MODALS), len(words))
+    rest = words[verb:end]
+    if not rest or (sure and _AT_LARGE.search(" ".join(words))):
+        return sure
+    if end < len(words) and words[end - 1] in ("and", "but", "it", "they"):
+        if _says_when(grammar, end + 1 + (grammar.word(end + 1) == "not"), subject, sure=sure):
+            return True
+    stops = [stop for _, stop in grammar.match("verb", verb)]
+    if any(link.sense == "skip" for link, _ in grammar.match("verb", verb)) and sure:
         return True
-    tasks = list(re.finditer(_TASK, shape))
-    if (tasks[1:] or _REFS in shape) and CJK_ORDER.search(shape):
+    if stops and _runs_so(words[max(stops) - 1 : end], several=_is_several(subject)):
         return True
-    if len(tasks) < 2:
+    if any(_ends_phrase(grammar.word(stop)) for _, stop in grammar.match("predicate", verb)):
+        return True
+    if not sure:
         return False
-    end = tasks[-1].end()
-    between = _SIGN_BETWEEN.search(shape)
-    return bool((between and between.start() < end) or _SIGN_AFTER.search(shape[end:]))
+    if rest[0] in ("take", "last") and (has_duration(rest) or "longer" in rest):
+        return True
+    if _THE_PLAN.search(" ".join(rest)) and "without" not in rest and len(rest) < 6:
+        return True
+    if has_object(rest) or rest[0] in ("wait", "await"):
+        return rest[0] == "await" and not _SIGN_OFFS.isdisjoint(rest)
+    return _is_of_itself(rest, subject, whole=subject.start == 0 and end == len(words))
 
 
-def orders_phases(tokens: Sequence[Token]) -> bool:
-    """Whether a sentence begins just as a form does, so that its phases must be the plan's."""
-    return bool(_PHASE_FORM.match(_shape(tokens)))
+def _is_of_itself(rest: tuple[str, ...], subject: _Mention, *, whole: bool) -> bool:
+    """Whether a predicate with no object is about running. With `whole`, nothing else is said."""
+    passive = rest[0] in ("be", "get", "stay", "remain")
+    head = rest[1 : 2 + (rest[2:3] != () and rest[2] in PARTICLES)] if passive else rest[:1]
+    after = rest[passive + len(head) :]
+    if passive and not _STATUS.isdisjoint(head) and after[:1] not in (("of",), ("by",)):
+        return True
+    done_to = not passive or (head[:1] != () and head[0].endswith("ed")) or len(head) > 1
+    if whole and done_to and after in ((), ("apart",), ("for", "last")):
+        return True  # `SHALL pause`, `SHALL be halted`
+    status = rest[-1] in _STATUS and "to" not in rest
+    if passive and (status or rest[-2:] == ("on", "hold")) and len(rest) < 5:
+        return True
+    if any(it >= _MINUTE for at in range(len(after)) for it, _ in durations(after, at)):
+        return True
+    if _is_several(subject) and (not MUTUAL.isdisjoint(after[:3]) or "other" in after[:4]):
+        return True
+    timed = after[:1] in (("within",), ("by",), ("in",), ("at",), ("on",))
+    if passive and timed and calendar_time(after):
+        return True
+    placed = after[:1] in (("first",), ("last",)) and not after[1:]
+    return placed or (passive and after[:1] != () and after[0] in _SEQUENCE - {"upon"})
 
 
-def _respelt(word: str) -> str:
-    """Take a near miss right before a task (`befor`, `preceed`) for the word of order."""
-    if word in NOT_SLIPS:
-        return word
-    meant = ("before", "after", "until", "precede", "follow")
-    return next((each for each in meant if within_edits(word, each, 1)), word)
+def _is_several(mention: _Mention) -> bool:
+    return len(mention.refs) > 1 or any(ref.last or " " in ref.first for ref in mention.refs)
 
 
-def _shape(tokens: Sequence[Token]) -> str:
-    words: list[str] = []
-    for token in tokens:
-        if not token.ref:
-            words.append(token.word)
-            continue
-        end = len(words)
-        while end and words[end - 1] in (",", "and", "or", "&", "/"):
-            end -= 1
-        if end and words[end - 1] in (REF, _REFS):
-            words[end - 1 :] = [_REFS]
-            continue
-        if words:
-            words[-1] = _respelt(words[-1])
-        words.append(_REFS if token.ref.last else REF)
-    return " ".join(words)
+def _ends_phrase(word: str) -> bool:
+    return word in ("", ",", ";", "(", "and", "but", "or") or word in _TIMING | CONDITIONS
+
+
+def _runs_so(phrase: tuple[str, ...], *, several: bool) -> bool:
+    """Whether a verb of the forms is about running, given its last word and all after it."""
+    after = phrase[1:]
+    if not after or (after[0] in ("and", "but", "or") and not has_object(after[1:])):
+        return True
+    if phrase[0] == "wait":  # `wait for the lock` and `wait 5 seconds between tries` are not.
+        brief = any(seconds < _MINUTE for seconds, _ in durations(after, 0))
+        return not (brief or after[0] in ("for", "on", "up")) or not _SIGN_OFFS.isdisjoint(after)
+    timed = has_duration(after) or calendar_time(after) is not None
+    if calendar_time(after[:4]) or not (_SIGN_OFFS | {"isolation"}).isdisjoint(after[:3]):
+        return True
+    if has_object(("run", *after)) and not after[0].startswith(("second", "third", "exactly")):
+        return after[0] in ("a", "an", "the", "every", "one", "two") and timed and len(after) < 6
+    manner = after[0] in _MANNER or (after[0].endswith("ly") and after[0] not in WHEN | MUTUAL)
+    manner |= after[0] == "by" and phrase[0].endswith("ed")
+    manner = (manner and after[0] not in ("only", "exactly")) or after[0] in ("up", "and")
+    if phrase[0] == "reachable":
+        manner |= after[0] in ("at", "over", "by", "only")
+    elif after[0] == "only" and after[1:2] and after[1] in _MANNER:
+        manner = True
+    separate = several and not {"separate", "separately", "different", "same"}.isdisjoint(after[:3])
+    outcome = not OUTCOMES.isdisjoint(after[:3]) and after[0] in ("on", "in")
+    return not manner or timed or separate or outcome or not _TIMING.isdisjoint(after)
+
+
+def _is_depended_on(grammar: Grammar, mention: _Mention) -> bool:
+    """Whether the sentence speaks of the mention's outcome, or of a time before or after it."""
+    words, start = grammar.words, mention.start
+    if words[start - 1 : start] == ("(",):  # In `before the migration (T1.2)`, look past the name.
+        opening = [at for at in range(max(start - 6, 0), start) if words[at] in DETERMINERS]
+        start = opening[-1] if opening else start
+    while start and words[start - 1] in _FILLERS:
+        start -= 1
+    lead = words[start - 1] if start else ""
+    end = mention.end + (grammar.word(mention.end) == ")")
+    states = {link.sense for link, _ in grammar.match("state", end)}
+    nouns = {
+        link.sense
+        for at in range(max(mention.start - 4, 0), mention.start)
+        for link, stop in grammar.match("event", at)
+        if stop > mention.start
+    }
+    if lead in _SEQUENCE or (states | nouns) & {"failed", "succeeded", "unsuccessful", "unfailed"}:
+        return True
+    if (lead in CONDITIONS or lead in ("as", "time", "case")) and grammar.word(end) != "'s":
+        # `When A runs, it SHALL log` says what it does; `if A times out` is an outcome.
+        phrase = words[end : next((at for at in range(end, len(words)) if words[at] == ","), None)]
+        doing = bool(states & {"ran", "active", "started"}) or has_object(phrase)
+        return not (lead in _MEANWHILE and doing and OUTCOMES.isdisjoint(phrase[:4]))
+    return "done" in nouns or "skipped" in states or (lead == "until")
+
+
+def _is_acted_on(grammar: Grammar, mention: _Mention) -> bool:
+    """Whether someone runs, skips or waits for the mention."""
+    words, start = grammar.words, mention.start
+    if grammar.word(mention.end) == "'s":
+        return grammar.word(mention.end + 1) in _ITS_TIMES
+    lead, noun = (("", "", *words[:start])[at] for at in (-1, -2))
+    if lead in MODALS or (lead == "of" and noun in _ITS_TIMES):
+        return True
+    # It stands alone, as a verb's object or before `to run`, and is no part of a longer noun.
+    ended = _ends_phrase(grammar.word(mention.end)) or grammar.word(mention.end) in _NOT_A_NOUN
+    if ended and (lead not in _OWNS or (grammar.word(mention.end) == "to" and lead == "for")):
+        return not MODALS.isdisjoint(words[:start]) or lead == "between"
+    ends = (
+        stop
+        for role in ("action", "effect", "predicate", "frame")
+        for at in range(max(mention.start - 8, 0), mention.start)
+        for _, stop in grammar.match(role, at)
+    )
+    listed = len(mention.refs) > 1 and not _RELATES.isdisjoint(grammar.words)
+    return listed or any(stop >= mention.end for stop in ends)

@@ -67,9 +67,9 @@ def ground(plan: Plan, statement: Statement) -> Grounding:
 UNREADABLE_SENTENCE = Rule(
     code="unreadable-sentence",
     severity="blocker",
-    cause="A sentence relates tasks but fits no form.",
+    cause="A sentence is about the plan but fits no form, or has two meanings that differ here.",
     reason="To drop or guess a word could turn a violation into a pass.",
-    fix="Use the nearest form, which is shown.",
+    fix="Use one of the forms that are shown, or mark it `<!-- veriplan: behaviour -->`.",
     tasks=TWO_TASKS,
     bad="T1.1 SHALL complete BEFOR T1.2.",
     good=ORDER,
@@ -109,14 +109,21 @@ def self_reference(plan: Plan, statement: Statement, grounding: Grounding) -> Re
 
 
 def grounded(form: Form[Ref], names: Mapping[Ref, tuple[str, ...]]) -> Form[str]:
-    left, right = (tuple(n for ref in side for n in names[ref]) for side in (form.left, form.right))
-    return Form(form.kind, left, right, form.state, form.seconds)
+    """A reference that the sentence does not spell out, as for `any other task`, is one name."""
+    left, right = (
+        tuple(name for ref in side for name in names.get(ref) or (ref.first,))
+        for side in (form.left, form.right)
+    )
+    return Form(form.kind, left, right, form.state, form.seconds, form.marks, form.most, form.doubt)
 
 
 def _against_itself(plan: Plan, form: Form[str]) -> str | None:
     directory = plan.directory
     shared: list[str] = []
-    if form.kind in ("if-run", "if-not"):  # `IF phase 2 fails THEN T2.5 SHALL run` makes sense.
+    if "from-start" in form.marks and form.left == form.right:  # It says how long they take.
+        return None
+    if form.kind in ("if-run", "not-after") and form.state != "active":
+        # `IF phase 2 fails THEN T2.5 SHALL run` makes sense.
         shared = [label(name) for name in sorted(set(form.left).intersection(form.right))]
     elif form.right:
         both = set(directory.all_members(form.left)).intersection(directory.all_members(form.right))

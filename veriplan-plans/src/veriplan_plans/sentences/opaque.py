@@ -10,6 +10,9 @@ from veriplan_plans.sentences.patterns import lazy
 
 OPAQUE = "\ufffc"
 
+BEHAVIOUR = lazy(r"<!--\s*veriplan\s*:\s*behaviou?r(?:al)?\s*-->", re.IGNORECASE)
+"""After a sentence, this leaves it to a test."""
+
 _TICKS = lazy(r"`+")
 _QUOTATION = lazy(
     r"""(?<![\w"])"(?=\S)[^"]*(?<=\S)"(?!\w)"""

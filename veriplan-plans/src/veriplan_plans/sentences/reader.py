@@ -1,31 +1,46 @@
-"""From one sentence to a statement."""
+"""From one sentence to a statement: read exactly, refused, or left to a test."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 
 from veriplan import Directory, Passage, Plan, Ref, Refusal, Requirement, Statement
 from veriplan.wording import PHASE, narrow
-from veriplan_plans.sentences.doubts import orders_phases, relates_tasks
-from veriplan_plans.sentences.forms import Reading, read_forms
-from veriplan_plans.sentences.opaque import hide_opaque
+from veriplan_plans.sentences.amounts import calendar_time, has_duration
+from veriplan_plans.sentences.doubts import about_the_plan
+from veriplan_plans.sentences.meanings import Reading, read
+from veriplan_plans.sentences.opaque import BEHAVIOUR, hide_opaque
 from veriplan_plans.sentences.patterns import lazy
-from veriplan_plans.sentences.refusals import nearest_form, refuse
+from veriplan_plans.sentences.preparation import forbidding, prepare, with_shall
+from veriplan_plans.sentences.refusals import UnreadableError, candidates, refuse
 from veriplan_plans.sentences.slips import find_mangled_id, find_slip, find_torn_keyword
-from veriplan_plans.sentences.tokens import REF, Token, tokenize
-from veriplan_plans.sentences.words import KEYWORDS, LABELS, LOGIC, MODALS, NEGATED_MODALS
+from veriplan_plans.sentences.tokens import REF, Token
+from veriplan_plans.sentences.words import EARLIER, KEYWORDS, LATER, LOGIC, MODALS, MUTUAL
 
 _MODAL = lazy(r"(?<![A-Za-z0-9])(?<![A-Za-z0-9]_)(SHALL|MUST|SHOULD|[Ss]hall)(?!_?[A-Za-z0-9])")
 _MAY_NAME_A_TASK = lazy(
     r"(?:(?<![a-z])(?:t|tasks?|phases?)|任[务務]|タスク)(?: (?:not|or|unless))?[\W_]{0,6}\d",
     re.IGNORECASE,
 )
+_WHOLE_PLAN = lazy(
+    r"\W*(?:the (?:whole|entire|overall|total|end-to-end) |(?:the|this) (?:\w+ )?(?:plan|runbook) "
+    r"|all (?:the )?(?:tasks|steps) |everything )",
+    re.IGNORECASE,
+)
+_THE_PLAN = lazy(r"\W*(?:the|this) (?:whole |entire )?(?:plan|runbook) ", re.IGNORECASE)
+_ANY_TASKS = lazy(
+    r"\W*(?:(?:at most|no more than|only) \w+|no(?: two)?|all(?: the)?|every|each)? ?"
+    r"(?:tasks?|steps?) (?:shall|must|should) ",
+    re.IGNORECASE,
+)
+_OVERLAPS = lazy(r"at (?:a|the same|any one) time|at once|concurrently|in parallel|overlap")
+_MOST_TRIALS = 6
 _DIGIT = lazy(r"\d")
-_MOST_JOINTS = 16
-_MOST_QUALIFIERS = 4
 _TEMPORAL = (KEYWORDS - {"then"}) | {"most"}
+_RELATES = EARLIER | LATER | MUTUAL | KEYWORDS
 
 
 def may_name_a_task(text: str) -> bool:
@@ -37,36 +52,76 @@ def read_sentence(sentence: Passage, directory: Directory) -> Statement | None:
     text = " ".join(sentence.text.split())
     visible = narrow(hide_opaque(text))
     modals = {modal.lower() for modal in _MODAL.findall(visible)}
-    if not may_name_a_task(text):
-        if not modals:
+    marked = "<!--" in visible and bool(BEHAVIOUR.search(visible))
+    statement = partial(Statement, text, sentence.location)
+    if marked or not may_name_a_task(text):
+        if not (modals or marked):
             return None
-        temporal = not _TEMPORAL.isdisjoint(re.findall(r"[a-z]+", visible.lower()))
-        binding = modals != {"should"}
-        return Statement(text, sentence.location, binding, behavioural=True, temporal=temporal)
-    tokens = _prepare(text)
+        return _about_no_task(statement(modals != {"should"}, marked=marked), visible, directory)
+    tokens, weight = forbidding(prepare(text, directory))
     words = [token.word for token in tokens]
-    reading = _read(tokens, directory)
+    found = read(tokens, directory)
+    reading = found if isinstance(found, Reading) else None
+    if weight == "if-read" and not reading:
+        tokens, found = prepare(text, directory), None
+        words = [token.word for token in tokens]
     refs = tuple(dict.fromkeys(_refs(tokens)))
     mentions = refs if reading else tuple(ref for ref in refs if _is_sure(ref, directory))
     refusal = None
     if not reading or reading.behavioural:
-        refusal = _doubt(visible, tokens, directory, named=bool(mentions), read=bool(reading))
+        refusal = _slip(visible, tokens, directory, named=bool(mentions), read=bool(reading))
         if not refusal and (mentions or refs[1:]):
             refusal = find_torn_keyword(text, lambda each: is_whole_form(each, directory))
-    if mentions or refusal:
+    if not reading and not refusal and not MODALS.isdisjoint(words):
+        refusal = _doubt(tokens, found, directory)  # type: ignore[arg-type]
+    if refusal or reading or (mentions and weight != "if-about-the-plan"):
+        # `Should A fail, B SHALL run` binds, and `A SHOULD run` does not.
         modals |= MODALS.intersection(words)
     if not modals and not refusal:
         return None
-    return Statement(
-        text=text,
-        location=sentence.location,
+    return statement(
         binding=modals != {"should"},
-        forms=tuple(reading.forms) if reading and not refusal else (),
+        forms=reading.forms if reading and not refusal else (),
         behavioural=not refusal and (not reading or reading.behavioural),
         mentions=refs if refusal else mentions,
         temporal=bool(refusal) or not _TEMPORAL.isdisjoint(words) or bool(reading),
         refusal=refusal,
     )
+
+
+def _about_no_task(statement: Statement, visible: str, directory: Directory) -> Statement:
+    """Fill in a statement that names no task, or that its author marked as behaviour."""
+    match None if statement.marked else _about_the_whole_plan(statement.text, directory):
+        case Refusal() as refusal:
+            return replace(statement, temporal=True, refusal=refusal)
+        case Reading(forms):
+            return replace(statement, temporal=True, forms=forms)
+    temporal = not _TEMPORAL.isdisjoint(re.findall(r"[a-z]+", visible.lower()))
+    refs = _refs(prepare(statement.text, directory)) if statement.marked else ()
+    mentions = tuple(dict.fromkeys(ref for ref in refs if _is_sure(ref, directory)))
+    return replace(statement, behavioural=True, mentions=mentions, temporal=temporal)
+
+
+def _about_the_whole_plan(text: str, directory: Directory) -> Reading | Refusal | None:
+    """Read a sentence that names no task.
+
+    `All tasks` and `the whole release` may be the software's, so they count only in a plan that
+    gives durations.
+    """
+    if not (_WHOLE_PLAN.match(text) or _ANY_TASKS.match(text)):
+        return None
+    timed = any(note.key == "takes" for task in directory.tasks for note in task.notes)
+    if not (timed or _THE_PLAN.match(text)):
+        return None
+    tokens = prepare(text, directory)
+    found = read(tokens, directory)
+    if isinstance(found, Reading) and not found.behavioural:
+        return found
+    words = [token.word for token in tokens]
+    schedules = has_duration(words) or calendar_time(words) or _OVERLAPS.search(" ".join(words))
+    if timed and schedules:
+        return refuse(tokens, "it says when or for how long the plan's tasks run", None)
+    return None
 
 
 def read_plain(plan: Plan) -> Plan:
@@ -75,21 +130,21 @@ def read_plain(plan: Plan) -> Plan:
     def is_plain(it: Statement) -> bool:
         return not (it.forms or it.formula or it.behavioural or it.refusal)
 
-    def read(given: Statement) -> Statement:
+    def reread(given: Statement) -> Statement:
         place = given.location
         source = Passage(given.text, place.file, ((0, place.line, place.column),))
         if found := read_sentence(source, plan.directory):
             binding = given.binding and found.binding
             return replace(found, binding=binding, implied=given.implied, proviso=given.proviso)
-        if rewrite := missing_modal(source, plan.directory):
-            refusal = Refusal("it relates tasks but has no SHALL", f"Write: {rewrite}")
+        if advice := missing_modal(source, plan.directory):
+            refusal = Refusal("it relates tasks but has no SHALL", advice)
             return replace(given, temporal=True, refusal=refusal)
         return replace(given, behavioural=True)
 
     def whole(item: Requirement) -> Requirement:
         if not any(map(is_plain, item.statements)):
             return item
-        statements = tuple(read(it) if is_plain(it) else it for it in item.statements)
+        statements = tuple(reread(it) if is_plain(it) else it for it in item.statements)
         optional = item.optional or not any(it.binding for it in statements)
         return replace(item, statements=statements, optional=optional)
 
@@ -98,36 +153,23 @@ def read_plain(plan: Plan) -> Plan:
 
 
 def is_whole_form(text: str, directory: Directory) -> bool:
-    reading = _read(_prepare(text), directory)
-    return reading is not None and not reading.behavioural
+    found = read(prepare(text, directory), directory)
+    return isinstance(found, Reading) and not found.behavioural
 
 
 def missing_modal(sentence: Passage, directory: Directory) -> str | None:
-    """Rewrite a sentence that has a keyword between tasks but promises nothing."""
+    """Say how to write a sentence that relates tasks but promises nothing, if it is one."""
     if not may_name_a_task(sentence.text):
         return None
-    tokens = _prepare(sentence.text)
-    words = {token.word for token in tokens}
+    tokens = prepare(sentence.text, directory)
+    words = [token.word for token in tokens]
     named = sum(_is_sure(ref, directory) * (1 + bool(ref.last)) for ref in _refs(tokens))
-    if named > 1 and "may" not in words and relates_tasks(tokens):
-        return nearest_form(tokens)
-    return None
-
-
-def _prepare(text: str) -> list[Token]:
-    """Tokenize, without a leading label or the closing full stop."""
-    tokens: list[Token] = []
-    for token in tokenize(text):
-        if modal := NEGATED_MODALS.get(token.word):
-            tokens += Token(modal, token.written), Token("not", "not")
-        elif token.word != "|":  # A sentence may run across the cells of a table.
-            tokens.append(token)
-    while tokens and tokens[-1].word in (".", "!", ";", ","):
-        tokens.pop()
-    if len(tokens) > 2 and tokens[1].word in (":", ","):
-        if tokens[0].word in LABELS or re.fullmatch(r"[A-Z]+-?\d+", tokens[0].written):
-            return tokens if tokens[0].ref else tokens[2:]
-    return tokens
+    if named < 2 or "may" in words:
+        return None
+    for text in with_shall(tokens):
+        if is_whole_form(text, directory):
+            return f"Write: {text}"
+    return None if _RELATES.isdisjoint(words) and "→" not in words else candidates(words)
 
 
 def _refs(tokens: Sequence[Token]) -> Iterator[Ref]:
@@ -140,65 +182,36 @@ def _is_sure(ref: Ref, directory: Directory) -> bool:
     return not name.startswith(PHASE) and ("." in name or name[0] == "0" or name in directory)
 
 
-def _read(tokens: Sequence[Token], directory: Directory) -> Reading | None:
-    """Read a sentence whole, or else as clauses joined by `and` or a semicolon."""
-    if whole := read_forms(tokens, directory):
-        return whole
-    if tokens and tokens[0].word == "if" and all(token.word != ";" for token in tokens):
-        return None
-    joined, start = Reading(), 0
-    for at, resume in _joints(tokens):
-        if part := read_forms(tokens[start:at], directory):
-            joined.forms += part.forms
-            joined.behavioural |= part.behavioural
-            start = resume
-            if rest := read_forms(tokens[start:], directory) or _behaviour(tokens[start:]):
-                return Reading(joined.forms + rest.forms, joined.behavioural or rest.behavioural)
-    return None
-
-
-def _joints(tokens: Sequence[Token]) -> Iterator[tuple[int, int]]:
-    """Yield where one clause could end and the next begin."""
-    words = [token.word for token in tokens]
-    joints = [at for at, word in enumerate(words) if word in ("and", ";")]
-    for at in joints[:_MOST_JOINTS] if sum(word in MODALS for word in words) > 1 else ():
-        yield at - (words[at - 1] == ","), at + 1 + (words[at : at + 2] == [";", "and"])
-
-
-def _behaviour(tokens: Sequence[Token]) -> Reading | None:
-    """Accept a closing clause with a subject and a SHALL of its own, about the software alone."""
-    words = [token.word for token in tokens]
-    modal = next((at for at, word in enumerate(words) if word in MODALS), 0)
-    alone = REF not in words[1:] and (LOGIC | KEYWORDS).isdisjoint(words)
-    return Reading(behavioural=True) if modal and alone else None
-
-
-def _doubt(
+def _slip(
     visible: str, tokens: Sequence[Token], directory: Directory, *, named: bool, read: bool
 ) -> Refusal | None:
-    """Find the reason, if there is one, why a sentence must not pass as behavioural."""
+    """Find a typo that may hide a claim."""
     words = {token.word for token in tokens}
     promises = not MODALS.isdisjoint(words)
     if promises and (named or words & KEYWORDS) and (mangled := find_mangled_id(visible)):
         return mangled
     if REF not in words:
         return None
-
-    def reads(corrected: Sequence[Token]) -> bool:
-        reading = _read(corrected, directory)
-        return reading is not None and not (read and reading.behavioural)
-
-    if (slip := find_slip(tokens, reads)) and (slip.slip or named):
+    if (slip := find_slip(tokens, partial(_reads, directory, read))) and (slip.slip or named):
         if promises or slip.slip or re.search(r"`(?:SHALL|MUST|SHOULD)`$", slip.reason):
             return slip
-    if promises and not read and (relates_tasks(tokens) if named else orders_phases(tokens)):
-        return refuse(tokens)
-    if promises and named and not read and _is_qualified_form(tokens, directory):
-        return refuse(tokens)
     return None
 
 
-def _is_qualified_form(tokens: Sequence[Token], directory: Directory) -> bool:
-    """Whether only one word of logic, such as `not` or `unless`, keeps this from being a form."""
-    places = [at for at, token in enumerate(tokens) if token.word in LOGIC][:_MOST_QUALIFIERS]
-    return any(_read([*tokens[:at], *tokens[at + 1 :]], directory) for at in places)
+def _reads(directory: Directory, wholly: bool, tokens: Sequence[Token]) -> bool:
+    found = read(tokens, directory)
+    return isinstance(found, Reading) and not (wholly and found.behavioural)
+
+
+def _doubt(
+    tokens: Sequence[Token], error: UnreadableError | None, directory: Directory
+) -> Refusal | None:
+    """Find the reason, if there is one, why an unread sentence must not be left to a test."""
+    sign = about_the_plan(tokens, partial(_is_sure, directory=directory))
+    logic = [at for at, token in enumerate(tokens) if token.word in LOGIC][:_MOST_TRIALS]
+    without = ([*tokens[:at], *tokens[at + 1 :]] for at in logic)
+    if not sign and any(_reads(directory, True, each) for each in without):
+        sign = "it is a claim about tasks with one word more"
+    if error and any(_refs(tokens)):
+        sign = sign or "it says whether, when or for how long a task runs"
+    return refuse(tokens, sign, error) if sign else None

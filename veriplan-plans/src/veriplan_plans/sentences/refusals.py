@@ -1,10 +1,15 @@
-"""Saying why a sentence cannot be read, and which form is nearest."""
+"""Saying why a sentence cannot be read, and how to write it.
+
+Advice names the sentence's own tasks only where their direction and polarity are certain.
+Otherwise it shows the forms with A and B, since a guess could reverse the claim.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from veriplan import Refusal
+from veriplan_plans.sentences.amounts import calendar_time, has_duration
 from veriplan_plans.sentences.tokens import REF, Token
 from veriplan_plans.sentences.words import (
     CJK_ORDER,
@@ -12,85 +17,67 @@ from veriplan_plans.sentences.words import (
     EARLIER,
     KEYWORDS,
     LATER,
-    LOGIC,
-    MODALS,
     MUTUAL,
-    NEGATIONS,
+    OUTCOMES,
 )
 
+_MARKER = "If it is about the software, put `<!-- veriplan: behaviour -->` after it."
+_AT_ONCE = frozenset({"immediately", "directly", "right", "straight", "soon", "back-to-back"})
+_ORDER = "`A SHALL complete BEFORE B`", "`A SHALL succeed BEFORE B starts`"
+_OUTCOME = "`IF A fails THEN B SHALL run`", "`IF A fails THEN B SHALL NOT run`"
+_OVERLAP = "`A and B SHALL be able to run in parallel`", "`A and B SHALL NOT overlap`"
+_TIME = "`A SHALL take at most 2 hours`", "`B SHALL complete WITHIN 2 hours OF A`"
 
-def refuse(tokens: Sequence[Token]) -> Refusal:
-    """Say what keeps a sentence from being read, and offer the nearest form."""
-    return Refusal(_obstacle(tokens), f"The nearest form is: {nearest_form(tokens)}")
+
+class UnreadableError(Exception):
+    """The words parse, but do not make a claim that a plan can keep or break."""
+
+    def __init__(self, reason: str = "", fix: str = "") -> None:
+        super().__init__(reason)
+        self.reason = reason
+        self.fix = fix
 
 
-def _obstacle(tokens: Sequence[Token]) -> str:
+def two_meanings(loose: str, strict: str) -> Refusal:
+    """Make the doubt on the part of a claim that only its stricter meaning has."""
+    return Refusal(
+        f"it has two meanings, and the plan breaks the second: (1) {loose}; (2) {strict}",
+        "Reword it to say which you mean.",
+    )
+
+
+def refuse(tokens: Sequence[Token], sign: str, error: UnreadableError | None) -> Refusal:
+    """Say what keeps a sentence from being read. `sign` shows that it is about the plan."""
     words = [token.word for token in tokens]
-    if foreign := _foreign_order(tokens):
-        return f"`{foreign}` relates tasks, but only the English keywords are read"
-    for at, token in enumerate(tokens):
-        word = token.word
-        if word in LOGIC - NEGATIONS - {"only", "if"} or (word == "if" and at):
-            return f"`{token.written}` changes its meaning in a way that no form has"
-    modal = next((at for at, word in enumerate(words) if word in MODALS), len(words))
-    if REF not in words[:modal]:
-        return "it has no task as its subject"
-    for token in tokens:
-        if token.word in (EARLIER | LATER) - {"before", "after", "until"}:
-            return f"`{token.written}` orders tasks, but is not one of the keywords"
-    if not NEGATIONS.isdisjoint(words):
-        return "its negation is not one that a form has"
-    return "it relates tasks, but fits none of the forms"
+    reason, fix = (error.reason, error.fix) if error and error.reason else _obstacle(words)
+    reason = reason or f"{sign}, in words that fit no form"
+    return Refusal(reason, f"{fix or candidates(words)} {_MARKER}")
 
 
-def nearest_form(tokens: Sequence[Token]) -> str:
-    words = {token.word for token in tokens}
-    named = [str(token.ref) for token in tokens if token.ref]
-    lists = [str(each[0].ref) for each in _lists(tokens)]
-    first, second, *_ = (*(lists if len(lists) > 1 else named), "<task>", "<task>")
-    if _foreign_order(tokens):  # Which way round it goes is not for veriplan to guess.
-        return (
-            f"{first} SHALL complete BEFORE {second}, {first} SHALL run AFTER {second}, or "
-            f"{first} MUST NOT run CONCURRENTLY WITH {second}, whichever is meant."
-        )
-    negated = not NEGATIONS.isdisjoint(words)
-    ordering = [token.word for token in tokens if token.word in EARLIER | LATER]
-    if "most" in words or "exclusive" in words:
-        listed = ", ".join(named if named[1:] else (first, second))
-        return f"AT MOST ONE of {listed} SHALL be active."
-    if not (MUTUAL - {"order", "sequence", "sequentially", "serially"}).isdisjoint(words):
-        return f"{first} {'MUST NOT' if negated else 'SHALL'} run CONCURRENTLY WITH {second}."
-    if "within" in words and not ordering:
-        return f"{first} SHALL complete WITHIN 2 days."
-    if len(lists) > 1 and ("fails" in words or not ordering) and words & (CONDITIONS | LATER):
-        failing = next((at for at, token in enumerate(tokens) if token.word == "fails"), 0)
-        if failing and str(tokens[failing - 1].ref) == second:
-            first, second = second, first
-        if not ordering or ordering[0] in LATER:
-            return f"IF {first} fails THEN {second} SHALL {'NOT ' * negated}run."
-    if not ordering and not named[1:]:
-        return f"{first} SHALL {'ALWAYS run' if 'always' in words else 'be reachable'}."
-    if len(named) == 1 and not tokens[0].ref:
-        first, second = second, first
-    if ordering and (ordering[0] in LATER) != (negated and ordering[0] != "until"):
-        return f"{first} SHALL run AFTER {second}."
-    return f"{first} SHALL complete BEFORE {second}."
+def _obstacle(words: Sequence[str]) -> tuple[str, str]:
+    if moment := calendar_time(words):
+        reason = f"`{moment}` is a time of day or a date, and a plan has only durations"
+        return reason, f"Count from the start of the plan or from a task, as in {_TIME[1]}."
+    foreign = CJK_ORDER.search(" ".join(words))
+    if foreign and (KEYWORDS | EARLIER | LATER | MUTUAL).isdisjoint(words):
+        return f"`{foreign[0]}` relates tasks, but only the English keywords are read", ""
+    if word := next((each for each in words if each in _AT_ONCE), None):
+        reason = f"`{word}` asks for no delay, and a plan only says what a task waits for"
+        return reason, f"Leave it out, or set a limit as in {_TIME[1]}."
+    for at, word in enumerate(words):
+        if word == "(" and words[at - 1] == REF and ")" in words[at:]:
+            return "its parentheses do more than describe the task", "Say that in the sentence."
+    return "", ""
 
 
-def _foreign_order(tokens: Sequence[Token]) -> str | None:
-    """Find a Chinese or Japanese word of order, in a sentence that has no English one."""
-    words = [token.word for token in tokens]
-    found = CJK_ORDER.search(" ".join(words))
-    return found[0] if found and (KEYWORDS | EARLIER | LATER | MUTUAL).isdisjoint(words) else None
-
-
-def _lists(tokens: Sequence[Token]) -> Iterator[list[Token]]:
-    current: list[Token] = []
-    for token in tokens:
-        if token.ref:
-            current.append(token)
-        elif current and token.word not in (",", "and", "or", "&", "/"):
-            yield current
-            current = []
-    if current:
-        yield current
+def candidates(words: Sequence[str]) -> str:
+    """Ask which form is meant, showing those of the sentence's topic."""
+    topics = (
+        (_OUTCOME, not (CONDITIONS | OUTCOMES).isdisjoint(words)),
+        (_OVERLAP, not (MUTUAL | {"while", "during"}).isdisjoint(words)),
+        (_TIME, has_duration(words)),
+        (_ORDER, not (EARLIER | LATER).isdisjoint(words)),
+    )
+    forms = [form for forms, fits in topics if fits for form in forms]
+    forms = forms or [_ORDER[0], _OUTCOME[0], "`A SHALL ALWAYS run`"]
+    return f"Is it one of these, with your tasks for A and B? {'; '.join(forms)}."

@@ -11,7 +11,7 @@ from veriplan import Refusal
 from veriplan.wording import within_edits
 from veriplan_plans.sentences.patterns import lazy
 from veriplan_plans.sentences.tokens import Token
-from veriplan_plans.sentences.words import NOT_SLIPS, RESERVED, SHOUTED, SLIPS, VERB_WORDS
+from veriplan_plans.sentences.words import NOT_SLIPS, RESERVED, RUNNING, SHOUTED, SLIPS
 
 _MOST_TRIALS = 12
 _LONGEST_FORM = 1000
@@ -23,7 +23,9 @@ _PHRASES = [
         "be reachable,seconds,minutes,hour,hours,day,days"
     ).split(",")
 ]
-_WELL_SPELT = RESERVED | VERB_WORDS | {"and", "the", "with"}
+_WELL_SPELT = (
+    RESERVED | RUNNING | set("and the with started completed succeeded failed when".split())
+)
 _MANGLED_ID = lazy(
     r"(?<![\w.])[Tt](?:\d+[,_:;]\d+|\d+\.\.\d+|\d+\.[lIO]\b|[lI]\.\d+"
     r"|[ .-]\d+\.\d+|\d+\. \d+\b)(?![\w:])"

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import combinations
+from math import comb
 
 from veriplan import Claim, Form, Grounding, Statement
 from veriplan.logic import (
@@ -16,6 +17,7 @@ from veriplan.logic import (
     Formula,
     Implies,
     Not,
+    Or,
     Some,
     all_of,
     any_of,
@@ -27,7 +29,9 @@ from veriplan_plans.sentences.readback import hint, read_back, trigger_of
 
 HISTORY = "its tasks belong to a finished plan, so it is history"
 _BEHAVIOUR = "a promise about the software"
+_MARKED = ", as its author marked it"
 _PAIRWISE = 12
+_MOST_SETS = 60
 
 
 def translate(model: Model, statement: Statement, grounding: Grounding) -> list[Claim]:
@@ -65,7 +69,7 @@ def translate(model: Model, statement: Statement, grounding: Grounding) -> list[
         for form in (grounded(form, grounding.names) for form in statement.forms)
     ]
     if statement.behavioural:
-        claims.append(claim("behavioural", _BEHAVIOUR, tasks=tasks))
+        claims.append(claim("behavioural", _BEHAVIOUR + _MARKED * statement.marked, tasks=tasks))
     return claims
 
 
@@ -73,10 +77,10 @@ def _active(names: Sequence[str]) -> Formula:
     return any_of(Atom("active", name) for name in names)
 
 
-def formula_of(form: Form[str]) -> Formula | None:
-    """Give a form's meaning. A deadline has no formula, for the model has no clock."""
+def formula_of(form: Form[str]) -> Formula | None:  # noqa: C901 (a case for each kind)
+    """Give a form's meaning. A time has no formula, for the model has no clock."""
     left, right = form.left, form.right
-    reached = all_of(Atom(form.state, name) for name in left)
+    reached = _reached(form)
     match form.kind:
         case "order":
             return Always(Implies(_active(right), reached))
@@ -85,20 +89,48 @@ def formula_of(form: Form[str]) -> Formula | None:
         case "apart":
             return _never_both(left, right)
         case "one-of":
-            return all_of(_exclusions(left))
+            return all_of(_exclusions(left)) if form.most == 1 else _crowds(left, form.most)
         case "if-run":
             return all_of(
                 Implies(Eventually(reached), Eventually(all_of((reached, Atom("active", name)))))
                 for name in right
             )
-        case "if-not":
+        case "not-after":
             return Always(Implies(reached, Always(Not(_active(right)))))
+        case "ahead":
+            waiting = all_of(Atom("pending", name) for name in left)
+            return all_of(Some(Eventually(And((Atom("active", it), waiting)))) for it in right)
+        case "if-not":
+            return Implies(Eventually(reached), Not(Eventually(_active(right))))
+        case "if-ever":
+            return all_of(Implies(Eventually(reached), _runs(name)) for name in right)
+        case "unless":
+            return all_of(Or((Eventually(reached), _runs(name))) for name in right)
+        case "never":
+            return Always(Not(_active(left)))
         case "always":
-            return all_of(Eventually(Atom("done", name)) for name in left)
+            return all_of(map(_runs, left))
         case "reachable":
             return all_of(Some(Eventually(Atom("active", name))) for name in left)
-        case "deadline":
+        case "deadline" | "delay":
             return None
+
+
+def _reached(form: Form[str]) -> Formula:
+    one_is_enough = "any" in form.marks or form.state == "active"
+    return (any_of if one_is_enough else all_of)(Atom(form.state, name) for name in form.left)
+
+
+def _runs(name: str) -> Formula:
+    return Eventually(Atom("done", name))
+
+
+def _crowds(names: Sequence[str], most: int) -> Formula | None:
+    """Forbid each set that is one too many. Past a few of those, `crowds` decides it instead."""
+    if not 0 < comb(len(names), most + 1) <= _MOST_SETS:
+        return None
+    sets = combinations([Atom("active", name) for name in names], most + 1)
+    return all_of(Always(Not(And(each))) for each in sets)
 
 
 def _never_both(left: Sequence[str], right: Sequence[str]) -> Formula:
@@ -127,14 +159,13 @@ def _premise(formula: Formula) -> Formula | None:
 def _condition(form: Form[str], model: Model) -> Formula | None:
     """Say what must be possible for the claim to bite; None where that is plain to see."""
     directory = model.plan.directory
-    if form.kind in ("if-run", "if-not"):
+    if form.kind in ("if-run", "if-ever", "if-not", "not-after") and not form.doubt:
         single = len(form.left) == 1 and model.chained.issuperset(model.members(form.left[0]))
-        trigger = all_of(Atom(form.state, name) for name in form.left)
-        return None if single else Some(Eventually(trigger))
+        return None if single and form.state != "skipped" else Some(Eventually(_reached(form)))
     runners = {"order": form.right, "apart": form.left + form.right, "one-of": form.left}
     doubtful = [
         Some(Eventually(Atom("active", name)))
-        for name in runners.get(form.kind, ())
+        for name in (() if form.doubt else runners.get(form.kind, ()))
         if model.chained.isdisjoint(directory.members(name))
     ]
     return all_of(doubtful) if doubtful else None

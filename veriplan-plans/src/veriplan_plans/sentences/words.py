@@ -1,12 +1,8 @@
-"""The vocabulary of the sentence forms."""
+"""Classes of words. They help to refuse a sentence; only `wordings` gives one a meaning."""
 
 from __future__ import annotations
 
-from typing import Literal
-
 from veriplan_plans.sentences.patterns import lazy
-
-Verb = Literal["run", "start", "complete", "succeed", "fail", "active", "reachable"]
 
 
 def _words(text: str) -> frozenset[str]:
@@ -14,49 +10,42 @@ def _words(text: str) -> frozenset[str]:
 
 
 MODALS = _words("shall must should")
-NEGATED_MODALS = {"shan't": "shall", "mustn't": "must", "shouldn't": "should"}
+CONTRACTIONS = {"shan't": "shall", "can't": "can", "cannot": "can"} | {
+    f"{word}n't": word for word in "must should does do did is are has have".split()
+}
+"""Each stands for its value and `not`."""
 NEGATIONS = _words("not never")
-QUANTIFIERS = _words("all both each")
 
-_PHRASES: dict[Verb, str] = {
-    "run": "run, runs, execute, executes, be run, be executed, is run, is executed, are run, "
-    "be performed, are executed, has run, have run",
-    "start": "start, starts, begin, begins, be started, is started, are started, starting, "
-    "running, start running, starts running, can start, can begin, can run, may start, may run",
-    "complete": "complete, completes, finish, finishes, ends, be done, be complete, be completed, "
-    "be finished, is done, is complete, is completed, is finished, are done, are complete, "
-    "are completed, are finished, has completed, has finished, have completed, have finished, "
-    "has been completed, have been completed, fully complete, complete fully, "
-    "be fully complete, be fully completed, run to completion",
-    "succeed": "succeed, succeeds, has succeeded, have succeeded, be successful, is successful",
-    "fail": "fail, fails, has failed, have failed",
-    "active": "be active, be running, be in progress",
-    "reachable": "be reachable, remain reachable",
-}
-VERBS: dict[tuple[str, ...], Verb] = {
-    tuple(phrase.split()): verb for verb, text in _PHRASES.items() for phrase in text.split(", ")
-}
-VERBS |= {
-    phrase: "succeed"
-    for words, verb in VERBS.items()
-    if verb in ("complete", "run")
-    for phrase in ((*words, "successfully"), (*words[:-1], "successfully", words[-1]))
-}
-VERB_WORDS = frozenset(words[-1] for words in VERBS)
-
-CONCURRENTLY = ("concurrently", "in parallel", "simultaneously", "at the same time")
-AT_A_TIME = (
-    "at a time",
-    "at any time",
-    "at any one time",
-    "at any given time",
-    "at one time",
-    "at the same time",
-    "at once",
-    "at any moment",
-    "concurrently",
-    "simultaneously",
+RUNNING = _words(
+    "run runs running execute executes start starts starting begin begins complete completes "
+    "finish finishes succeed succeeds fail fails"
 )
+DETERMINERS = _words("the a an its their each every all any this these those both")
+PARTICLES = _words("up back out down off")
+PREPOSITIONS = _words(
+    "on in at to for from with without by as of into under over against inside via using through "
+    "per across behind between upon than alongside"
+)
+NO_OBJECT = _words(
+    "and itself themselves nothing execution running work place part pending idle ahead away over "
+    "well fine ok fast alone together prior enough"
+)
+"""What can follow a verb and be no object of it."""
+OF_ITSELF = _words(
+    "avoid refrain cease stop halt abort cancel skip pause suspend stay remain become get go hold "
+    "wait defer delay postpone exit terminate end fail pass succeed crash time yield"
+)
+"""Verbs that say whether or how a task goes on, even with an object."""
+OUTCOMES = _words(
+    "successfully successful success succeed succeeds succeeded succeeding failure fails failed "
+    "failing fail pass passes passed passing green red cleanly skipped unsuccessful ok"
+)
+WHEN = _words(
+    "first last next later earlier early late sooner soon immediately directly right just shortly "
+    "long afterwards afterward beforehand thereafter twice again daily nightly weekly hourly "
+    "meanwhile back-to-back straight promptly"
+)
+"""Adverbs of time."""
 
 KEYWORDS = _words("before after until concurrently parallel always within reachable if then")
 """The words of the forms themselves."""

@@ -110,7 +110,7 @@ class Suite:
 
 
 def _restored(fields: list[Any]) -> FoundTest:
-    test = FoundTest(*(tuple(each) if isinstance(each, list) else each for each in fields))
+    test = FoundTest._make(tuple(each) if isinstance(each, list) else each for each in fields)
     return test._replace(
         comments=tuple(map(Excerpt._make, test.comments)),
         decorators=tuple(map(Excerpt._make, test.decorators)),
