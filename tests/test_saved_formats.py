@@ -83,9 +83,18 @@ def test_ir(saved, cli):
     old, new = (yaml.safe_load((saved / at / "ir.yaml").read_bytes()) for at in (".", "again"))
     # A plan that is read from ir.yaml has its places there.
     lost = broken(constraints("ir", old), set(constraints("ir", new)))
-    assert [each for each in lost if not re.match(r"\S+/(file|line) ", each)] == []
+    assert [each for each in lost if not re.match(r"\S+/(file|line) |ir/version ", each)] == []
     results = veriplan.check(saved / "ir.yaml").changes[0].requirements
     assert results[2].verdict == "holds"
+
+
+def test_ir_of_version_1_whose_sentences_are_now_read_otherwise(saved, cli):
+    shutil.copy(ROOT / "tests/promises/saved/ir-1-sentences/ir.yaml", saved)
+    results = veriplan.check(saved / "ir.yaml").changes[0].requirements
+    assert [each.verdict for each in results] == [
+        *("holds", "violated", "violated", "violated", "violated"),
+        *("holds", "holds", "unchecked", "unchecked"),
+    ]
 
 
 def test_ir_of_version_2(saved, cli):

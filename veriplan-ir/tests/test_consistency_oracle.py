@@ -44,10 +44,11 @@ def truths(every, place):
         yield f"{x} SHALL run CONCURRENTLY WITH {y}.", "active" in beside
         yield f"AT MOST ONE of {x}, {y} SHALL be active.", "active" not in beside
         for verb, end in (("fails", "failed"), ("succeeds", "succeeded")):
-            triggered = (run for run in every if run[-1][a] == end)
+            triggered = [run for run in every if run[-1][a] == end]
             met = all(any(s[a] == end and s[b] == "active" for s in run) for run in triggered)
+            both = any(run[-1][b] in DONE for run in triggered)
             yield f"IF {x} {verb} THEN {y} SHALL run.", met
-            yield f"IF {x} {verb} THEN {y} SHALL NOT run.", end not in beside
+            yield f"IF {x} {verb} THEN {y} SHALL NOT run.", not both
 
 
 @cache

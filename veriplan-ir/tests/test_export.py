@@ -92,8 +92,8 @@ def test_edges_and_words_decide(read, old, new, verdict):
 @pytest.mark.parametrize(
     ("old", "new", "line", "message"),
     [
-        ("version: 1", "version: 3", 1, "`version` cannot be `3`"),
-        ("version: 1", "", 1, "no `version`"),
+        ("version: 2", "version: 3", 1, "`version` cannot be `3`"),
+        ("version: 2", "", 1, "no `version`"),
         ("edges:", "egdes:", 5, "`egdes` is not a key"),
         ("edges:", "tasks:", 5, "set twice"),
         ("edges:", "state: {a: &a [1], b: [*a, *a]}\nedges:", 5, "aliases"),
@@ -191,7 +191,7 @@ def test_json_is_read_as_programs_write_it(read):
     [
         (f"```yaml\n{EXAMPLE}```", "Remove the Markdown fence"),
         (EXAMPLE.replace("  - ", "\t- "), "not tabs"),
-        (EXAMPLE.replace("version: 1", 'version: "1"'), "without quotes"),
+        (EXAMPLE.replace("version: 2", 'version: "2"'), "without quotes"),
     ],
     ids=["fence", "tabs", "quotes"],
 )

@@ -15,7 +15,7 @@ FILES = {
 }
 RULES = {
     "T1.1 SHALL complete BEFORE T2.2.": "holds",
-    "T2.1 SHOULD run CONCURRENTLY WITH T1.1. T2.1 SHALL log.": "needs-test",
+    "T2.1 SHOULD run CONCURRENTLY WITH T1.1. T2.1 SHALL log its work.": "needs-test",
 }
 
 

@@ -84,6 +84,8 @@ tasks:
   notes:
   - key: takes
     value: 2m
+  - key: sets
+    value: live=new
   bullets: []
 - id: '1.4'
   text: Check its health
@@ -128,6 +130,8 @@ tasks:
   notes:
   - key: takes
     value: 2m
+  - key: sets
+    value: live=old
   bullets: []
 - id: '3.1'
   text: Announce the release
@@ -262,11 +266,11 @@ requirements:
     logic: null
     binding: true
     category: conditional
-    reading: once T1.3 fails, T1.4 never runs
+    reading: on a run on which T1.3 fails, T1.4 never runs, before or after
     tasks:
     - '1.3'
     - '1.4'
-    formula: '[](failed(t1_3) -> []!active(t1_4))'
+    formula: <>failed(t1_3) -> !<>active(t1_4)
     seconds: null
   blocks: []
   scenarios: []
@@ -353,11 +357,11 @@ requirements:
     logic: null
     binding: true
     category: conditional
-    reading: once T2.1 completes, T3.1 never runs
+    reading: on a run on which T2.1 completes, T3.1 never runs, before or after
     tasks:
     - '2.1'
     - '3.1'
-    formula: '[](done(t2_1) -> []!active(t3_1))'
+    formula: <>done(t2_1) -> !<>active(t3_1)
     seconds: null
   blocks: []
   scenarios: []

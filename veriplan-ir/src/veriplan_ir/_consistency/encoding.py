@@ -20,6 +20,7 @@ from veriplan import Claim, Form, Plan
 from veriplan_ir._consistency.problem import Assertion, LeftOut, Section, Sentence
 from veriplan_plans.durations import read_span
 
+_ENCODED = "order together apart one-of if-run if-not always reachable deadline".split()
 _MOST_PAIRS = 5000
 _ROOM = 20_000
 """For demands in the witness worlds of one component. Past it, each has only the nearest."""
@@ -78,6 +79,11 @@ def _obstacle(plan: Plan, claim: Claim) -> str | None:
         return "it is about the software, and only a constraint block can be compared"
     if form is None or form.state not in ("done", "succeeded", "failed"):
         return "only the sentence forms are encoded, not formulas"
+    if form.doubt:
+        return "only the stricter of its two meanings asks for this"
+    timed_otherwise = form.seconds is not None and form.state != "done"
+    if form.kind not in _ENCODED or form.marks - {"if-it-runs"} or form.most > 1 or timed_otherwise:
+        return "its form is not one of those that are encoded"
     for name in claim.tasks:
         members = directory.members(name)
         if len(members) != 1 or plan.tasks[members[0]].id != name:
@@ -329,8 +335,7 @@ class _Encoder:
             case "if-run":
                 return f"(=> {reached} {_all((ran, *(before(task, *right) for task in left)))})"
             case "if-not" if right[0] not in left:
-                over_first = _any(before(right[0], task) for task in left)
-                return f"(=> (and {reached} {ran}) {over_first})"
+                return f"(not (and {reached} {ran}))"
             case "always":
                 return reached
             case "deadline":

@@ -112,7 +112,7 @@ def contradictions(
         (result.id, each.claim)
         for result in results
         for each in result.claims
-        if each.claim.form and each.claim.form.kind != "deadline"
+        if each.claim.form and each.claim.form.seconds is None
     ]
     if not claims or not z3_installed():
         return

@@ -23,7 +23,7 @@ from veriplan import (
 )
 from veriplan.logic import show
 from veriplan_ir._export.settings import exported_settings
-from veriplan_plans.markdown.notes import FLAGS, read_notes
+from veriplan_plans.markdown.notes import read_notes
 from veriplan_plans.markdown.running_text import sentences
 from veriplan_plans.markdown.statements import read_block
 from veriplan_plans.sentences.formulas import LOGICS
@@ -39,7 +39,7 @@ def as_ir(verifier: Verifier) -> Data:
         raise plan.change.errors[0]
     layout = Layout(plan)
     return {
-        "version": version_for(plan),
+        "version": 2,
         "name": plan.name,
         "standing": plan.change.standing,
         "skip_specs": plan.change.skip_specs,
@@ -61,14 +61,6 @@ def as_ir(verifier: Verifier) -> Data:
         ],
         "findings": list(map(_finding, plan.findings)),
     }
-
-
-def version_for(plan: Plan) -> int:
-    """Give the oldest version that can hold a plan, so that older tools read all that they can."""
-    new = (*FLAGS, "retries", "unless")
-    notes = (note for task in plan.tasks for note in task.notes)
-    marked = any(task.markers for task in plan.tasks)
-    return 2 if marked or any(note.any_of or note.key in new for note in notes) else 1
 
 
 def meaning(claim: Claim) -> Data:

@@ -31,7 +31,7 @@ from veriplan import (
     Task,
     Unread,
 )
-from veriplan_ir._export.ir import Layout, meaning, name_in, unique, version_for
+from veriplan_ir._export.ir import Layout, meaning, name_in, unique
 from veriplan_ir._export.records import Record, load
 from veriplan_ir._export.settings import settings_files, verifier_for
 from veriplan_plans.markdown.notes import FLAGS, MOST_RETRIES, at_odds, failure_note, read_notes
@@ -60,14 +60,15 @@ def read_ir(change: Change, document: Document) -> Plan:
         standing=ir.get("standing", False),
     )
     plan = Plan(change, _read_phases(ir))
-    if ir["version"] < (least := version_for(plan)):
-        message = f"this file has failure notation, which came with version {least}"
-        raise ir.fault("version", message, f"Write `version: {least}`.")
+    old = ir["version"] == 1
+    if old and _has_failure_notation(plan):
+        message = "this file has failure notation, which came with version 2"
+        raise ir.fault("version", message, "Write `version: 2`.")
     _confirm_order(ir, plan)
     records = ir.get("requirements", ())
     plan = replace(
         plan,
-        requirements=tuple(_read_requirements(records, plan)),
+        requirements=tuple(_read_requirements(records, plan, old=old)),
         retired=tuple(
             Retired(each["capability"], each["title"], each.location, each.get("successor"))
             for each in ir.get("retired", ())
@@ -76,8 +77,15 @@ def read_ir(change: Change, document: Document) -> Plan:
     )
     translator = verifier_for(plan)
     for record, requirement in zip(records, plan.requirements, strict=True):
-        _confirm_meanings(record, translator.claims(requirement))
+        _confirm_meanings(record, translator.claims(requirement), old=old)
     return plan
+
+
+def _has_failure_notation(plan: Plan) -> bool:
+    new = (*FLAGS, "retries", "unless")
+    notes = (note for task in plan.tasks for note in task.notes)
+    marked = any(task.markers for task in plan.tasks)
+    return marked or any(note.any_of or note.key in new for note in notes)
 
 
 def _findings(ir: Record) -> Iterator[Finding]:
@@ -270,7 +278,9 @@ def _confirm_order(ir: Record, plan: Plan) -> None:
             raise edge.fault("kind", message, "Make it `kind: after`.")
 
 
-def _read_requirements(records: Sequence[Record], plan: Plan) -> Iterator[Requirement]:
+def _read_requirements(
+    records: Sequence[Record], plan: Plan, *, old: bool
+) -> Iterator[Requirement]:
     name, directory = plan.name, plan.directory
     ids = unique(f"{each.get('capability', name)}::{each['title']}" for each in records)
     taken = set()
@@ -281,17 +291,23 @@ def _read_requirements(records: Sequence[Record], plan: Plan) -> Iterator[Requir
             message = f"by its capability and title, this requirement's id is `{key}`"
             raise record.fault("id", message, "Correct the id, or leave it out.")
         taken.add(key)
-        requirement = _requirement(record, key, record.get("capability", name), directory)
+        requirement = _requirement(record, key, record.get("capability", name), directory, old=old)
         yield requirement if plan.change.standing else with_implied(requirement, directory)
 
 
-def _requirement(record: Record, key: str, capability: str, directory: Directory) -> Requirement:
+def _requirement(
+    record: Record, key: str, capability: str, directory: Directory, *, old: bool
+) -> Requirement:
     claims = [group[0] for group in _by_sentence(record)]
     statements = [_statement(claim, directory) for claim in claims]
     if not statements and (titled := read_sentence(record.passage("title"), directory)):
         statements.append(titled)
     context = [record.passage("context", text) for text in record.get("context", ())]
-    if any(read_sentence(each, directory) for part in context for each in sentences(part)):
+    found = (read_sentence(each, directory) for part in context for each in sentences(part))
+    promises = list(filter(None, found))
+    # Version 1 took `MAY NOT` and `has to` for context.
+    statements += promises
+    if any(not old or re.search("SHALL|MUST|SHOULD|shall", each.text) for each in promises):
         message = "a sentence of `context` makes a promise, which would go unchecked"
         raise record.fault("context", message, "Move it to `claims`.")
     formulas = {(claim.get("logic"), claim["text"]) for claim in claims}
@@ -392,13 +408,19 @@ def _confirm_block(
             raise block.fault("lead", message, "Move the sentence to `claims`.")
 
 
-def _confirm_meanings(record: Record, claims: Sequence[Claim]) -> None:
-    """Refuse a formula, or anything else beside a claim's words, that they do not bear out."""
+def _confirm_meanings(record: Record, claims: Sequence[Claim], *, old: bool) -> None:
+    """Refuse a formula, or anything else beside a claim's words, that they do not bear out.
+
+    Some sentences were read otherwise when version 1 was written. There the words decide alone.
+    """
     by_place: dict[Location, list[Claim]] = {}
     for claim in claims:
         by_place.setdefault(claim.location, []).append(claim)
     for group in _by_sentence(record):
         made = by_place.get(group[0].place("text"), [])
+        readings = [each["reading"] for each in group if "reading" in each]
+        if old and readings and readings != [claim.reading for claim in made]:
+            continue
         if len(group) > len(made):
             message = "this sentence does not make so many claims"
             raise group[-1].fault("part", message, "Remove this part.")
