@@ -8,7 +8,6 @@ from dataclasses import dataclass, field
 from functools import partial
 from itertools import islice
 from math import ceil
-from time import monotonic
 from weakref import WeakKeyDictionary
 
 from veriplan import Budget, Outcome, Step
@@ -17,7 +16,7 @@ from veriplan.model import GaveUpError, Meter, Model
 from veriplan_reductions.questions import Shape, decide, obligations
 from veriplan_spin._pan import Problem, Search, build, has_next, linear_parts, never
 from veriplan_spin._promela import machine
-from veriplan_spin._workspace import Workspace, cores, workspace
+from veriplan_spin._workspace import Clock, Workspace, cores, workspace
 
 _MOST_REMEMBERED = 10_000
 _MOST_AHEAD = 1000
@@ -30,27 +29,6 @@ _LONGEST_SHARED = 20_000
 
 _answers: dict[Shape, tuple[Step, ...] | None] = {}
 """Only what SPIN decided. A search that it gave up may succeed with more time."""
-
-
-class _Clock(Meter):
-    """What is left of a claim's time. SPIN is bound by memory, not by a count of states."""
-
-    def __init__(self, seconds: float, spent: float = 0.0) -> None:
-        super().__init__(Budget(seconds=seconds))
-        self._spent = spent
-
-    @property
-    def seconds_left(self) -> float:
-        return super().seconds_left - self._spent
-
-    def check(self, states: int = 0) -> None:
-        if self.seconds_left <= 0:
-            raise GaveUpError(
-                f"SPIN passed its limit of {self.budget.seconds:g} s; "
-                "raise `timeout` in veriplan.yaml, or name fewer tasks"
-            )
-        if states > self.budget.max_states:
-            raise GaveUpError("the claim is too large to reduce for SPIN; name fewer tasks")
 
 
 @dataclass(slots=True)
@@ -67,11 +45,11 @@ class _Job:
     @contextmanager
     def working(self, share: float = 1.0) -> Iterator[Meter]:
         """Charge some work to the claim, and allow it at most a share of the whole time."""
-        started = monotonic()
+        clock = Clock(self.seconds, max(self.spent, self.seconds * (1 - share)))
         try:
-            yield _Clock(self.seconds, max(self.spent, self.seconds * (1 - share)))
+            yield clock
         finally:
-            self.spent += monotonic() - started
+            self.spent += clock.used
 
     def open_shapes(self) -> list[Shape]:
         shapes = dict.fromkeys(shape for _, shapes in self.parts for shape in shapes)
@@ -109,7 +87,7 @@ def check(model: Model, formula: Formula, budget: Budget) -> Outcome | None:
     prepare(model, [formula], budget)
     if not (job := _jobs[model].get((formula, budget.seconds))):
         return None
-    clock = _Clock(job.seconds, job.spent)
+    clock = Clock(job.seconds, job.spent)
 
     def search(shape: Shape) -> tuple[Step, ...] | None:
         with suppress(KeyError):
@@ -162,7 +140,7 @@ def _batches(problems: dict[Shape, Problem]) -> list[dict[Shape, Problem]]:
 def _build(space: Workspace, budget: Budget, batch: dict[Shape, Problem]) -> dict[Shape, Search]:
     """Compile a batch on no claim's time. If that fails, each shape is built when it is needed."""
     try:
-        searches = build(list(batch.values()), space, _Clock(budget.seconds))
+        searches = build(list(batch.values()), space, Clock(budget.seconds))
     except GaveUpError:
         return {}
     return dict(zip(batch, searches, strict=True))

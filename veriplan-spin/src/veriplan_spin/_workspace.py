@@ -8,12 +8,13 @@ import subprocess
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
-from math import ceil
 from pathlib import Path
 from tempfile import TemporaryDirectory, mkdtemp
-from threading import Lock
+from threading import Lock, Timer
+from time import monotonic, thread_time
 from typing import TypeVar
 
+from veriplan import Budget
 from veriplan.model import GaveUpError, Meter
 
 _Item = TypeVar("_Item")
@@ -23,9 +24,40 @@ _MB = 1 << 20
 _MOST_MEMORY = 900 * _MB
 _THREAD_MEMORY = 256 * _MB
 """Address space to allow for each thread, whose stack and heap are reserved whole."""
-_LONGEST_WAIT = 1_000_000.0
+_LONGEST_WAIT = 10_000.0
+_BACKSTOP = 50
+"""A program that uses no CPU is stopped after so many times its limit, by the wall clock."""
 _LIMITED = 'ulimit -c 0; ulimit -v "$1" 2>&-; ulimit -t "$2" 2>&-; shift 2; exec "$@"'
 """The limit on processor time ends a program even if veriplan itself is killed."""
+
+
+class Clock(Meter):
+    """What is left of a claim's CPU time, counting this thread and the programs that it runs.
+
+    SPIN is bound by memory, not by a count of states.
+    """
+
+    def __init__(self, seconds: float, spent: float = 0.0) -> None:
+        super().__init__(Budget(seconds=seconds))
+        self._spent, self._started = spent, thread_time()
+        self.in_programs = 0.0
+
+    @property
+    def used(self) -> float:
+        return thread_time() - self._started + self.in_programs
+
+    @property
+    def seconds_left(self) -> float:
+        return self.budget.seconds - self._spent - self.used
+
+    def check(self, states: int = 0) -> None:
+        if self.seconds_left <= 0:
+            raise GaveUpError(
+                f"SPIN passed its limit of {self.budget.seconds:g} s; "
+                "raise `timeout` in veriplan.yaml, or name fewer tasks"
+            )
+        if states > self.budget.max_states:
+            raise GaveUpError("the claim is too large to reduce for SPIN; name fewer tasks")
 
 
 class Workspace:
@@ -43,19 +75,28 @@ class Workspace:
     def run(self, *command: str, meter: Meter, folder: Path | None = None) -> tuple[int, str]:
         """Give a program's exit code and output, or give up when the meter runs out."""
         meter.check()
-        seconds = min(meter.seconds_left, _LONGEST_WAIT)
-        limits = str(min(_MOST_MEMORY, _address_space()) // 1024), str(ceil(seconds) + 1)
+        seconds = int(min(meter.seconds_left, _LONGEST_WAIT) + 1.1)  # `ulimit` takes whole ones.
+        limits = str(min(_MOST_MEMORY, _address_space()) // 1024), str(seconds)
         with self._start(("/bin/sh", "-c", _LIMITED, "sh", *limits, *command), folder) as process:
+            stalled = monotonic() + _BACKSTOP * seconds
+            backstop = Timer(_BACKSTOP * seconds, _kill_group, [process.pid])
             try:
-                output, _ = process.communicate(timeout=seconds)
-            except subprocess.TimeoutExpired:
-                meter.check()
-                raise GaveUpError("SPIN ran out of time") from None
+                backstop.start()
+                output = process.stdout.read() if process.stdout else b""
+                _, status, usage = os.wait4(process.pid, 0)
+                process.returncode = os.waitstatus_to_exitcode(status)
             finally:
+                backstop.cancel()
                 with self._lock:
                     self._running.discard(process.pid)
                     if process.returncode is None:
                         _kill_group(process.pid)
+        if isinstance(meter, Clock):
+            meter.in_programs += usage.ru_utime + usage.ru_stime
+        if process.returncode:
+            meter.check()
+            if monotonic() >= stalled:
+                raise GaveUpError(f"SPIN stalled for {_BACKSTOP * seconds:g} s, and was stopped")
         return process.returncode, output.decode(errors="replace")
 
     def _start(self, command: tuple[str, ...], folder: Path | None) -> subprocess.Popen[bytes]:

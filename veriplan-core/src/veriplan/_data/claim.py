@@ -105,6 +105,8 @@ class Checker:
     """Why it cannot run here, and how to fix that."""
     versions: Callable[[], str] | None = None
     """Names the tools that it runs. Give this to have its decisions cached until that changes."""
+    takes_over: bool = False
+    """With no checker named, it gets the claims that the default one would be slow on."""
 
 
 Trial = Callable[[Sequence[Any]], "Model | None"]

@@ -23,6 +23,11 @@ class Budget:
 
     max_states: int = 1_000_000
     seconds: float = 5.0
+    """Of CPU time."""
+    hand_over: bool = False
+    """Another checker stands by, so give up at once on what looks slow."""
+    without: tuple[str, ...] = ()
+    """The plugins that may not be asked for help."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -72,4 +77,4 @@ class Settings:
 
     @property
     def budget(self) -> Budget:
-        return Budget(self.max_states, self.timeout)
+        return Budget(self.max_states, self.timeout, without=self.disable)

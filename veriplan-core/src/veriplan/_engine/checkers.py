@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import cache
-from time import monotonic
+from time import process_time
 from weakref import WeakKeyDictionary
 
 from veriplan._data.claim import Checker, Claim, Outcome, Step
@@ -14,7 +14,7 @@ from veriplan._data.settings import Settings
 from veriplan._data.source import InputError
 from veriplan._plugins import PluginError, Plugins
 from veriplan.model import Model
-from veriplan.model._meter import last_doubt
+from veriplan.model._meter import OUT_OF_MEMORY, last_doubt
 from veriplan.store import Cache, digest
 from veriplan.wording import listing
 
@@ -46,6 +46,7 @@ class Checkers:
         self.default = next((each.name for _, each in ranked if each.default), None)
         self.default = self.default if self.default in self._owners else None
         self.chosen = self.default or next(iter(self._owners), None)
+        self._standby = [it.name for _, it in ranked if it.takes_over and it.name in self._owners]
         self.missing = False
         if settings.checker:
             self._choose(settings.checker, [each for _, each in ranked])
@@ -104,36 +105,46 @@ class Checkers:
     def decide(self, model: Model, claim: Claim, *, quickly: bool = False) -> Answer:
         """Ask the chosen checker, then the default one if it declines.
 
-        If none was named and it gives up, the others may try. `quickly` asks only the default.
+        If none was named, others take over or try after it. `quickly` starts with the default.
         """
         chosen = (quickly and self.default) or self.chosen
         for plugin in self._specialists:
             if outcome := self._call(plugin, chosen or "", model, claim):
                 return outcome, plugin
+        named = self._settings.checker
         for name in dict.fromkeys(filter(None, (chosen, self.default))):
-            if outcome := self.ask(name, model, claim):
-                if outcome.verdict == "unchecked" and not (quickly or self._settings.checker):
-                    return self._rescue(outcome, name, model, claim)
+            alone = named and name == self.chosen
+            others = [*self._standby, name, *(() if quickly or named else self.names)]
+            hand_over = not alone and name == self.default and bool(self._standby)
+            if outcome := self.ask(name, model, claim, hand_over):
+                if outcome.verdict == "unchecked" and not alone:
+                    queue = [each for each in others if hand_over or each != name]
+                    return self._rescue(outcome, name, queue, model, claim)
                 return outcome, name
         reason = "no installed checker decides it" if chosen else "no model checker is installed"
         if claim.category == "fixed-time":
             reason = "no installed plugin decides deadlines (WITHIN)"
         return Outcome("unchecked", reason, doubt="no-checker"), None
 
-    def _rescue(self, outcome: Outcome, name: str, model: Model, claim: Claim) -> Answer:
-        for other in self.names:
-            if other != name and (second := self.ask(other, model, claim)):
+    def _rescue(
+        self, outcome: Outcome, name: str, queue: list[str], model: Model, claim: Claim
+    ) -> Answer:
+        """Ask each in turn. The first checker is among them if it only handed over."""
+        also = ""
+        for other in dict.fromkeys(queue):
+            if second := self.ask(other, model, claim):
                 if second.verdict != "unchecked":
                     return second, other
-                outcome = replace(outcome, reason=f"{outcome.reason} ({other} gave up too)")
-        return outcome, name
+                outcome = second if other == name else outcome
+                also += f" ({other} gave up too)" * (other != name)
+        return replace(outcome, reason=f"{outcome.reason}{also}"), name
 
-    def ask(self, checker: str, model: Model, claim: Claim) -> Outcome | None:
-        """Ask one checker; None if it declines."""
+    def ask(self, checker: str, model: Model, claim: Claim, brief: bool = False) -> Outcome | None:
+        """Ask one checker; None if it declines. With `brief`, it is to hand over what is slow."""
         kept = self._remembered.get(checker.lower())
         if kept and (outcome := kept.get(model, claim)):
             return outcome
-        outcome = self._call(self._owners[checker], checker, model, claim)
+        outcome = self._call(self._owners[checker], checker, model, claim, brief)
         if kept and outcome:
             kept.put(model, claim, outcome)
         return outcome
@@ -144,22 +155,29 @@ class Checkers:
         if kept := self._remembered.get(checker.lower()):
             claims = [claim for claim in claims if not kept.get(model, claim)]
         if claims and plugin in self._plugins.implementers(hook):
-            self._guarded(plugin, hook, model=model, claims=claims)
+            self._guarded(plugin, hook, False, model=model, claims=claims)
 
-    def _call(self, plugin: str, checker: str, model: Model, claim: Claim) -> Outcome | None:
+    def _call(
+        self, plugin: str, checker: str, model: Model, claim: Claim, brief: bool = False
+    ) -> Outcome | None:
         last_doubt.set(None)
-        deadline = monotonic() + self._settings.budget.seconds
-        outcome = self._guarded(plugin, _HOOK, model=model, claim=claim, checker=checker)
+        deadline = process_time() + self._settings.budget.seconds
+        outcome = self._guarded(plugin, _HOOK, brief, model=model, claim=claim, checker=checker)
         if outcome and outcome.verdict == "unchecked" and not outcome.doubt:
-            late = monotonic() > deadline
+            late = process_time() > deadline
             return replace(outcome, doubt="over-budget" if late else last_doubt.get())
         return outcome
 
-    def _guarded(self, plugin: str, hook: str, **arguments: object) -> Outcome | None:
-        budget = self._settings.budget
+    def _guarded(self, plugin: str, hook: str, brief: bool, **arguments: object) -> Outcome | None:
+        budget = replace(self._settings.budget, hand_over=brief)
+        if plugin not in self._specialists:  # Checkers that are compared must not lean on another.
+            rivals = (each for each in self._owners.values() if each != plugin)
+            budget = replace(budget, without=(*budget.without, *rivals))
         try:
             answers = self._plugins.call(plugin, hook, Outcome, budget=budget, **arguments)
         except PluginError as error:
+            if isinstance(error.__cause__, MemoryError):
+                return Outcome("unchecked", OUT_OF_MEMORY, doubt="over-budget")
             if error.finding not in self.findings:
                 self.findings.append(error.finding)
             return Outcome("unchecked", str(error), doubt="undecidable")

@@ -2,24 +2,24 @@
 
 from __future__ import annotations
 
-import faulthandler
+import os
 import pickle
 import subprocess
 import sys
-from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
-from time import monotonic
+from threading import Event, Thread
+from time import process_time
 from typing import Any
 
 import z3  # type: ignore[import-untyped]
 
 from veriplan_ir._consistency.problem import Section, render
 
-_LONGEST_MILLISECONDS = 2**31
 _DECIMAL_PLACES = 6
 _GRACE_SECONDS = 1.0
-_LONGEST_SECONDS = 2**21
+_TIMED_OUT = 124
 # Not `-m`, which would import from the working directory, where the plan's author can write.
 _START = f"import sys; sys.path[:] = sys.argv[1:]; from {__name__} import serve; serve()"
 
@@ -36,11 +36,36 @@ class _UnknownError(Exception):
     """The solver gave up."""
 
 
+def cpu_seconds() -> float:
+    """The clock of every limit here, so that a busy machine changes no answer."""
+    times = os.times()
+    return process_time() + times.children_user + times.children_system
+
+
+@contextmanager
+def _alarm(deadline: float, act: Callable[[], object]) -> Iterator[None]:
+    """Act if the block is still running at the deadline. Z3's own timeout counts wall time."""
+    done = Event()
+
+    def watch() -> None:
+        while not done.wait(min(max(deadline - cpu_seconds(), 0.01), 1)):
+            if cpu_seconds() >= deadline:
+                act()
+
+    watcher = Thread(target=watch, daemon=True)
+    watcher.start()
+    try:
+        yield
+    finally:
+        done.set()
+        watcher.join()
+
+
 def search(section: Section, seconds: float, context: Any = None) -> Found:
     """What is found before Z3 gives up is kept."""
     found = Found()
     try:
-        session = _Search(context or z3.Context(), section, monotonic() + seconds)
+        session = _Search(context or z3.Context(), section, cpu_seconds() + seconds)
         for core in session.conflicts():
             found.cores.append(core)
         found.values = session.values()
@@ -54,7 +79,7 @@ class _Search:
 
     def __init__(self, context: Any, section: Section, deadline: float) -> None:
         self._context, self._section, self._deadline = context, section, deadline
-        self._milliseconds_left()
+        self._check_time()
         self._solver = z3.SimpleSolver(ctx=context)
         parsed = z3.parse_smt2_string(render([section]), ctx=context)
         self._solver.add(parsed)
@@ -115,27 +140,27 @@ class _Search:
     def _core(self, chosen: Sequence[int]) -> list[int] | None:
         """Find some of these that cannot all be met; None if they can."""
         solver = self._solver
-        solver.set(timeout=self._milliseconds_left())
+        self._check_time()
         # `Solver.check` converts each assumption in Python, which costs more than the search.
         switches = (z3.Ast * len(chosen))(*(self._switches[at].ast for at in chosen))
-        status = z3.Z3_solver_check_assumptions(
-            self._context.ref(), solver.solver, len(chosen), switches
-        )
+        with _alarm(self._deadline, self._context.interrupt):
+            status = z3.Z3_solver_check_assumptions(
+                self._context.ref(), solver.solver, len(chosen), switches
+            )
+        self._check_time()  # After an interrupt, Z3 refuses other calls too.
         if status == z3.Z3_L_UNDEF:
             raise _UnknownError(solver.reason_unknown())
         if status == z3.Z3_L_TRUE:
             return None
         return sorted(self._places[switch.get_id()] for switch in solver.unsat_core())
 
-    def _milliseconds_left(self) -> int:
-        if (left := (self._deadline - monotonic()) * 1000) < 1:
+    def _check_time(self) -> None:
+        if cpu_seconds() >= self._deadline:
             raise _UnknownError("timeout")
-        return int(min(left, _LONGEST_MILLISECONDS))
 
 
 def search_apart(section: Section, seconds: float) -> Found:
-    """Search in a process of its own, as on some polynomials Z3 overruns its timeout for ever."""
-    started = monotonic()
+    """Search in a process of its own, as on some polynomials Z3 ignores an interrupt."""
     child = subprocess.run(
         [sys.executable, "-c", _START, *filter(None, sys.path)],
         input=pickle.dumps((section, seconds)),
@@ -145,7 +170,7 @@ def search_apart(section: Section, seconds: float) -> Found:
     if child.returncode == 0:
         found: Found = pickle.loads(child.stdout)
         return found
-    if monotonic() - started >= seconds:
+    if child.returncode == _TIMED_OUT:
         return Found(unknown="timeout")
     return Found(unknown=f"its process ended with status {child.returncode}")
 
@@ -153,6 +178,6 @@ def search_apart(section: Section, seconds: float) -> Found:
 def serve() -> None:
     """Answer one question. The process ends itself in time, even if its parent is gone."""
     section, seconds = pickle.load(sys.stdin.buffer)
-    patience = min(max(seconds, 0), _LONGEST_SECONDS) + _GRACE_SECONDS
-    faulthandler.dump_traceback_later(patience, exit=True)
-    pickle.dump(search(section, seconds), sys.stdout.buffer)
+    with _alarm(cpu_seconds() + seconds + _GRACE_SECONDS, lambda: os._exit(_TIMED_OUT)):
+        found = search(section, seconds)
+    pickle.dump(found, sys.stdout.buffer)

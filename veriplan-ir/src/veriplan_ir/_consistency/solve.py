@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from importlib.util import find_spec
-from time import monotonic
 
 from veriplan import (
     Cache,
@@ -171,16 +170,16 @@ def _solve(sections: Sequence[Section], seconds: float, cache: Cache) -> _Answer
     except ImportError as error:
         message = "checking consistency needs Z3, which is not installed"
         raise InputError(message, INSTALL_Z3) from error
-    from veriplan_ir._consistency.search import search, search_apart  # noqa: PLC0415
+    from veriplan_ir._consistency.search import cpu_seconds, search, search_apart  # noqa: PLC0415
 
     named = {each.name: each for section in sections for each in section.assertions}
     preferences = [each for section in sections for each in section.preferences]
     key = ("consistency", render(sections), preferences, seconds, z3.get_full_version())
     if kept := cache.get(*key):
         return _Answer([[named[name] for name in core] for core in kept["cores"]], kept["values"])
-    answer, deadline, context = _Answer(), monotonic() + seconds, z3.Context()
+    answer, deadline, context = _Answer(), cpu_seconds() + seconds, z3.Context()
     for section in sections:
-        left = deadline - monotonic()
+        left = deadline - cpu_seconds()
         found = search_apart(section, left) if section.nonlinear else search(section, left, context)
         answer.conflicts += ([section.assertions[at] for at in core] for core in found.cores)
         answer.values |= found.values

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
-from time import monotonic
+from time import process_time
 
 from veriplan import Cause, Claim, Fix, Fixer, Form, Step
 from veriplan.logic import Atom, Eventually, Some, all_of
@@ -74,10 +74,10 @@ class EditFixer(Fixer):
             if self._work_left <= 0 or self._seconds_left <= 0:
                 untried = "none was tried; fix the violations above and check again"
                 return advice or Fix(untried, claim.location)
-            started, after = monotonic(), Model(edited(self._model.plan, edits))
+            started, after = process_time(), Model(edited(self._model.plan, edits))
             broken = next(self._objections(claim, edits, after), None)
             loss = None if broken or reason else harm(self._model, after, claim)
-            self._seconds_left -= monotonic() - started
+            self._seconds_left -= process_time() - started
             if broken:
                 conflict = conflict or (None if broken is claim else broken)
                 continue
