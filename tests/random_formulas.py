@@ -79,21 +79,21 @@ def confirm(random, sample, report, result, kind, formula):
         while after := list(reference.successors(sample.plan, states[-1])):
             states.append(random.choice(after))
         if kind == "ctl":
-            assert _shows(true, states, meant, holds), context
+            assert shows(true, states, meant, holds), context
         else:
             assert reference.on_run(states, meant) == holds, context
 
 
-def _shows(true, states, formula, value):
+def shows(true, states, formula, value):
     """Whether a run shows that a CTL formula has this value, where one run is able to."""
     op, *parts = formula
     if op == "!":
-        return _shows(true, states, parts[0], not value)
+        return shows(true, states, parts[0], not value)
     if op == "->":
-        return _shows(true, states, ("||", ("!", parts[0]), parts[1]), value)
+        return shows(true, states, ("||", ("!", parts[0]), parts[1]), value)
     if op == ("||" if value else "&&"):
         causes = [part for part in parts if true(part, states[0]) == value]
-        return any(_shows(true, states, part, value) for part in causes)
+        return any(shows(true, states, part, value) for part in causes)
     if op in (("EF", "EG") if value else ("AG", "AF")):
         quantifier = any if op in ("EF", "AG") else all
         return quantifier(true(parts[0], state) == value for state in states)

@@ -180,7 +180,7 @@ def on_run(states, formula):
     return formula in later
 
 
-def ctl(plan):
+def ctl(plan, following=successors):
     """Make a function that judges a CTL formula in a state."""
 
     @cache
@@ -188,7 +188,7 @@ def ctl(plan):
         op, *parts = formula
         if op in ("AG", "AF", "EG", "EF"):
             here, quantifier = true(parts[0], state), all if op[0] == "A" else any
-            after = list(successors(plan, state))
+            after = list(following(plan, state))
             onwards = quantifier(true(formula, each) for each in after) if after else here
             return (here and onwards) if op[1] == "G" else (here or onwards)
         if op in ("!", "&&", "||", "->", "<->"):

@@ -124,7 +124,9 @@ def test_a_member_works_with_only_what_it_declares(name, wheels, tmp_path):
         assert "pip install veriplan-plans" in said
         members |= with_siblings("veriplan-plans")
         run(*UV, "pip", "install", "--python", "env", *map(wheels.get, members), cwd=tmp_path)
-    decides = "veriplan-bfs" in members or (name == "veriplan-spin" and shutil.which("spin"))
+    decides = members & {"veriplan-bfs", "veriplan-bdd"} or (
+        name == "veriplan-spin" and shutil.which("spin")
+    )
     output = run(programs / "veriplan", "check", cwd=copy, code=0 if decides else 2)
     assert ("✓ VALID" if decides else "UNDECIDED") in output
 

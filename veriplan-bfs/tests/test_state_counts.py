@@ -7,9 +7,8 @@ from support import verifier
 from veriplan import Budget
 from veriplan.logic import Always, Atom, Eventually, Every, Next, Or, Some
 from veriplan.model import Meter
-from veriplan_bfs._branching import branching
 from veriplan_bfs._space import space_of
-from veriplan_reductions.questions import obligations
+from veriplan_reductions.questions import branching, obligations
 
 FREE, AFTER = reference.Task((), (), ()), reference.Task({0}, (), ())
 NEEDS, ON_FAILURE = reference.Task({0}, [(0,)], ()), reference.Task({0}, (), [(0,)])

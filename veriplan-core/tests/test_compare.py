@@ -38,6 +38,8 @@ class Second:
 @pytest.fixture(autouse=True)
 def _only_these_checkers(monkeypatch):
     monkeypatch.setenv("PATH", "")
+    monkeypatch.delattr("veriplan_bdd.veriplan_checker")
+    monkeypatch.delattr("veriplan_bdd.veriplan_model_check")
 
 
 def test_agreement_is_counted(project):

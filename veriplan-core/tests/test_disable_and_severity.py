@@ -34,7 +34,7 @@ def test_a_bad_severity_is_refused_at_its_line(run, line):
     ("config", "arguments", "code", "words"),
     [
         ("disable:\nseverity:", ("check",), 0, "✓ VALID"),
-        ("disable: [bfs, spin]", ("check",), 2, "UNDECIDED"),
+        ("disable: [bdd, bfs, spin]", ("check",), 2, "UNDECIDED"),
         ("disable: [spin]", ("check", "--checker", "spin"), 2, "`spin` is turned off"),
         ("disable: [spin]", ("plugins",), 0, "turned off in openspec/veriplan.yaml"),
         ("disable: [spinn]", ("check",), 0, "Did you mean `spin`?"),

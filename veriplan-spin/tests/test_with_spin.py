@@ -162,15 +162,21 @@ def test_spin_takes_up_what_bfs_gave_up():
         f"done(T{name})" for name in ("1.1", "1.2", "1.3", "2.1", "2.2", "2.3", "2.4")
     )
     rules = *list(RULES)[:2], block(f"[]!({wide})")
-    report = verifier(TASKS, *rules, max_states=1).report()
+    report = verifier(TASKS, *rules, max_states=1, disable=("bdd",)).report()
     assert answers(report) == [("holds", "spin"), ("violated", "spin"), ("holds", "spin")]
 
 
 @pytest.mark.parametrize(
     ("fault", "reason"),
-    [("echo 'tl_spin: no'; exit 1", "could not translate"), ("sleep 60 & wait", "limit of 3 s")],
+    [
+        ("echo 'tl_spin: no'; exit 1", "could not translate"),
+        ("while :; do :; done", "limit of 3 s"),
+        ("sleep 60 & wait", "stalled"),
+    ],
 )
-def test_a_formula_that_spin_fails_on_harms_no_other(wrap, tmp_path, fault, reason):
+def test_a_formula_that_spin_fails_on_harms_no_other(wrap, tmp_path, monkeypatch, fault, reason):
+    if reason == "stalled":
+        monkeypatch.setattr("veriplan_spin._workspace._BACKSTOP", 1.5)
     wrap("spin", f'case "$*" in *" U "*) echo $$ >> {tmp_path}/groups; {fault}; esac')
     rules = block("done(T1.2) R pending(T2.1)"), *list(RULES)[:2]
     report = verifier(TASKS, *rules, checker="spin", timeout=3).report()

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from veriplan import Budget, Checker, Claim, Outcome, hookimpl
-from veriplan.model import GaveUpError, Meter, Model
+from veriplan.model import Model
 
 
 @hookimpl
@@ -15,20 +15,9 @@ def veriplan_checker() -> Checker:
 def veriplan_model_check(model: Model, claim: Claim, budget: Budget) -> Outcome | None:
     if claim.formula is None:
         return None
-    from veriplan_bfs._branching import branching, judge  # noqa: PLC0415
-    from veriplan_bfs._linear import remembered_search  # noqa: PLC0415
-    from veriplan_reductions.questions import decide  # noqa: PLC0415
+    from veriplan_bfs._checker import check  # noqa: PLC0415
 
-    meter = Meter(budget)
-    if outcome := decide(model, claim.formula, lambda each: remembered_search(each, meter), meter):
-        return outcome
-    try:
-        question = branching(model, claim.formula, meter)
-        true, steps = judge(question.shape, meter)
-    except GaveUpError as error:
-        return error.outcome
-    run, failures = (None, frozenset[int]()) if steps is None else question.lift(steps)
-    return Outcome("holds" if true else "violated", steps=run, failures=failures)
+    return check(model, claim.formula, budget)
 
 
 @hookimpl

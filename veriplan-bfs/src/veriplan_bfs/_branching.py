@@ -11,11 +11,10 @@ from collections.abc import Callable
 from itertools import pairwise
 
 from veriplan import Step
-from veriplan.logic import Always, And, Every, Formula, Is, Or, Some, tasks_in
-from veriplan.model import Meter, Model, expand
+from veriplan.logic import Always, And, Every, Is, Or, Some
+from veriplan.model import Meter
 from veriplan_bfs._space import space_of, tabulate
-from veriplan_reductions.negation import normal
-from veriplan_reductions.questions import Question, Shape, exact_question
+from veriplan_reductions.questions import Shape
 
 
 def judge(shape: Shape, meter: Meter) -> tuple[bool, tuple[Step, ...] | None]:
@@ -106,12 +105,3 @@ class _Labelling:
         while states[-1] != state:
             states.append(parents[states[-1]])
         return states[::-1]
-
-
-def branching(model: Model, formula: Formula, meter: Meter) -> Question:
-    """Reduce a CTL claim to the whole cone of its tasks, with the claim itself as the goal.
-
-    The named tasks alone will not do. CTL can see when a failure in the cone rules a future out.
-    """
-    goal = normal(expand(model, formula), meter)
-    return exact_question(model, goal, model.cone(tasks_in(goal)), meter)

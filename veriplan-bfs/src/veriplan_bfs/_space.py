@@ -24,9 +24,9 @@ from veriplan.logic import (
     contains,
     operands,
     registers_in,
-    walk,
 )
 from veriplan_reductions.questions import Shape
+from veriplan_reductions.values import value_classes
 
 _PLANE = {status: plane for plane, status in enumerate(STATUSES)}
 
@@ -200,15 +200,12 @@ class Registers:
         self.first = 0
         self._fields: dict[Register, tuple[int, int]] = {}
         """Where a register's bits begin, and those bits."""
-        self._classes: dict[str, dict[object, int]] = {}
+        self._classes = value_classes(goal)
         self.writes: defaultdict[int, list[tuple[int, int]]] = defaultdict(list)
         """By task: the bits that its success clears, and the one that it sets."""
         self._copies: defaultdict[int, list[tuple[Register, Register]]] = defaultdict(list)
-        leaves = [leaf for leaf in walk(goal) if isinstance(leaf, Holds)]
         for register in registers_in(goal):
-            if register.at is None:
-                self._classify(register, leaves)
-            else:
+            if register.at is not None:
                 self._copies[register.at].append((register, register.source))
             size = max(self._classes[register.name].values()) + 1
             self._fields[register] = self.width, ((1 << size) - 1) << self.width
@@ -216,14 +213,6 @@ class Registers:
             self.first |= self._bit(register, register.values[0])
             for task, value in register.writes if register.at is None else ():
                 self.writes[task].append((self._fields[register][1], self._bit(register, value)))
-
-    def _classify(self, register: Register, leaves: list[Holds]) -> None:
-        asked = [leaf.values for leaf in leaves if leaf.register.name == register.name]
-        numbers: dict[tuple[bool, ...], int] = {}
-        self._classes[register.name] = {
-            value: numbers.setdefault(tuple(value in each for each in asked), len(numbers))
-            for value in (None, *register.values)
-        }
 
     def _bit(self, register: Register, value: object) -> int:
         return 1 << (self._fields[register][0] + self._classes[register.name][value])

@@ -3,17 +3,20 @@
 Whether a task runs depends only on the outcomes in its cone, never on timing. So the cone is
 swept once, inputs first, keeping of the past only what the future asks about: one bit for each
 guard that has begun and is still needed. A chain or a fan of any length keeps a few states.
+Where notes cross, the states multiply, and an installed solver takes over.
 """
 
 from __future__ import annotations
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from functools import cache
 from itertools import count, product
 
 from veriplan.logic import MEANING, Status
-from veriplan.model import Guard, Meter, Model
+from veriplan.model import GaveUpError, Guard, Meter, Model
+from veriplan_reductions._hand_over import Allowance, SlowError, is_small, solver
 
 Endings = dict[tuple[Status, ...], frozenset[int]]
 """Each possible combination, with a smallest known set of failures that brings it about."""
@@ -31,6 +34,22 @@ def endings(model: Model, tasks: Sequence[int], given: Sequence[Guard], meter: M
     if any(_skips_the_unguarded(model, guard) for guard in given):
         return {}
     roots = [*tasks, *(task for guard in given for task in guard.tasks)]
+    if is_small(model, roots, _MOST_SEEDS):
+        return _swept(model, tasks, given, roots, meter)
+    try:
+        return _swept(model, tasks, given, roots, Allowance(model, meter))
+    except SlowError:
+        if meter.budget.hand_over:
+            raise
+    if solve := solver(meter.budget.without):
+        with suppress(GaveUpError):  # A sweep can still follow a narrow cone of any length.
+            return solve(model, tasks, given, meter)
+    return _swept(model, tasks, given, roots, meter)
+
+
+def _swept(
+    model: Model, tasks: Sequence[int], given: Sequence[Guard], roots: Sequence[int], meter: Meter
+) -> Endings:
     cone = model.near_cone(roots)
     seeds = [task for task in cone if task in model.chained]
     if len(seeds) > _MOST_SEEDS:

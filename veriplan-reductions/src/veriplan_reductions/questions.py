@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cache, partial
 from itertools import product
 from math import prod
 
@@ -30,21 +31,26 @@ from veriplan.logic import (
     walk,
 )
 from veriplan.model import GaveUpError, Guard, Meter, Model, expand, postorder
-from veriplan_reductions._wide import Subgoal, wide_subgoals
+from veriplan_reductions._twins import Twins, find_twins, with_dropped
 from veriplan_reductions.negation import normal
 from veriplan_reductions.outcomes import Endings, endings
+from veriplan_reductions.values import without_races
+from veriplan_reductions.wide import Subgoal, wide_subgoals
 
 _MOST_LISTED = 6
 """Past this many tasks, the ways to end are too many to list, so the cone is kept instead."""
 _MOST_TASKS = 20_000
+
+Path = tuple[tuple[Step, ...], frozenset[int]]
+"""Steps of the plan, and the failures that they rest on."""
 
 
 @dataclass(frozen=True, slots=True)
 class Shape:
     """A model of some tasks, numbered from 0, and a goal to look for in it.
 
-    Either `endings` or `guards` says which tasks run. A shape says nothing of the plan that it came
-    from, so equal shapes have equal answers.
+    Either `endings` or `guards` says which tasks run; with neither, that is left open. A shape says
+    nothing of the plan that it came from, so equal shapes have equal answers.
     """
 
     goal: Formula
@@ -78,8 +84,14 @@ class Question:
     _model: Model
     _subgoal: Subgoal
     _endings: Endings = field(default_factory=dict)
+    _twins: Sequence[Twins] = ()
 
-    def lift(self, steps: Sequence[Step]) -> tuple[tuple[Step, ...], frozenset[int]]:
+    def outcome(self, true: bool, steps: Sequence[Step] | None) -> Outcome:
+        """Give the verdict on a CTL goal, with the run of the shape that shows it, if any."""
+        run, failures = (None, frozenset[int]()) if steps is None else self.lift(steps)
+        return Outcome("holds" if true else "violated", steps=run, failures=failures)
+
+    def lift(self, steps: Sequence[Step]) -> Path:
         """Turn a run of the shape into steps of the plan, and the failures that they rest on."""
         fitting = (
             failures
@@ -89,14 +101,11 @@ class Question:
                 for task, status in steps
             )
         )
-        own = frozenset(self.tasks[task] for task, status in steps if status == "failed")
+        placed = [Step(self.tasks[task], status) for task, status in steps]
+        whole = list(with_dropped(placed, self._twins))
+        own = frozenset(task for task, status in whole if status == "failed")
         failures = min(fitting, key=len, default=own)
-        ends = self._model.outcomes(self._subgoal.settle, failures) if self._subgoal.settle else {}
-        return (
-            *(Step(task, ends[task]) for task in self._model.in_order(self._subgoal.settle)),
-            *(Step(task, "active") for task in self._subgoal.start),
-            *(Step(self.tasks[task], status) for task, status in steps),
-        ), failures
+        return (*self._subgoal.opening(self._model, failures), *whole), failures
 
 
 def question(model: Model, subgoal: Subgoal, meter: Meter) -> Question | None:
@@ -114,22 +123,48 @@ def question(model: Model, subgoal: Subgoal, meter: Meter) -> Question | None:
     return Question(shape, tasks, model, subgoal, possible)
 
 
+def timing_shape(model: Model, goal: Formula) -> tuple[Shape, Sequence[int]]:
+    """Keep the tasks that a linear goal sees and their order, but nothing of their outcomes."""
+    tasks = sorted(model.leaves if contains(goal, Next) else tasks_in(goal))
+    slots = _slots(tasks)
+    return Shape(_renamed(goal, slots), waits_among(model, slots)), tasks
+
+
+def branching(model: Model, formula: Formula, meter: Meter) -> Question:
+    """Reduce a CTL claim to the whole cone of its tasks, with the claim itself as the goal.
+
+    The named tasks alone will not do. CTL can see when a failure in the cone rules a future out.
+    """
+    goal = _goal(model, formula, meter)
+    return exact_question(model, goal, model.cone(tasks_in(goal)), meter)
+
+
 def exact_question(model: Model, goal: Formula, tasks: Sequence[int], meter: Meter) -> Question:
     """Keep some tasks, which must include their own cone, with their guards and their order."""
+    slots = _slots(sorted(tasks))
+    waits, named = waits_among(model, slots), set(slots if contains(goal, Next) else tasks_in(goal))
+    if twins := list(find_twins(model, list(slots), waits, named)):
+        slots = _slots(sorted(set(slots).difference(*(each.dropped for each in twins))))
+        waits = waits_among(model, slots)
+
+    @cache
+    def renamed(guard: Guard) -> Guard:
+        meter.check()
+        return replace(guard, tasks=tuple(slots[each] for each in guard.tasks if each in slots))
+
+    guards = tuple(tuple(map(renamed, model.guards[task])) for task in slots)
+    shape = Shape(_renamed(goal, slots), waits, guards=guards)
+    return Question(shape, tuple(slots), model, Subgoal(goal), _twins=twins)
+
+
+def _slots(tasks: Sequence[int]) -> dict[int, int]:
     if len(tasks) > _MOST_TASKS:
         raise GaveUpError(f"it depends on {len(tasks):,} tasks, past the limit of {_MOST_TASKS:,}")
-    slots = {task: slot for slot, task in enumerate(sorted(tasks))}
-    guards = []
-    for task in slots:
-        meter.check()
-        guards.append(
-            tuple(
-                Guard(tuple(slots[each] for each in guard.tasks), guard.statuses, guard.wanted)
-                for guard in model.guards[task]
-            )
-        )
-    shape = Shape(_renamed(goal, slots), waits_among(model, slots), guards=tuple(guards))
-    return Question(shape, tuple(slots), model, Subgoal(goal))
+    return {task: slot for slot, task in enumerate(tasks)}
+
+
+def _goal(model: Model, formula: Formula, meter: Meter) -> Formula:
+    return normal(without_races(expand(model, formula)), meter)
 
 
 def _renamed(goal: Formula, slots: dict[int, int]) -> Formula:
@@ -196,29 +231,32 @@ def decide(
     parts = obligations(model, formula, meter)
     if parts is None:
         return None
+    return all_hold([partial(_searched, part, search) for part in parts])
+
+
+def _searched(part: Obligation, search: Callable[[Shape], Sequence[Step] | None]) -> Outcome:
+    runs = (it.lift(steps) for it in part.questions if (steps := search(it.shape)) is not None)
+    return outcome_of(next(runs, None), wanted=part.wanted)
+
+
+def outcome_of(run: Path | None, *, wanted: bool) -> Outcome:
+    """Judge a conjunct by the run that was found for it, if any."""
+    steps, failures = run or (None, frozenset[int]())
+    return Outcome("holds" if bool(run) == wanted else "violated", steps=steps, failures=failures)
+
+
+def all_hold(parts: Sequence[Callable[[], Outcome]]) -> Outcome:
+    """Decide each conjunct of a claim. One that is violated settles it, whatever gave up before."""
     outcome, doubt = Outcome("holds"), None
     for part in parts:
         try:
-            run = _first_run(part.questions, search)
+            found = part()
         except GaveUpError as error:
             doubt = doubt or error.outcome
             continue
-        if run and not part.wanted:
-            return Outcome("violated", steps=run[0], failures=run[1])
-        if part.wanted and not run:
-            return Outcome("violated")
-        if run and len(parts) == 1:
-            outcome = Outcome("holds", steps=run[0], failures=run[1])
+        if found.verdict == "violated" or len(parts) == 1:
+            return found
     return doubt or outcome
-
-
-def _first_run(
-    questions: Iterator[Question], search: Callable[[Shape], Sequence[Step] | None]
-) -> tuple[tuple[Step, ...], frozenset[int]] | None:
-    for each in questions:
-        if (steps := search(each.shape)) is not None:
-            return each.lift(steps)
-    return None
 
 
 def conjuncts(formula: Formula) -> list[Formula]:
@@ -232,15 +270,16 @@ def conjuncts(formula: Formula) -> list[Formula]:
 
 
 def _questions(model: Model, goal: Formula, meter: Meter) -> Iterator[Question]:
-    for subgoal in _subgoals(model, goal, meter):
+    for subgoal in subgoals(model, goal, meter):
         meter.check()
         if found := question(model, subgoal, meter):
             yield found
 
 
-def _subgoals(model: Model, goal: Formula, meter: Meter) -> Iterator[Subgoal]:
+def subgoals(model: Model, goal: Formula, meter: Meter) -> Iterator[Subgoal]:
+    """Yield small goals, such that some run meets the goal if and only if some run meets one."""
     if contains(goal, Compare):
-        yield from map(Subgoal, _alternatives(normal(expand(model, goal), meter)))
+        yield from map(Subgoal, _alternatives(_goal(model, goal, meter)))
         return
     width = sum(len(model.members(name)) for name in names_in(goal))
 

@@ -15,6 +15,7 @@ from collections.abc import Generator, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import compress, product
 
+from veriplan import Step
 from veriplan.logic import (
     MEANING,
     SETTLED,
@@ -53,6 +54,12 @@ class Subgoal:
     """Other tasks that must settle first."""
     start: tuple[int, ...] = ()
     """Other tasks that must start first."""
+
+    def opening(self, model: Model, failures: frozenset[int]) -> Iterator[Step]:
+        """Yield the steps that come before those which meet the goal."""
+        ends = model.outcomes(self.settle, failures) if self.settle else {}
+        yield from (Step(task, ends[task]) for task in model.in_order(self.settle))
+        yield from (Step(task, "active") for task in self.start)
 
 
 def wide_subgoals(model: Model, goal: Formula, meter: Meter) -> Generator[Subgoal, None, bool]:
