@@ -48,7 +48,9 @@ def test_interchangeable_tasks_can_still_end_differently(checker):
 
 @pytest.mark.parametrize("checker", ["bfs", "bdd"])
 def test_a_variable_can_be_set_back(checker):
-    tasks = "- [ ] 1.1 A (sets: on=1)\n- [ ] 1.2 B (sets: on=0)\n- [ ] 1.3 C (sets: on=1)"
+    tasks = (
+        "- [ ] 1.1 A (sets: on=1)\n- [ ] 1.2 B (needs: 1.1; sets: on=0)\n- [ ] 1.3 C (sets: on=1)"
+    )
     rule = "It SHALL be so:\n\n```invariant\nsucceeded(T1.2) && pending(T1.3) -> on == {}\n```"
     report = verifier(tasks, rule.format(0), rule.format(1), checker=checker).report()
     assert verdicts(report) == ["holds", "violated"]
