@@ -65,18 +65,18 @@ def words(text: str) -> tuple[str, ...]:
 
 
 @lru_cache(maxsize=65_536)
-def _forms(text: str) -> frozenset[str]:
+def forms(text: str) -> frozenset[str]:
     """With each two neighbours as one word too, since `back up` is `backup`."""
     return frozenset((*words(text), *(stem(a + b) for a, b in pairwise(spelt(text)))))
 
 
 def overlap(text: str, other: str) -> bool:
-    return not _forms(text).isdisjoint(_forms(other))
+    return not forms(text).isdisjoint(forms(other))
 
 
 def missing(text: str, other: str) -> list[str]:
     """List the words of a text that the other lacks."""
-    theirs = _forms(other)
+    theirs = forms(other)
     joined = (pair for pair in pairwise(spelt(text)) if stem("".join(pair)) in theirs)
     found = theirs.union(stem(word) for pair in joined for word in pair)
     return [word for word in words(text) if word not in found]
@@ -112,7 +112,7 @@ def _is_short_for(short: str, long: str) -> bool:
 
 def paraphrases(word: str, text: str) -> bool:
     """Whether the text has another usual word for the same thing."""
-    return any(word in group and not group.isdisjoint(_forms(text)) for group in _groups())
+    return any(word in group and not group.isdisjoint(forms(text)) for group in _groups())
 
 
 @lru_cache(maxsize=1)

@@ -24,6 +24,7 @@ from veriplan_plans.sentences.words import (
     LOGIC,
     MODALS,
     MUTUAL,
+    OF_ITSELF,
     OUTCOMES,
     PARTICLES,
     PREPOSITIONS,
@@ -60,6 +61,11 @@ _ITS_TIMES = frozenset(
 )
 _SIGN_OFFS = frozenset("approval approvals sign-off signoff go-ahead starting running".split())
 _THE_PLAN = lazy(r"\b(?:the (?:plan|runbook|rollout|cutover)|things off|to itself|dependencies)$")
+_EVERY_TASK = lazy(
+    r"(?:^|, | then )(?:(?:at most|no more than|only|exactly) \w+ "
+    r"|(?:no|two|all|any|every|each|the|this|other|remaining|later|subsequent|further|next) )*"
+    r"(?:tasks?|steps?|phases?|plan|runbook)$"
+)
 _AT_LARGE = lazy(
     r"\b(?:(?:other|remaining|next|previous|later|earlier|subsequent|preceding|following|further"
     r"|downstream|upstream|dependent|first|second|third|last|final|penultimate|only|deployment)"
@@ -107,6 +113,20 @@ def about_the_plan(tokens: Sequence[Token], is_sure: Callable[[Ref], bool]) -> s
         if not verb and mention in sure and _is_acted_on(grammar, mention):
             return "it says whether or when a task is run"
     return None
+
+
+def about_every_task(tokens: Sequence[Token]) -> bool:
+    """Whether a subject such as `each step` or `the plan` is said to run, wait or stop."""
+    grammar = Grammar(tuple(token.word for token in tokens))
+    words = grammar.words
+    modal = next((at for at, word in enumerate(words) if word in MODALS), 0)
+    if not _EVERY_TASK.search(" ".join(words[:modal])):
+        return False
+    subject = _Mention(0, modal, frozenset({Ref("first", "last")}))
+    verb = _verb_of(grammar, subject) or modal + 1
+    on_an_outcome = grammar.word(verb) in OF_ITSELF and not OUTCOMES.isdisjoint(words)
+    on_another = grammar.word(verb) in EARLIER | LATER and "previous" in words[verb:]
+    return on_an_outcome or on_another or _says_when(grammar, verb, subject, sure=True)
 
 
 def _fails(grammar: Grammar, mention: _Mention) -> bool:

@@ -5,12 +5,12 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import partial
+from functools import lru_cache, partial
 
 from veriplan import Directory, Passage, Plan, Ref, Refusal, Requirement, Statement
 from veriplan.wording import PHASE, narrow
 from veriplan_plans.sentences.amounts import calendar_time, has_duration
-from veriplan_plans.sentences.doubts import about_the_plan
+from veriplan_plans.sentences.doubts import about_every_task, about_the_plan
 from veriplan_plans.sentences.meanings import Reading, read
 from veriplan_plans.sentences.opaque import BEHAVIOUR, hide_opaque
 from veriplan_plans.sentences.patterns import lazy
@@ -18,6 +18,7 @@ from veriplan_plans.sentences.preparation import forbidding, prepare, with_shall
 from veriplan_plans.sentences.refusals import UnreadableError, candidates, refuse
 from veriplan_plans.sentences.slips import find_mangled_id, find_slip, find_torn_keyword
 from veriplan_plans.sentences.tokens import REF, Token
+from veriplan_plans.sentences.unnumbered import find_unnumbered, may_number_a_step
 from veriplan_plans.sentences.words import EARLIER, KEYWORDS, LATER, LOGIC, MODALS, MUTUAL
 
 _MODAL = lazy(r"(?<![A-Za-z0-9])(?<![A-Za-z0-9]_)(SHALL|MUST|SHOULD|[Ss]hall)(?!_?[A-Za-z0-9])")
@@ -36,6 +37,8 @@ _ANY_TASKS = lazy(
     r"(?:tasks?|steps?) (?:shall|must|should) ",
     re.IGNORECASE,
 )
+_STEPS_AS_SUBJECT = lazy(r"(?i)\b(?:tasks?|steps?|phases?|plan|runbook) (?:shall|must|should) ")
+_RUNBOOK_KEYS = frozenset({"takes", "on-failure", "stop-on-failure"})
 _OVERLAPS = lazy(r"at (?:a|the same|any one) time|at once|concurrently|in parallel|overlap")
 _MOST_TRIALS = 6
 _DIGIT = lazy(r"\d")
@@ -74,6 +77,7 @@ def read_sentence(sentence: Passage, directory: Directory) -> Statement | None:
             refusal = find_torn_keyword(text, lambda each: is_whole_form(each, directory))
     if not reading and not refusal and not MODALS.isdisjoint(words):
         refusal = _doubt(tokens, found, directory)  # type: ignore[arg-type]
+        refusal = refusal or (find_unnumbered(tokens, directory) if mentions else None)
     if refusal or reading or (mentions and weight != "if-about-the-plan"):
         # `Should A fail, B SHALL run` binds, and `A SHOULD run` does not.
         modals |= MODALS.intersection(words)
@@ -91,7 +95,7 @@ def read_sentence(sentence: Passage, directory: Directory) -> Statement | None:
 
 def _about_no_task(statement: Statement, visible: str, directory: Directory) -> Statement:
     """Fill in a statement that names no task, or that its author marked as behaviour."""
-    match None if statement.marked else _about_the_whole_plan(statement.text, directory):
+    match None if statement.marked else _without_ids(statement.text, directory):
         case Refusal() as refusal:
             return replace(statement, temporal=True, refusal=refusal)
         case Reading(forms):
@@ -100,6 +104,25 @@ def _about_no_task(statement: Statement, visible: str, directory: Directory) -> 
     refs = _refs(prepare(statement.text, directory)) if statement.marked else ()
     mentions = tuple(dict.fromkeys(ref for ref in refs if _is_sure(ref, directory)))
     return replace(statement, behavioural=True, mentions=mentions, temporal=temporal)
+
+
+def _without_ids(text: str, directory: Directory) -> Reading | Refusal | None:
+    """Read or refuse a sentence that has no task's id, if it is about the plan all the same."""
+    if found := _about_the_whole_plan(text, directory):
+        return found
+    if _STEPS_AS_SUBJECT.search(text) and _is_runbook(directory):
+        if about_every_task(tokens := prepare(text, directory)):
+            return refuse(tokens, "it says whether or when the plan's tasks run", None)
+    if may_number_a_step(text) or (text.lower().count("the ") > 1 and _is_runbook(directory)):
+        return find_unnumbered(prepare(text, directory), directory)
+    return None
+
+
+@lru_cache(maxsize=1)
+def _is_runbook(directory: Directory) -> bool:
+    """Whether a plan gives durations or failure paths, so that `each step` is likely its own."""
+    notes = (note for task in directory.tasks for note in task.notes + task.markers)
+    return any(note.key in _RUNBOOK_KEYS for note in notes)
 
 
 def _about_the_whole_plan(text: str, directory: Directory) -> Reading | Refusal | None:

@@ -21,7 +21,7 @@ from veriplan_plans.sentences.words import (
     OUTCOMES,
 )
 
-_MARKER = "If it is about the software, put `<!-- veriplan: behaviour -->` after it."
+MARKER = "If it is about the software, put `<!-- veriplan: behaviour -->` after it."
 _AT_ONCE = frozenset({"immediately", "directly", "right", "straight", "soon", "back-to-back"})
 _ORDER = "`A SHALL complete BEFORE B`", "`A SHALL succeed BEFORE B starts`"
 _OUTCOME = "`IF A fails THEN B SHALL run`", "`IF A fails THEN B SHALL NOT run`"
@@ -51,7 +51,7 @@ def refuse(tokens: Sequence[Token], sign: str, error: UnreadableError | None) ->
     words = [token.word for token in tokens]
     reason, fix = (error.reason, error.fix) if error and error.reason else _obstacle(words)
     reason = reason or f"{sign}, in words that fit no form"
-    return Refusal(reason, f"{fix or candidates(words)} {_MARKER}")
+    return Refusal(reason, f"{fix or candidates(words)} {MARKER}")
 
 
 def _obstacle(words: Sequence[str]) -> tuple[str, str]:
