@@ -120,6 +120,8 @@ def test_the_guards_of_stops_grow_in_step_with_the_plan(marker):
         *("(stop-on-failure; continue-on-failure)", "(retry: 2)", "(retries 2)", "(2 retries)"),
         *("(retries: 100)", "(retries: -1)", "(retries: two)", "(unles: 1.1)", "(unless 1.1)"),
         *("(needs: 1.1, 1.1 or 1.1)", "(needs: 1.1 or a review)", "(needs: 1.1 and/or 1.1)"),
+        *("(needs: either 1.1 or 1.1)", "(needs: not 1.1)", "(on-success: 1.1)", "(attempts: 3)"),
+        *("(on-failure: stop)", "(on-failure: any)", "(on-error: continue)", "(fail-fast)"),
     ],
 )
 def test_a_slip_in_a_note_is_unread(note):
@@ -135,6 +137,7 @@ def test_a_slip_in_a_note_is_unread(note):
         *("[stop-on-failure", "[alwys]", "(always)", "[need: 1]", "[needs 1]", "[on failure: 1]"),
         *("[onfailure: 1]", "[on-failure]", "[stop-on-failure, quick]", "[retry: 2]"),
         *("[stop-on-failure] [continue-on-failure]", "[unless: the weekend, 1]", "[concurrent: 3]"),
+        *("[on-failure: any]", "[needs: Build]", "[fail-fast]", "[finally]", "[if: always()]"),
     ],
 )
 @pytest.mark.parametrize(
@@ -151,11 +154,32 @@ def test_a_slip_in_a_marker_is_unread(heading, marker):
         *("(always use TLS)", "(never, sometimes, always)", "(unless it is Friday)"),
         *("(retry logic)", "(with retries)", "(unless: it rains)", "`(stop on failure)`"),
         *("and stop on failure of the disk", "(2 entries)", "(always on)", "[always](a.md)"),
+        *("(finally)", "(attempts 3)"),
     ],
 )
 def test_prose_stays_text(text):
     plan = verifier(f"## 1. Work {text}\n- [ ] 1.1 Build {text}").plan
     assert (plan.findings, plan.tasks[0].text) == ((), f"Build {text}")
+
+
+@pytest.mark.parametrize(
+    ("step", "advice"),
+    [
+        ("Page the team if 1.1 fails", "add (on-failure: 1.1)"),
+        ("Page the team (skip if 1.1 passes)", "add (on-failure: 1.1)"),
+        ("Ship if 1.1 passes (on-failure: 1.1)", "add (needs: 1.1)"),
+        ("Stop the service if 1.1 fails (on-failure: 1.1)", None),
+        ("Ship, and skip this if 1.1 fails", None),
+        ("Ship if 1.1 passes", None),
+    ],
+)
+def test_words_that_the_guards_contradict_are_unread(step, advice):
+    plan = verifier(f"- [ ] 1.1 Build (stop-on-failure)\n- [ ] 1.2 {step}").plan
+    assert [advice in each.fix for each in plan.unread] == ([True] if advice else [])
+
+
+def test_a_version_in_a_note_is_no_task():
+    assert verifier("- [ ] 1.1 Build\n- [ ] 1.2 Ship (needs: Python 3.11)").plan.findings == ()
 
 
 def test_a_limit_on_concurrency_is_refused_with_advice():

@@ -17,6 +17,9 @@ _CAUSES = "onfailure onfail onfails onerror onerr iffails iffailed ifitfails ift
 _SPELLINGS = {
     **{verb + cause: FLAGS[0] for verb in ("stop", "abort", "halt") for cause in _CAUSES},
     **{"continue" + cause: FLAGS[1] for cause in _CAUSES},
+    **{cause + verb: FLAGS[0] for verb in ("stop", "abort", "halt") for cause in _CAUSES},
+    **{cause + verb: FLAGS[1] for verb in ("continue", "ignore") for cause in _CAUSES},
+    "failfast": FLAGS[0],
     **dict.fromkeys(("allowfailure", "ignorefailure"), FLAGS[1]),
     **dict.fromkeys(("always", "alwaysrun", "alwaysruns", "runalways", "ifalways"), FLAGS[2]),
 }
@@ -24,6 +27,7 @@ _SPELLINGS = {
 _WORDS = frozenset({"aways", "allays", "always on", "retires"})
 _NUMBERS = "zero one two three four five six seven eight nine ten".split()
 _RETRIES = ("retries", "retry", "maxretries")
+_TRIES = ("attempts", "tries", "maxattempts", "maxtries")
 
 _GROUP = lazy(r"[(\[{][^()\[\]{}\n]{2,400}(?:[)\]}](?![(\[])|$)|\S{2,32}[)\]}]", re.MULTILINE)
 _ITEM = lazy(r"[^()\[\]{};,]+")
@@ -34,13 +38,14 @@ _BARE = lazy(r"(?<![\w/-])(stop|continue)[-_]on[-_]failure[\s.]*$", re.MULTILINE
 
 def near_flags(text: str) -> Iterator[tuple[tuple[int, int], str]]:
     """Find slips in text whose notes are gone and whose code is hidden. Give what each meant."""
-    text, done = text.replace("İ", "I").lower(), 0
+    text, done = text.replace("İ", "I").lower().replace("always()", "always  "), 0
     for group in _GROUP.finditer(text):
         items = list(_ITEM.finditer(text, *group.span()))
         for item in items:
             # Among English, as in "(never, sometimes, always)", the word is English too.
             english = bool(items[1:]) and ":" not in group[0] and ";" not in group[0]
-            if (meant := _meant(item[0].strip())) and not (english and meant == "always"):
+            meant = "always" if group[0] == "[finally]" else _meant(item[0].strip())
+            if meant and not (english and meant == "always"):
                 if group[0][0] in "([{" or meant != "always":
                     done = group.end()
                     yield item.span(), meant
@@ -54,6 +59,8 @@ def _meant(words: str) -> str | None:
         return None
     if count := _COUNT.fullmatch(words):
         key, number = re.sub("[^a-z]", "", count[1] or count[4]), int(count[2] or count[3])
+        if key in _TRIES and ":" in words:
+            return f"retries: {min(max(number - 1, 0), MOST_RETRIES)}"
         if key in _RETRIES or within_edits(key, "retries", 1) or sorted(key) == sorted("retries"):
             return f"retries: {min(number, MOST_RETRIES)}"
         return None

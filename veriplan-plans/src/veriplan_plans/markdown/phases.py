@@ -47,7 +47,7 @@ _NAMES_A_STEP = lazy(r":.*\d|^\W*on.?fail\w*\W*$")
 _CONCURRENT_WORD = lazy(r"\b(?:concurrent(?:ly)?|parallel)\b", re.IGNORECASE)
 _WAITING = lazy(
     r"[(\[] ?(?:after|needs|depends(?: on)?|on.?failure|unless):? ?(?:phases? )?(?:t?\d|none\b)"
-    r"|after ?: ?(?:\d|none\b)",
+    r"|after ?: ?(?:\d|none\b)|\[ ?(?:after|needs|on-failure|unless) ?:(?![^\]]*\]\()",
     re.IGNORECASE,
 )
 _LIMIT = lazy(r"\[[^\[\]]{0,80}\b(?:concurrent|parallel) ?[:=]? ?\d+[^\[\]]{0,80}\]", re.IGNORECASE)

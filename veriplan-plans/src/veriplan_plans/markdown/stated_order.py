@@ -40,6 +40,11 @@ _LEADS = lazy(
     rf"\b(?:before|blocks|unblocks|precedes?|prior|ahead|prerequisite (?:for|of)){_FILLER}"
 )
 _GUARDS = lazy(rf"\b(?:if|when|unless|once|after|should){_FILLER}")
+_SKIPS = lazy(
+    r"\b(?:skip(?:ped)?|stop|abort(?:ed)?|cancel(?:l?ed)?|halt|omit(?:ted)?)"
+    r"(?: (?:it|this|this step|this task|here))? (?:if|when|unless)\b"
+)
+"""`skip this if`, which turns the condition around. `Stop the service if` does not."""
 _GUARD_KEY = lazy(r"\b(?:unless|if): ?$")
 
 # Each of these matches the words just after some names.
@@ -193,8 +198,10 @@ class StatedOrder:
         negated, names = bool(_NEGATED.search(gap)), ", ".join(this.names)
         if _GUARDS.search(gap) and ((fails := _FAILS.match(after)) or _SUCCEEDS.match(after)):
             inputs = (set(self._model.cone([task])) for task in subject)
-            if not all(each.issuperset(this.members) for each in inputs):
-                key = "on-failure" if bool(fails) != (negated or "unless" in gap) else "needs"
+            turns = bool(fails), negated or "unless" in gap, bool(_SKIPS.search(gap))
+            key = "on-failure" if sum(turns) % 2 else "needs"
+            blind = not all(each.issuperset(this.members) for each in inputs)
+            if blind or self._does_the_opposite(key, this.members, subject):
                 yield subject, f"add ({key}: {names}) to {self._label(subject)}"
         elif _GUARD_KEY.search(gap):
             yield subject, f"use (needs: {names}), (on-failure: {names}) or (unless: {names})"
@@ -206,6 +213,12 @@ class StatedOrder:
             yield from self._wait(this.names, this.members, subject)
         elif _BESIDE.search(gap):
             yield from self._together(gap, [subject, this.members])
+
+    def _does_the_opposite(self, key: str, causes: Sequence[int], tasks: Sequence[int]) -> bool:
+        """Whether tasks said to run on a failure run only without it, or the other way round."""
+        well, badly = (self._model.outcomes(tasks, frozenset(it)) for it in ((), causes))
+        meant, other = (badly, well) if key == "on-failure" else (well, badly)
+        return all(meant[task] == "skipped" != other[task] for task in tasks)
 
     def _wait(
         self, names: Sequence[str], first: Sequence[int], second: Sequence[int]

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from veriplan import (
     ORDER_KEYS,
+    Directory,
     Finding,
     Location,
     Note,
@@ -45,7 +46,7 @@ from veriplan_plans.sentences.tokens import DOTTED
 
 _ALIASES = {
     "after": "dependson depends deps dependencies blockedby waitsfor waitfor prerequisite prereq",
-    "needs": "requires",
+    "needs": "requires onsuccess ifsucceeded ifsucceeds",
     "on-failure": "iffailed iffails onfail onerror",
     "unless": "skipif",
 }
@@ -67,6 +68,7 @@ _SHAPES = {
 }
 _IDS = lazy(r"[*`]*(?:(?:tasks?|phases?) )?t?(?:\d[\d.]*[a-z]?\b|\w?\.\d|\w\d+\.\d)", re.IGNORECASE)
 _SURE_ID = lazy(r"[*`]*(?:t\d|\d+\.\d|(?:task|phase)s? \d)", re.IGNORECASE)
+_INNER_ID = lazy(rf"(?<![\w./-])t?({DOTTED})(?![\w%])|\b(phase \d+)", re.IGNORECASE)
 _MEASURE = lazy(r"[*`]*[\d.]+ ?(?:%|(?:ms|[kmg]i?b)\b)", re.IGNORECASE)
 """The value of `(before: 70%, after: 87.9%)`, which is no id."""
 
@@ -79,13 +81,13 @@ class NearNote(NamedTuple):
     """It has a colon. Without one, `(uses Redis)` may well be plain English."""
 
 
-def near_notes(rest: Passage, keys: frozenset[str]) -> Iterator[NearNote]:
+def near_notes(rest: Passage, keys: frozenset[str], directory: Directory) -> Iterator[NearNote]:
     """Find a key, or a slip for one, before the kind of value that it takes."""
     text = narrow(rest.text)
     shown, done = hide_code(text), 0
     for start in (found.start() for found in _START.finditer(shown)):
         opened = shown[start - 1 : start] in ("(", "[", "{")
-        if start >= done and (near := _near_note(rest, text, shown, start, keys)):
+        if start >= done and (near := _near_note(rest, text, shown, start, keys, directory)):
             enclosed = opened or _CLOSED.match(shown, start)
             orders = near.meant.key in ORDER_KEYS and _SURE_ID.match(near.meant.value)
             if enclosed or (near.keyed and orders):
@@ -94,17 +96,19 @@ def near_notes(rest: Passage, keys: frozenset[str]) -> Iterator[NearNote]:
 
 
 def _near_note(
-    rest: Passage, text: str, shown: str, start: int, keys: frozenset[str]
+    rest: Passage, text: str, shown: str, start: int, keys: frozenset[str], directory: Directory
 ) -> NearNote | None:
     for head in filter(None, (pattern.match(shown, start) for pattern in _HEADS)):
         letters = re.sub(r"[^a-z]", "", head[0].lower())
         keyed = ":" in head[0]
         for key in _meant(letters, keys):
             found = _VALUE.match(text, head.end())
-            if found and _fits(key, value := found[1].strip(), keyed=keyed):
+            value = found[1].strip() if found else ""
+            exact = head[0].strip(" *_").lower() == f"{key}:"
+            guards = exact and _is_meant_as_guard(key, value, directory)
+            if found and (guards or _fits(key, value, keyed=keyed)):
                 targets = read_targets(value, any_of=True) if key in ORDER_KEYS else ()
                 note = Note(key, value, rest.cut(start, found.end()).location, targets)
-                exact = head[0].strip(" *_").lower() == f"{key}:"
                 return NearNote(note, (start, found.end()), _problem(note, exact=exact), keyed)
     return None
 
@@ -119,6 +123,14 @@ def _meant(letters: str, keys: frozenset[str]) -> list[str]:
         for spelling, key in (() if letters in _WORDS else spellings)
         if within_edits(letters, spelling, 1 + (len(spelling) > 7))
     ]
+
+
+def _is_meant_as_guard(key: str, value: str, directory: Directory) -> bool:
+    """Tell `(needs: either 1.1 or 1.2)` and `(on-failure: any)` from `(needs: a review)`."""
+    if key == "on-failure":  # It is not English, as the other keys are.
+        return not any(near_flags(f"({key}: {value})"))
+    names = ((found[1] or found[2]).lower() for found in _INNER_ID.finditer(value))
+    return key in ("needs", "unless") and any(name in directory for name in names)
 
 
 def _fits(key: str, value: str, *, keyed: bool) -> bool:
@@ -238,7 +250,11 @@ class UnreadTasks:
         lost = list(self._lost_lines(prose))
         yield from (finding for _, finding in lost)
         source = blanked(prose.source, [span for span, _ in lost])
-        near = [] if prose.kind == "heading" else list(near_notes(source, self._keys))
+        near = (
+            []
+            if prose.kind == "heading"
+            else list(near_notes(source, self._keys, self._plan.directory))
+        )
         near = [each for each in near if each.keyed or self._is_about_the_plan(each.meant)]
         yield from (self._near_note(each, prose) for each in near)
         source = blanked(source, [each.span for each in near])
