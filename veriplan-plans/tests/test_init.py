@@ -161,7 +161,7 @@ def test_every_example_passes_strict_mode(cli, config, check):
     taught = check(FAILURES, "IF T2.1 fails THEN T3.1 SHALL NOT run.", profile="strict")
     assert (taught.exit_code, taught.plan.findings) == (0, ())
     report = check(TASKS, *claims, profile="strict")
-    assert [each.verdict for each in report.requirements] == ["holds"] * 6
+    assert [each.verdict for each in report.requirements] == ["holds"] * 8
     assert report.exit_code == 0
 
 

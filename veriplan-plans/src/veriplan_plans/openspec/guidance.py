@@ -42,7 +42,10 @@ RULES = {
         "Failure: `IF T1.2 fails THEN T1.3 SHALL run.` `IF T1.2 fails THEN T2.1 SHALL NOT run.`",
         "Overlap: `T2.1 SHALL run CONCURRENTLY WITH T2.2.` "
         "`AT MOST ONE of T2.2, T2.3 SHALL be active.`",
-        "Write one claim a sentence, with no 'or' or 'unless', and give its reason in a sentence "
+        "Plain wordings are read too: `T1.2 SHALL run only if T1.1 passes.` "
+        "`T1.1 (back up) SHALL never be skipped.` A few of the task's words after its id keep the "
+        "claim from sliding to another task. After moving tasks, run veriplan renumber.",
+        "Write one claim a sentence, name each step in it by id, and give its reason in a sentence "
         "without SHALL. Leave requirements about the software's behaviour as they are, with no "
         "task ids: tests decide those.",
         "Give every scenario a WHEN, and a THEN that says SHALL.",
@@ -57,8 +60,9 @@ RULES = {
         "To stop at a failure, write `(stop-on-failure)` on a task, or `[stop-on-failure]` on a "
         "heading or the title: all that waits for the failed task is skipped, but for rollback "
         "steps and tasks with `(always)`. Put a rollback under a heading with `[on-failure: 2]`, "
-        "and chain its steps with `needs`. A step with a fallback takes `(continue-on-failure)`, "
-        "and the next one `(needs: 1.1 or 1.2)`. `(unless: 5.1)` skips a task if 5.1 ran, and "
+        "and chain with `needs` those of its steps that must not run if the one before failed. A "
+        "step with a fallback takes `(continue-on-failure)`, the fallback an on-failure note, and "
+        "the step after both `(needs: 1.1 or 1.2)`. `(unless: 5.1)` skips a task if 5.1 ran, and "
         "`(retries: 2)` allows three tries.",
         "End a heading with `[concurrent]` if its tasks may overlap, and with `[after: 1]` if it "
         "waits for that phase instead of the one above. Put `[P]` after the ids of neighbouring "

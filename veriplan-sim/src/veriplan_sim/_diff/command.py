@@ -25,7 +25,7 @@ _HEADLINES = {
 _FINALS = {True: "the same", False: "different", None: "not decided"}
 _ASSUMPTIONS = (
     "Tasks with the same text are the same work, as are reworded ones with the same id.",
-    "Durations, odds, tools, reads, writes and ticks are no part of a run.",
+    "Durations, odds, retries, tools, reads, writes and ticks are no part of a run.",
 )
 
 
