@@ -88,7 +88,10 @@ def test_a_break_of_a_flag_is_told_from_an_addition():
 def test_a_lost_marker_is_a_break(monkeypatch):
     monkeypatch.setattr("pytest_veriplan._MARKERS", ["requirement(id): without scenarios"])
     lost = broken(promised("pytest"), set(SURFACES["pytest"]()))
-    assert lost == ["markers requirement takes scenario=None", "markers veriplan"]
+    assert lost == [
+        *(f"markers requirement takes {it}=None" for it in ("scenario", "smoke")),
+        "markers veriplan",
+    ]
 
 
 def test_a_break_of_a_schema_is_told_from_an_addition():

@@ -42,6 +42,7 @@ EDITS = {
     "optimize": (["demo", "--write"], TASKS),
     "renumber": (["demo"], TASKS),
     "run": (["1.1", "demo"], TASKS),
+    "link": (["core::Rule 2", "test_page"], Path("openspec/veriplan-links.yaml")),
     "init": ([], Path("openspec/config.yaml")),
     "scaffold": (["demo"], Path("tests/test_core.py")),
 }
@@ -69,7 +70,7 @@ OUTPUTS = [
     for name, options in COMMANDS.items()
     for option in options
     if option.type is Path or option.metavar == "FILE"
-    if option.dest != "project_root"
+    if option.dest not in ("project_root", "accept")
     if (name, option.option_strings[-1]) not in INPUTS
 ]
 
@@ -81,6 +82,7 @@ def files_in(folder):
 @pytest.fixture
 def demo(project, cli):
     project(PLAN, spec=SPEC)
+    Path("test_page.py").write_text("def test_page(): ...\n")
     Path("openspec/config.yaml").write_text("schema: spec-driven\n")
     Path("openspec/veriplan.yaml").write_text("profile: lax\n")
     return cli
@@ -229,6 +231,8 @@ def test_an_open_descriptor_and_a_pipe_are_streams(plans, name, option):
 def edit(request, demo):
     """A command that edits a file, and that file."""
     arguments, path = EDITS[request.param]
+    if request.param == "link":
+        path.write_text("version: 1\n")
     if request.param == "renumber":
         TASKS.write_text(f"{PLAN}- [ ] 1.9 Three\n")
     if request.param == "check":

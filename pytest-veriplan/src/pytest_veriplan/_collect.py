@@ -27,6 +27,7 @@ from pytest_veriplan._select import (
 )
 from pytest_veriplan._suite import Suite, may_hold_links
 from veriplan.wording import folded
+from veriplan_trace.links import project_links
 
 
 @contextmanager
@@ -82,6 +83,8 @@ class Collection:
         config = self._config
         tests = list({each.nodeid: each for each in (*self._suite.tests(session), *items)}.values())
         self._ledger.project = open_project(config)
+        with usage_errors():
+            self._linker.declared = project_links(self._ledger.project)
         if self._bringing or self._ledger.only_tests or config.option.keyword:
             self._link(tests)
         with _long_lived():
@@ -137,7 +140,7 @@ class Collection:
         for path, report in self._suite.skipped.items():
             links += self._linker.links_of_skipped(path, report)
         with usage_errors():
-            self._ledger.expect(links)
+            self._ledger.expect([*links, *self._linker.left_out()])
         return by_test
 
     def _fault(self, link: veriplan.Link) -> veriplan.Finding | None:

@@ -14,7 +14,8 @@ import veriplan
 from pytest_veriplan._links import Linker
 from pytest_veriplan._observer import Observer, is_crash
 from pytest_veriplan._project import root_of
-from veriplan_trace.properties import code_property, link_properties, result_properties
+from veriplan_trace.links import project_links
+from veriplan_trace.properties import SOURCE, code_property, link_properties, result_properties
 
 TITLE = "veriplan_title"
 """On the report of a requirement or a plan: the node id of its file, and its name."""
@@ -22,11 +23,11 @@ _LINKED = "veriplan_linked"
 
 
 def register_alone(config: pytest.Config) -> None:
-    """Put together a run without `--veriplan`, in which no plan is read."""
-    root = config.rootpath
+    """Put together a run without `--veriplan`. A plan is read only if a link names it."""
+    linker = Linker(config.rootpath)
     with suppress(veriplan.InputError):
-        root = root_of(config)
-    linker = Linker(root)
+        linker = Linker(root_of(config))
+        linker.declared = project_links(veriplan.Project(linker.root))
     observer = Observer(linker)
     for part in (observer, _Follower(linker, observer), *junit_parts(config, linker)):
         config.pluginmanager.register(part, f"veriplan-{type(part).__name__.lower()}")
@@ -69,7 +70,7 @@ class JUnit:
 
     @pytest.hookimpl(trylast=True)
     def pytest_collection_finish(self, session: pytest.Session) -> None:
-        linked = [each for each in session.items if "requirement" in dict(each.user_properties)]
+        linked = [each for each in session.items if SOURCE in dict(each.user_properties)]
         code = [code_property(self._linker.root)] if linked else []
         for item in linked:
             item.user_properties += code
@@ -88,7 +89,7 @@ class JUnit:
             return
         if is_crash(report):
             self._crashes.append(report)
-        elif report.when == "setup" and "requirement" in dict(report.user_properties):
+        elif report.when == "setup" and SOURCE in dict(report.user_properties):
             self._linked.setdefault(report.nodeid, report.user_properties)
         if title := getattr(report, TITLE, None):
             # pytest would cut a title at `::`, and take its start for a class.

@@ -15,6 +15,7 @@ from veriplan._data.claim import Trial as Trial
 from veriplan._data.claim import Verdict as Verdict
 from veriplan._data.extras import AgentFile as AgentFile
 from veriplan._data.extras import Attempt as Attempt
+from veriplan._data.extras import Citation as Citation
 from veriplan._data.extras import Command as Command
 from veriplan._data.extras import Extension as Extension
 from veriplan._data.finding import Doubt as Doubt

@@ -6,7 +6,6 @@ import json
 import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import cast
@@ -16,11 +15,10 @@ from veriplan._data.extras import Command, Extension
 from veriplan._data.finding import Finding, input_finding
 from veriplan._data.report import ChangeReport, Report, Style
 from veriplan._data.settings import STAGES, Settings
-from veriplan._data.source import MAX_FILE_BYTES, InputError
+from veriplan._data.source import InputError
 from veriplan._engine.checkers import Checkers
-from veriplan._engine.project import Project, linked_report, only_root, render, single_text
+from veriplan._engine.project import Project, linked_report, only_root, render
 from veriplan._engine.verifier import Verifier
-from veriplan._files.text import decode
 from veriplan._plugins import PluginInfo, Plugins
 from veriplan.cli import (
     add_cache_option,
@@ -70,7 +68,6 @@ def _arguments(parser: ArgumentParser) -> None:
     add("--phase", dest="stage", choices=STAGES, help="stop after this stage")
     add("--format", help="text (the default), json, html, sarif, github, markdown, or a plugin's")
     add("-v", "--verbose", action="store_true", help="list every task, requirement and finding")
-    add("--stdin", action="store_true", help="read tasks and requirements as one text")
     add("--checker", metavar="NAME", help="the model checker; `veriplan plugins` lists them")
     add(
         "--compare",
@@ -84,10 +81,8 @@ def _arguments(parser: ArgumentParser) -> None:
 
 
 def _with_known_format(args: Namespace, proceed: Callable[[Namespace], int]) -> int:
-    """Refuse an unknown format, and read `-`, before an extension's `args.run` edits any file."""
+    """Refuse an unknown format before an extension's `args.run` edits any file."""
     _format(args)
-    if "-" in args.targets:
-        args.stdin, args.targets = True, [each for each in args.targets if each != "-"]
     return proceed(args)
 
 
@@ -142,8 +137,6 @@ def _checked(args: Namespace) -> Report:
 
 
 def _report(args: Namespace) -> Report:
-    if args.stdin:
-        return _in_turn([_from_stdin(args)])
     if args.junit:
         targets = chosen_targets(args)
         project = Project(only_root(targets, args.targets), chosen_settings(args), args.plugins)
@@ -165,24 +158,6 @@ def _in_turn(verifiers: Sequence[Verifier]) -> Report:
     with progress(status):
         reports.extend(verifier.report() for verifier in verifiers)
     return Report(tuple(reports))
-
-
-def _from_stdin(args: Namespace) -> Verifier:
-    if args.targets or args.change:
-        raise InputError("--stdin takes no target", "Give either the text or a change.")
-    if args.junit:
-        raise InputError("--junit needs a project", "Give a change in place of --stdin.")
-    settings = Project(
-        find_root(Path.cwd()) or Path.cwd(), chosen_settings(args), args.plugins
-    ).settings
-    settings = replace(
-        settings,
-        findings=tuple(
-            it for it in settings.findings if it.location and it.location.file == settings.file
-        ),
-    )
-    document = decode(sys.stdin.buffer.read(MAX_FILE_BYTES + 1), "<stdin>")
-    return Verifier(single_text(document), settings, args.plugins)
 
 
 SCHEMA_VERSION = 1

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from pathlib import Path
 
     from veriplan._data.claim import Checker, Claim, Fixer, Grounding, Outcome, Trial
-    from veriplan._data.extras import AgentFile, Attempt, Command, Extension
+    from veriplan._data.extras import AgentFile, Attempt, Citation, Command, Extension
     from veriplan._data.finding import Finding, Rule
     from veriplan._data.plan import Plan, Requirement, Statement
     from veriplan._data.report import Link, Report, RequirementResult, StoredResults, Style, Tracer
@@ -195,6 +195,14 @@ def veriplan_tracer(project: Project) -> Tracer | None:
 @hookspec
 def veriplan_languages() -> Iterable[object] | None:
     """Yield a `veriplan_trace.suite.Language` for each language whose tests this plugin finds."""
+
+
+@hookspec
+def veriplan_citations(project: Project, file: str, text: str) -> Iterable[Citation] | None:
+    """Yield the requirements that a test file cites. It is asked of each, so decline quickly.
+
+    One in a comment or a name of a test or its group is a link. Any other is a suggestion.
+    """
 
 
 @hookspec

@@ -39,9 +39,10 @@ def veriplan_stored_results(change: Change) -> StoredResults:
 @hookimpl
 def veriplan_rules() -> Iterable[Rule]:
     from veriplan_trace._catalog import RULES  # noqa: PLC0415
-    from veriplan_trace._junit.rules import INCOMPLETE, UNLINKED  # noqa: PLC0415
+    from veriplan_trace._junit.rules import AMBIGUOUS, INCOMPLETE, UNLINKED  # noqa: PLC0415
+    from veriplan_trace.links._rules import RULES as OF_LINKS  # noqa: PLC0415
 
-    return (*RULES, INCOMPLETE, UNLINKED)
+    return (*RULES, *OF_LINKS, AMBIGUOUS, INCOMPLETE, UNLINKED)
 
 
 @hookimpl
@@ -58,6 +59,59 @@ def veriplan_commands() -> Iterator[Command]:
         arguments=_coverage_options,
         example="veriplan coverage\nveriplan coverage --junit reports/*.xml --fail-under 80",
     )
+    yield Command(
+        name="link",
+        help="link requirements to the tests that a project already has",
+        run=_run_link,
+        arguments=_link_options,
+        rests_on=(),
+        example="veriplan link\nveriplan link --suggest auth --format json\n"
+        'veriplan link "auth::Log in" tests/test_auth.py::test_log_in',
+    )
+
+
+def _run_link(args: Namespace) -> int:
+    from veriplan_trace._link import run  # noqa: PLC0415
+
+    return run(args)
+
+
+def _link_options(parser: ArgumentParser) -> None:
+    from veriplan import cli  # noqa: PLC0415
+
+    add = parser.add_argument
+    add(
+        "targets",
+        nargs="*",
+        default=[],
+        metavar="TARGET",
+        help="a change, capability or requirement to review; or `capability::Title` and then the "
+        "tests to link to it: FILE::GROUP::NAME, FILE:LINE, a group or a file",
+    )
+    add("--scenario", default="", metavar="TITLE", help="link to this scenario of the requirement")
+    add(
+        "--change", action="append", default=[], metavar="NAME", help="only the change of this name"
+    )
+    mode = parser.add_mutually_exclusive_group().add_argument
+    mode("--remove", action="store_true", help="take out these links, or all of the requirement's")
+    mode("--confirm", action="store_true", help="say that its links fit its wording of today")
+    mode("--manual", metavar="REASON", help="record why no test can check the requirement")
+    mode("--suggest", action="store_true", help="rank tests for each requirement with no link")
+    mode("--accept", metavar="FILE", help="take a coding agent's answers; - is standard input")
+    formats = ("text", "json", "markdown")
+    add("--format", choices=formats, help="of suggestions; markdown is a batch for a coding agent")
+    add("--top", type=_count, default=5, metavar="N", help="suggest so many tests (default: 5)")
+    add("--batch", type=_count, default=1, metavar="N", help="which batch of the Markdown to give")
+    cli.add_output_option(parser)
+    parser.set_defaults(late_targets=True)
+
+
+def _count(text: str) -> int:
+    from argparse import ArgumentTypeError  # noqa: PLC0415
+
+    if not (text.isdecimal() and int(text) > 0):
+        raise ArgumentTypeError(f"`{text}` is not a number from 1 up")
+    return int(text)
 
 
 def _run(args: Namespace) -> int:

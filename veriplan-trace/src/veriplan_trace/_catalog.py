@@ -72,6 +72,11 @@ class Catalog:
         for key in (*self._versions, *self._aliases, *self._removed):
             self._by_title[key.partition("::")[2]].add(key)
 
+    @property
+    def requirements(self) -> list[Requirement]:
+        """Each text of each requirement."""
+        return [each for versions in self._versions.values() for each in versions]
+
     def resolve(self, link: Link) -> Resolution:
         key = link_key(link.requirement)
         known = key in self._versions or key in self._aliases or key in self._removed
@@ -120,8 +125,7 @@ class Catalog:
 
     @cached_property
     def _scenario_names(self) -> Names:
-        requirements = (each for versions in self._versions.values() for each in versions)
-        return Names(scenario.title for each in requirements for scenario in each.scenarios)
+        return Names(scenario.title for each in self.requirements for scenario in each.scenarios)
 
     @cached_property
     def _history(self) -> list[Retired]:

@@ -8,7 +8,6 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
-from pathlib import Path
 from typing import Any
 
 from veriplan import (
@@ -16,20 +15,17 @@ from veriplan import (
     Finding,
     Link,
     Location,
-    Project,
     Report,
     RequirementResult,
     Scenario,
     Style,
     link_data,
-    linked_report,
-    only_root,
 )
-from veriplan.cli import chosen_targets, stdout_style, write_output
-from veriplan.layout import absolute, follow, standing_specs
+from veriplan.cli import stdout_style, write_output
 from veriplan.reporting import MARKS, Page, aligned, columns, fit, write_findings
 from veriplan.wording import counted, folded, labels
 from veriplan_trace.proof import weigh
+from veriplan_trace.scope import chosen_scope
 
 SCHEMA_VERSION = 1
 
@@ -255,16 +251,7 @@ def _shortened(text: str) -> str:
 
 
 def run(args: Namespace) -> int:
-    targets = chosen_targets(args)
-    root = only_root(targets, args.targets)
-    places = {follow(absolute(Path(place))) for place in args.targets} or {root}
-    specs = standing_specs(root)
-    if not args.change and places & {root, specs.folder.parent} and specs.folder.parent.is_dir():
-        targets.append(specs)
-    project = Project(root, {"profile": "lax"}, args.plugins)
-    report = linked_report(project, targets, args.junit)
-    # A change stands for itself, without the failing standing requirements that `check` adds.
-    coverage = Coverage(Report(report.changes[: len({*targets}) or 1]), args.fail_under)
+    coverage = Coverage(chosen_scope(args).report(args.junit), args.fail_under)
     suffix = args.output.suffix.lower() if args.output else ""
     if args.format == "json" or (args.format is None and suffix == ".json"):
         text = json.dumps(coverage.as_data()) + "\n"

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import os
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -14,6 +15,7 @@ from typing import Any, NamedTuple
 from veriplan import InputError, Link, Location, read_document
 from veriplan.git import came_with_checkout
 from veriplan.store import FOLDER, store, stored
+from veriplan_trace.links import Declared
 
 FORMAT_VERSION = 2
 _FILE = "links.json"
@@ -45,6 +47,22 @@ def read_links(root: Path) -> Stored:
     return Stored(links, code, (root / FOLDER / _FILE).stat().st_mtime if links else 0)
 
 
+def with_declared(run: Sequence[Link], declared: Sequence[Declared]) -> list[Link]:
+    """Bring a stored run up to date with the links that the project declares now."""
+    results: defaultdict[tuple[object, ...], list[Link]] = defaultdict(list)
+    for link in run:
+        if link.origin:
+            for test in (_function(link.test), link.source):
+                results[test, link.requirement, link.scenario].append(link)
+    found = [link for link in run if not link.origin]
+    for link in (each.link for each in declared if not each.is_marker):
+        keys = [(it, link.requirement, link.scenario) for it in (link.test, link.source)]
+        own = dict.fromkeys(it for key in keys for it in results[key]) if link.source else ()
+        now = [replace(it, confirmed=link.confirmed, location=link.location) for it in own]
+        found += now or [link]
+    return found
+
+
 def _not_run(link: Link) -> Link:
     return link if link.failed else replace(link, outcome="not-run", reason="", checked=None)
 
@@ -63,6 +81,8 @@ def write_links(root: Path, links: Sequence[Link], code: Callable[[], dict[str, 
         tests = {link.test for link in links}
         functions = set(map(_function, tests))
         for link, digest in earlier:
+            if link.origin:  # The project declares it, so a run lists it or it is gone.
+                continue
             text, now = source(_file(link))
             named = _function(link.test).rpartition("::")[2] in text and link.requirement in text
             exists = now == digest or (named and _function(link.test) not in functions)
@@ -108,6 +128,7 @@ def _entry(link: Link, digest: str) -> dict[str, Any]:
         "reason": link.reason,
         "checked": link.checked,
         "smoke": link.smoke,
+        "origin": link.origin,
         "location": link.location and [link.location.file, link.location.line],
         "source": link.source and [link.source.file, link.source.line],
         "confirmed": sorted(link.confirmed),
@@ -141,6 +162,7 @@ def _link(entry: dict[str, Any]) -> Link:
         **{key: entry[key] for key in _PLAIN_FIELDS},
         location=_location(entry["location"]),
         source=_location(entry["source"]),
+        origin=entry.get("origin", ""),
         wordings=frozenset(entry["requirement_hashes"]),
         confirmed=frozenset(entry["confirmed"]),
     )

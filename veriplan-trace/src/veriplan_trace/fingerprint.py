@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import hashlib
 
-from veriplan import Requirement
+from veriplan import Link, Requirement
+
+_SHORTEST = 8
 
 
 def wording_of(requirement: Requirement) -> str:
@@ -20,3 +22,9 @@ def wording_of(requirement: Requirement) -> str:
         texts += (scenario.title, *(step.text for step in scenario.steps))
     plain = "\n".join(" ".join(text.split()) for text in texts)
     return hashlib.sha256(plain.encode(errors="replace")).hexdigest()
+
+
+def is_confirmed(link: Link, requirement: Requirement) -> bool:
+    """Whether somebody confirmed a link for this wording."""
+    marks = tuple(each for each in link.confirmed if len(each) >= _SHORTEST)
+    return bool(marks) and wording_of(requirement).startswith(marks)

@@ -18,6 +18,7 @@ class Proof(NamedTuple):
 _OBSTACLES: dict[Fate, Proof] = {
     "failed": Proof("violated", "{} failed"),
     "retried": Proof("violated", "{} passed only on a retry"),
+    "manual": Proof("needs-test", "it is recorded as manual"),
     "xfailed": Proof("needs-test", "a test that is marked to fail proves nothing: {}"),
     "disabled": Proof("needs-test", "a test that is always skipped proves nothing: {}"),
     "not-run": Proof("needs-test", "{} did not run"),

@@ -31,8 +31,9 @@ def link_properties(links: Iterable[Link]) -> _Properties:
     found: _Properties = []
     source = ""
     for link in links:
-        found += [("requirement", link.requirement), ("scenario", link.scenario or "")]
-        found.append((SMOKE, link.smoke))
+        if not link.origin:  # The others are read from the project, as it is when it is checked.
+            found += [("requirement", link.requirement), ("scenario", link.scenario or "")]
+            found.append((SMOKE, link.smoke))
         source = f"{link.source.file}:{link.source.line}" if link.source else source
     return [(name, value) for name, value in (*found, (SOURCE, source)) if value]
 

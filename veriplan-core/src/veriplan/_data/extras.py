@@ -51,6 +51,19 @@ class AgentFile:
 
 
 @dataclass(frozen=True, slots=True)
+class Citation:
+    """A test file's mention of a requirement, in a plan format's own notation."""
+
+    text: str
+    """As written, such as `FR-014`."""
+    line: int
+    requirement: str
+    """`capability::Title`."""
+    certain: bool = True
+    """If it may mean another requirement, it is only a suggestion."""
+
+
+@dataclass(frozen=True, slots=True)
 class Attempt:
     task: str
     """Its id."""

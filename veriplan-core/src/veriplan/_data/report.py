@@ -20,11 +20,12 @@ if TYPE_CHECKING:
 
 
 _Unproven = Literal["xfailed", "disabled", "skipped", "stub", "not-run", "stale", "unclear"]
-Fate = Literal["passed", "failed", "retried", _Unproven]
+Fate = Literal["passed", "failed", "retried", _Unproven, "manual"]
 """`retried` passed, but not at the first try. `xfailed` is marked to fail, however it went.
 `disabled` is always skipped; `skipped` is so on a condition, or for an unknown cause. A `stub` is
 a test that `scaffold` began and nobody wrote. `stale` passed on other code or another wording.
-`unclear` is reported as a pass, but may have failed in a way that its runner does not show."""
+`unclear` is reported as a pass, but may have failed in a way that its runner does not show.
+`manual` stands for no test: somebody recorded that none can check the requirement."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,6 +60,8 @@ class Link:
     """Why it does not speak for a MODIFIED requirement's new wording. The tracer sets this."""
     covers: tuple[str, ...] = ()
     """The scenarios that it stood for before a change added others. The tracer sets this."""
+    origin: Literal["", "file", "agent", "source"] = ""
+    """Where it was read without a run: the links file, an agent's entry there, or the test."""
 
     def __post_init__(self) -> None:
         if self.outcome not in (known := get_args(Fate)):
@@ -81,6 +84,9 @@ class Resolution(NamedTuple):
 @runtime_checkable
 class Tracer(Protocol):
     """Ties the results of tests to one project's requirements."""
+
+    def declared(self) -> tuple[Sequence[Link], Sequence[Finding]]:
+        """List the links that are known without a run, and what is wrong with them."""
 
     def resolve(self, link: Link) -> Resolution:
         """Find the requirements that a link means."""
@@ -161,6 +167,11 @@ class RequirementResult:
     @property
     def title(self) -> str:
         return self.requirement.title
+
+    @property
+    def manual(self) -> bool:
+        """Whether it is recorded as one that no test can check."""
+        return any(each.outcome == "manual" for each in self.tests)
 
     @property
     def verdict(self) -> Verdict | None:

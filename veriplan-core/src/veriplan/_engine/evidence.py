@@ -69,11 +69,28 @@ class LinkedTests:
             for link in batch.links.get(requirement.id, ())
             if link.within is None or requirement.location.file.startswith(f"{link.within}/")
         ]
+        if not self._given.links:
+            # With no run, a test's link yields to a plugin's evidence, unless the test is gone.
+            declared = self._declared.links.get(requirement.id, ())
+            links += [link for link in declared if not (links and link.source)]
         return self.tracer.dated([*dict.fromkeys(links)], requirement) if links else []
 
     def findings(self, change: Change) -> list[Finding]:
-        """Report the plugins that failed to give their evidence, and their bad links."""
-        return [each for batch in self._from_plugins(change) for each in batch.findings]
+        """Report bad links, and the plugins that failed to give their evidence."""
+        return [
+            it for each in (self._declared, *self._from_plugins(change)) for it in each.findings
+        ]
+
+    @cached_property
+    def _declared(self) -> _Batch:
+        batch = _Batch()
+        try:
+            if self._project.plugins.implementers("veriplan_tracer"):
+                links, findings = self.tracer.declared()
+                self._resolved(batch, links).findings = list(findings)
+        except InputError as error:
+            batch.findings.append(input_finding(error))
+        return batch
 
     def _from_plugins(self, change: Change) -> tuple[_Batch, ...]:
         if _gathering.get():

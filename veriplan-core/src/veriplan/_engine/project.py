@@ -10,7 +10,7 @@ from pathlib import Path
 
 from veriplan._data.report import Link, Report, StoredResults, Style
 from veriplan._data.settings import Profile, Settings, Stage
-from veriplan._data.source import Change, Document, InputError
+from veriplan._data.source import Change, InputError
 from veriplan._engine.evidence import LinkedTests
 from veriplan._engine.verifier import Verifier
 from veriplan._files.settings import load_settings
@@ -195,12 +195,6 @@ def verifiers(
     roots = dict.fromkeys(target.root for target in targets)
     projects = {root: Project(root, choices, plugins) for root in roots}
     return (projects[target.root].verifier(target) for target in targets)
-
-
-def single_text(document: Document) -> Change:
-    """Make a change of one text that holds both tasks and requirements."""
-    name = document.path.strip("<>")
-    return Change(name, "", tasks=document, specs=((name, document),))
 
 
 def render(

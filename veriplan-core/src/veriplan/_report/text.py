@@ -169,6 +169,16 @@ def _write_untested(page: Page, changes: Sequence[ChangeReport]) -> None:
     if tested := sum(change.tested for change in changes):
         caveats = Report(tuple(changes)).caveats
         page.line("  Tested:         ", "; ".join((counted(tested, "sentence"), *caveats)))
+    items = [item for change in changes for item in change.requirements if item.tests]
+    manual = sum(item.manual for item in items)
+    waiting = sum(item.verdict == "needs-test" and not item.manual for item in items)
+    if waiting:
+        counts = f"{counted(len(items) - manual, 'requirement')}, {waiting:,} with no pass yet"
+        ran = any(each.outcome != "not-run" for it in items if not it.manual for each in it.tests)
+        advice = "" if ran else "; give the results with --junit FILE, or run pytest --veriplan"
+        page.line("  Linked:         ", counts + advice)
+    if manual:
+        page.line("  Manual:         ", counted(manual, "requirement"))
     if sentences := sum(change.untested for change in changes):
         requirements = sum(
             any(each.verdict == "needs-test" and each.claim.binding for each in item.claims)

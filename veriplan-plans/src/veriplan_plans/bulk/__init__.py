@@ -48,7 +48,7 @@ def whole_projects(args: Namespace) -> list[Path]:
     roots = dict.fromkeys(find_root(each) if each.exists() else None for each in places)
     if None in roots:
         find_targets(args.targets, Path.cwd())  # Its error names the projects of a monorepo.
-    if args.stdin or args.change or None in roots:
-        fix = "Run it in a project, or give a project's folder, with no --change or --stdin."
+    if args.change or None in roots:
+        fix = "Run it in a project, or give a project's folder, with no --change."
         raise InputError("--all checks a whole project", fix)
     return list(filter(None, roots))

@@ -33,7 +33,7 @@ from veriplan_plans.sentences.patterns import lazy
 _WAYS_FORWARD = (
     "Run `veriplan init`, and add claims such as `T1.1 SHALL succeed BEFORE T1.2 starts.`",
     "Check with --lax, which accepts requirements that only a test can decide.",
-    'Link tests to requirements: @pytest.mark.requirement("Title"), then pytest --veriplan.',
+    "Run `veriplan link` to find the tests that already check these requirements.",
 )
 
 

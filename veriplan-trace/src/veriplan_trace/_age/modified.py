@@ -14,10 +14,9 @@ from veriplan import Change, Document, Link, Location, Project, Requirement, Sce
 from veriplan.wording import folded
 from veriplan_trace._age.history import History
 from veriplan_trace._age.times import modified
-from veriplan_trace.fingerprint import wording_of
+from veriplan_trace.fingerprint import is_confirmed, wording_of
 from veriplan_trace.suite import FoundTest, Suite
 
-_SHORTEST_FINGERPRINT = 8
 _TOKEN = re.compile(
     r"""//.*|/\*(?s:.*?)\*/|(?P<quote>["'`])(?P<text>(?:\\.|(?!(?P=quote))[^\\\n])*)(?P=quote)"""
     r"|(?P<code>\w+|[^\s,;()])"
@@ -64,8 +63,7 @@ class Rewordings:
         covers = kept if added and named.isdisjoint(map(folded, kept)) else ()
 
         def judge(link: Link) -> Link:
-            marks = (each for each in link.confirmed if len(each) >= _SHORTEST_FINGERPRINT)
-            vouched = link.within or any(map(wording.startswith, marks))
+            vouched = link.within or link.outcome == "manual" or is_confirmed(link, new)
             exempt = vouched or folded(link.scenario or "") in added
             why = "" if exempt else self._predates(link, baseline.commit)
             return replace(link, predates=why, covers=() if link.scenario else covers)

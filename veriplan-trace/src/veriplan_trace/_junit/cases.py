@@ -35,6 +35,8 @@ class Result:
     reason: str
     checked: bool | None
     source: Location | None
+    sources: tuple[Location, ...]
+    """The tests that the runner names: its own, and those whose shared fixture it broke."""
 
     @property
     def name(self) -> str:
@@ -61,7 +63,8 @@ def results_in(top: Element, shown: str) -> Iterator[Result]:
         files = (each.get("file") for each in (element, *reversed(around)))
         suites = tuple(each.get("name") for each in around if each.tag == "testsuite")
         said = dict(properties)
-        file, _, line = said.get(SOURCE, "").rpartition(":")
+        places = (re.fullmatch(r"(.+):(\d{1,9})", it) for key, it in properties if key == SOURCE)
+        sources = tuple(Location(each[1], int(each[2])) for each in places if each)
         yield Result(
             element,
             Case(name, classname, next(filter(None, files), ""), suites),
@@ -69,7 +72,8 @@ def results_in(top: Element, shown: str) -> Iterator[Result]:
             tuple(dict.fromkeys((*own, *(it for each in around for it in inherited(each))))),
             *_outcome(element, said),
             checked={"yes": True, "no": False}.get(said.get(CHECKED, "")),
-            source=Location(file, int(line)) if file and re.fullmatch(r"\d{1,9}", line) else None,
+            source=sources[-1] if sources else None,
+            sources=sources,
         )
 
 

@@ -22,3 +22,13 @@ UNLINKED = Rule(
     bad='A test is named "logs in".',
     good='The test is named "[req: auth::Log in] logs in".',
 )
+AMBIGUOUS = Rule(
+    code="ambiguous-link",
+    severity="warning",
+    cause="A name fits two tests, or a failed case may come from a linked test.",
+    reason="A guess could give one test's pass to another, so the requirement is `needs-test`.",
+    fix="Rename one of the tests, or have the runner write each case's file.",
+    place="other",
+    bad='Two files have `it("works")`, and the JUnit file names no file.',
+    good="Each case in the JUnit file has a `file` attribute.",
+)

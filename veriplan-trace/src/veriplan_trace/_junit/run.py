@@ -2,29 +2,34 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from veriplan import Fate, Finding, Link, Location, Rule
-from veriplan.wording import counted
+from veriplan.wording import counted, listing
 from veriplan_trace._age.junit import JUnitAge
-from veriplan_trace._catalog import Catalog
 from veriplan_trace._junit.cases import Result, results_in
 from veriplan_trace._junit.faults import Fault, faults_in, uncounted
-from veriplan_trace._junit.rules import INCOMPLETE, UNLINKED
+from veriplan_trace._junit.matching import Matcher
+from veriplan_trace._junit.rules import AMBIGUOUS, INCOMPLETE, UNLINKED
 from veriplan_trace._junit.sources import Sources
 from veriplan_trace._junit.tags import Mention, in_name
 from veriplan_trace._junit.xml import read_xml
+from veriplan_trace.links import ProjectLinks
 from veriplan_trace.suite import HOLE, Fit, FoundTest
 
 
 class Run:
     """Give it each file with `read`, and then ask for `links` and `findings`."""
 
-    def __init__(self, catalog: Catalog, sources: Sources, age: JUnitAge) -> None:
-        self._catalog = catalog
-        self._sources = sources
+    def __init__(self, declared: ProjectLinks, age: JUnitAge) -> None:
+        self._declared = declared
+        self._catalog = declared.catalog
+        self._sources = Sources(declared.suite)
+        self._matcher = Matcher(declared)
+        self._matched: set[FoundTest] = set()
         self._age = age
         self._links: list[Link] = []
         self._seen: set[FoundTest] = set()
@@ -32,6 +37,7 @@ class Run:
         self._broken: set[str] = set()
         self._faulty = False
         self._doubt = ""
+        self._doubted = False
         self.findings: list[Finding] = []
 
     def read(self, path: Path, shown: str) -> None:
@@ -39,9 +45,13 @@ class Run:
         results = list(results_in(top, shown))
         faults = faults_in(top, results)
         maybe_todo = set(uncounted(results, faults))
-        linked = [each for each in results if each.mentions]
+        made_up = {each.element for each in faults}
+        owned = {it: self._owners(it, made_up=it.element in made_up) for it in results}
+        owned = {result: tests for result, tests in owned.items() if tests}
+        linked = [each for each in results if each.mentions or each in owned]
         for result in linked:
-            self._consult_source(result, maybe_todo=result in maybe_todo)
+            self._consult_source(result, owned.get(result, ()), maybe_todo=result in maybe_todo)
+        _spoil_idle_parents(linked)
         for fault in faults:
             self._apply(fault, linked, shown)
         ran, outdated = self._age.of(path, data, top)
@@ -49,7 +59,9 @@ class Run:
             if outdated:
                 result.spoil("stale", outdated)
             self._links += (self._link(result, mention, ran) for mention in result.mentions)
-        if not linked:
+            links = (link for test in owned.get(result, ()) for link in self._declared.on(test))
+            self._links += (_with_result(link, result, ran) for link in links)
+        if not linked and not self._doubted:
             message = f"{shown} has {counted(len(results), 'case')}, and no link to a requirement"
             self._warn(UNLINKED, message, Location(shown))
 
@@ -62,7 +74,41 @@ class Run:
             for each in self._links
         ]
         # Another project's tests may lie in this one, so a link to nothing is no fault here.
-        return found + [each for each in self._missing() if self._catalog.resolve(each).ids]
+        found += (each for each in self._missing() if self._catalog.resolve(each).ids)
+        return [*found, *self._left_out()]
+
+    def _owners(self, result: Result, *, made_up: bool) -> Sequence[FoundTest]:
+        """Find the linked tests that a case is sure to speak for, and report a doubt."""
+        tests, doubt = self._matcher.owners(result)
+        case = result.case
+        if not case.classname and result.outcome in ("skipped", "disabled"):
+            # pytest writes one case for a file that skips itself as it is imported.
+            file = self._sources.file(case.name.replace(".", "/") + ".py")
+            tests = self._declared.suite.tests({file or ""} & self._declared.files) or tests
+        if doubt and made_up:  # It stands for a hook or a file, and is reported as that.
+            return ()
+        self._matched.update(it for it in tests if result.mentions or self._declared.on(it))
+        if not doubt:
+            return [it for it in tests if self._declared.on(it)]
+        links = [link for test in tests for link in self._declared.on(test)]
+        reason = f"the case {result.name} {doubt}"
+        self._links += (replace(it, outcome="unclear", reason=reason) for it in links)
+        if links:
+            self._doubted = True
+            names = listing(sorted({link.test for link in links}), "or", 3)
+            self._warn(AMBIGUOUS, f"{reason}; it may be {names}", result.location)
+        return ()
+
+    def _left_out(self) -> Iterator[Link]:
+        """Yield the declared links with no result. `_missing` has those of name tags."""
+        for each in self._declared.declared:
+            link, test, in_runs = each
+            if not test:
+                yield link
+            elif test not in self._matched and (each.is_marker or not in_runs):
+                off = self._sources.always_skipped(test)
+                outcome: Fate = "disabled" if off else "not-run"
+                yield replace(link, outcome=outcome, reason="no JUnit file has it")
 
     def _warn(self, rule: Rule, message: str, place: Location) -> None:
         self.findings.append(Finding(rule.code, "warning", message, place, rule.fix, "tested"))
@@ -81,11 +127,14 @@ class Run:
         scenario = self._catalog.read_scenario(mention.scenario) if mention.scenario else None
         return Link(test, requirement, scenario, outcome, reason=reason, smoke=mention.smoke)
 
-    def _consult_source(self, result: Result, *, maybe_todo: bool) -> None:
+    def _consult_source(
+        self, result: Result, owners: Sequence[FoundTest], *, maybe_todo: bool
+    ) -> None:
         if result.source:  # The runner says where the test is, so it says the rest too.
             return
         sources = self._sources
-        fits = sources.candidates(result.case)
+        fits = sources.candidates(result.case) if result.mentions else {}
+        fits = fits or dict.fromkeys(owners[:1], Fit.EXACT)
         best = max([Fit.PATTERN, *fits.values()])
         tests = [test for test, fit in fits.items() if fit == best]
         self._seen.update(tests or fits)
@@ -143,6 +192,21 @@ class Run:
         for file in sorted(self._broken - found):  # Too broken to be parsed.
             for line in self._sources.text(file).splitlines():
                 yield from (self._named(file, it, "not-run", "") for it in in_name(line))
+
+
+def _with_result(link: Link, result: Result, ran: float) -> Link:
+    fate, reason, checked = result.outcome, result.reason, result.checked
+    return replace(link, test=result.name, outcome=fate, reason=reason, checked=checked, time=ran)
+
+
+def _spoil_idle_parents(results: Sequence[Result]) -> None:
+    """Go passes a test whose subtests were all skipped."""
+    below: defaultdict[tuple[str, str], set[Fate]] = defaultdict(set)
+    for each in results:
+        below[each.case.classname, each.case.name.rpartition("/")[0]].add(each.outcome)
+    for each in results:
+        if below.get((each.case.classname, each.case.name)) == {"skipped"}:
+            each.spoil("skipped", "all of its subtests were skipped")
 
 
 def _is_named(test: FoundTest, cases: str) -> bool:

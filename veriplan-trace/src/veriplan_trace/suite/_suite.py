@@ -63,6 +63,10 @@ class Suite:
         """List the tests of some files, or of all, in the order in which they are written."""
         return [it for file in (self.files if files is None else files) for it in self._in(file)]
 
+    def at(self, file: str, line: int) -> list[FoundTest]:
+        """List the tests around a line, outermost first."""
+        return [it for it in self._in(file) if it.span[0] <= line <= it.span[1]]
+
     def text(self, file: str) -> str:
         """Read a source file. One that is missing or cannot be read is empty."""
         with suppress(InputError, ValueError), not_inputs():

@@ -1,0 +1,1 @@
+"""Ranking a project's tests for a requirement, and reviewing the pairs. No rank is evidence."""
