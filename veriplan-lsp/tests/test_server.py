@@ -251,7 +251,7 @@ async def test_several_task_files_are_one_plan(client, tmp_path):
             "## 2. Ship [concurrent]\n- [ ] 2.1 出荷（needs: 1.1）\n- [ ] 2.2 Tell\n- [ ] Rest\n"
         ),
         "specs/core/spec.md": spec_of(
-            "T1.1 SHALL succeed BEFORE T2.1.", "T2.1 SHALL complete BEFORE T2.2."
+            "T1.1 SHALL succeed BEFORE T2.1.", "T2.1 SHALL succeed BEFORE T2.2."
         ),
     }
     files = api, web, spec = [File(client, put(folder / name, texts[name])) for name in texts]
@@ -283,7 +283,7 @@ async def test_a_standing_spec_shows_hidden_requirements_and_no_history(client, 
     assert codes(misnamed) == {"hidden-requirement"}
     await misnamed.close()
     await spec.type(f"## ADDED Requirements\n{body}")
-    assert codes(spec) == {"hidden-requirement"}
+    await until(lambda: codes(spec) == {"hidden-requirement"})  # The close is answered first.
     assert not other.shown
     outline = await client.text_document_document_symbol_async(types.DocumentSymbolParams(other.id))
     assert [each.name for each in outline] == ["Old"]
@@ -333,3 +333,29 @@ async def test_a_fault_that_two_changes_share_stays_until_both_close(client, cha
     await second.close()
     await until(lambda: settings.errors == ["unreadable-input"])
     await settings.close()
+
+
+async def test_a_requirement_shows_its_tests_and_leads_to_them_and_back(client, change, tmp_path):
+    _, spec = change(TASKS, "The app SHALL greet its user.")
+    source = tmp_path / "test_app.py"
+    source.write_text("import os\n# req: Rule 1\ndef test_greets():\n    assert os.sep\n")
+    title, test = spec.at("Rule 1"), File(client, source)
+
+    async def hover(file, place):
+        found = await client.text_document_hover_async(types.HoverParams(file.id, place))
+        return found and found.contents.value
+
+    async def goes_to(file, place):
+        (found,) = await client.text_document_definition_async(
+            types.DefinitionParams(file.id, place)
+        )
+        return found.uri, found.range.start.line
+
+    assert "not-run: test_app.py::test_greets" in await hover(spec, title)
+    command = sys.executable, "-m", "pytest", "--veriplan"
+    await (await asyncio.create_subprocess_exec(*command, cwd=tmp_path)).wait()
+    assert "passed: test_app.py::test_greets" in await hover(spec, title)
+    assert await goes_to(spec, title) == (test.uri, 2)
+    assert await goes_to(test, test.at("assert")) == (spec.uri, title.line)
+    assert "Requirement: core::Rule 1" in await hover(test, test.at("assert"))
+    assert await hover(test, test.at("import")) is None

@@ -7,16 +7,23 @@ from collections.abc import Iterable, Iterator, Mapping
 from lsprotocol import types
 from lsprotocol.types import SymbolKind as Kind
 
-from veriplan import Claim, ClaimResult, Location, Passage, Task
+from veriplan import Claim, ClaimResult, Location, Passage, Requirement, Task
 from veriplan_lsp._diagnostics import verdict_lines
 from veriplan_lsp._workspace import Snapshot, end_of, sentences_of
 
 
-def hover(snapshot: Snapshot, place: Location) -> types.Hover | None:
-    """Describe a task or a claim in plain text, so that no plan can put markup in the editor."""
-    parts = [*_tasks(snapshot, place), *map(_claim, _claims(snapshot, place))]
-    content = types.MarkupContent(types.MarkupKind.PlainText, "\n\n".join(parts))
-    return types.Hover(content) if parts else None
+def describe(snapshot: Snapshot, place: Location) -> list[str]:
+    """Describe the task or the claims at a place."""
+    return [*_tasks(snapshot, place), *map(_claim, _claims(snapshot, place))]
+
+
+def requirement_at(snapshot: Snapshot, place: Location) -> Requirement | None:
+    """Find the requirement whose title, sentence or scenario's title is on this line."""
+    for each in snapshot.plan.requirements:
+        parts = (each, *each.statements, *each.scenarios)
+        if any(_on_line(part.location, place) for part in parts):  # type: ignore[attr-defined]
+            return each
+    return None
 
 
 def _tasks(snapshot: Snapshot, place: Location) -> list[str]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import gc
 import os
 import sys
+from contextlib import suppress
 from typing import Any
 
 from lsprotocol import types
@@ -12,12 +13,13 @@ from pygls.exceptions import JsonRpcException
 from pygls.lsp.server import LanguageServer
 from pygls.protocol import LanguageServerProtocol
 
-from veriplan import InputError, Location, __version__
+from veriplan import InputError, Location, Requirement, __version__
 from veriplan.layout import layouts, target_of
 from veriplan_lsp._actions import actions
 from veriplan_lsp._completion import complete
-from veriplan_lsp._describe import flattened, hover, symbols
+from veriplan_lsp._describe import describe, flattened, requirement_at, symbols
 from veriplan_lsp._diagnostics import Publisher, encoding_of
+from veriplan_lsp._tests import Tests
 from veriplan_lsp._workspace import Buffer, Snapshot, Workspace, path_of
 from veriplan_plans.fix.mentions import Mention, rename
 
@@ -96,6 +98,15 @@ class Server(LanguageServer):
             return found[0], mention
         return None
 
+    def tested(self, uri: str, position: types.Position) -> tuple[Tests, list[Requirement]] | None:
+        """Find the requirement here in a plan, or those of the test here in any other file."""
+        if not (path := path_of(uri)):
+            return None
+        own = requirement_at(*found) if (found := self.at(uri, position)) else None
+        if (found and not own) or not (tests := Tests.around(path, self.files.plugins)):
+            return None
+        return tests, [own] if own else tests.requirements_at(path, position.line + 1)
+
 
 server = Server()
 
@@ -160,13 +171,28 @@ def _completion(ls: Server, params: types.CompletionParams) -> list[types.Comple
 
 @server.feature(types.TEXT_DOCUMENT_HOVER)
 def _hover(ls: Server, params: types.HoverParams) -> types.Hover | None:
+    """Answer in plain text, so that no plan can put markup in the editor."""
     found = ls.at(params.text_document.uri, params.position)
-    return hover(*found) if found else None
+    parts = describe(*found) if found else []
+    with suppress(InputError):  # A damaged file has a diagnostic of its own.
+        if linked := ls.tested(params.text_document.uri, params.position):
+            for each in linked[1]:
+                parts += [f"Requirement: {each.id}"] * (not found) + linked[0].describe(each)
+    content = types.MarkupContent(types.MarkupKind.PlainText, "\n\n".join(parts))
+    return types.Hover(content) if parts else None
 
 
 @server.feature(types.TEXT_DOCUMENT_DEFINITION)
 def _definition(ls: Server, params: types.DefinitionParams) -> list[types.Location] | None:
-    if not (found := ls.mention(params.text_document.uri, params.position)):
+    """Go from an id to its task, from a requirement to its tests, or from a test to those."""
+    uri = params.text_document.uri
+    if not (found := ls.mention(uri, params.position)):
+        with suppress(InputError):
+            if linked := ls.tested(uri, params.position):
+                tests, requirements = linked
+                if ls.at(uri, params.position):
+                    return tests.places(requirements[0]) or None
+                return list(map(tests.place_of, requirements)) or None
         return None
     snapshot, mention = found
     own = (each for each in snapshot.mentions if each.id == mention.id and each.defines)

@@ -52,7 +52,7 @@ def path_of(uri: str) -> Path | None:
 class Workspace:
     def __init__(self) -> None:
         self.buffers: dict[Path, Buffer] = {}
-        self._plugins = Plugins()
+        self.plugins = Plugins()
         self._latest: tuple[object, Snapshot] | None = None
 
     @property
@@ -77,7 +77,7 @@ class Workspace:
             change = _narrowed(change, {target.shown(each) for each in (path, *buffers)})
         tests = None
         try:
-            project = Project(target.root, {"checker": "bfs"}, self._plugins)
+            project = Project(target.root, {"checker": "bfs"}, self.plugins)
             settings, tests = project.settings_of(target), project.tests
         except InputError as error:
             settings = Settings(
@@ -87,8 +87,8 @@ class Workspace:
         key = change, settings, buffers
         if not self._latest or self._latest[0] != key:
             quick = replace(settings, timeout=min(settings.timeout, _SECONDS_A_CLAIM))
-            verifier = Verifier(change, quick, self._plugins, tests)
-            self._latest = key, Snapshot(target, verifier, buffers, encoding, self._plugins)
+            verifier = Verifier(change, quick, self.plugins, tests)
+            self._latest = key, Snapshot(target, verifier, buffers, encoding, self.plugins)
         return self._latest[1]
 
 
