@@ -59,6 +59,12 @@ CHECKS = [
     "ran = False\ndef note():\n    nonlocal ran\n    ran = True\napp.call(note)\nassert ran",
     "seen = []\napp.call(lambda: seen.append(1))\nassert seen",
     "assert app.rows() == app.rows()",
+    "assert [*app.rows()]",
+    "case.assertRaises(TypeError, app.double, None)",
+    "case.assertRaisesRegex(TypeError, 'support', app.double, None)",
+    "try:\n    app.double(None)\nexcept TypeError:\n    return\nraise AssertionError",
+    "for _ in range(3):\n    if app.rows():\n        return\npytest.fail('never came')",
+    "if app.double(1) != 2: pytest.fail('no')",
 ]
 NO_CHECKS = [
     "pass",
@@ -72,6 +78,14 @@ NO_CHECKS = [
     "case.assertTrue(True, app.rows())",
     "case.assertEqual(1, 1)",
     "pytest.raises(TypeError)",
+    "case.assertRaises(TypeError)",
+    "case.assertRaisesRegex(TypeError, 'support')",
+    "assert [app.double(1) == 3]",
+    "assert {app.double(1): 3}",
+    "case.assertTrue((app.double(1) == 3, 'why'))",
+    "if not app.rows(): assert app.rows()",
+    "for row in app.rows()[:0]: assert row",
+    "if True:\n    return\npytest.fail('not written')",
     "for row in app.rows()[:0]:\n    assert row",
     "if not app.rows():\n    assert app.rows()",
     "if False: assert app.rows()",
@@ -150,6 +164,29 @@ def test_a_test_that_must_check_is_not_traced(load, checks):
     test = load("helpers.assert_two(2 if sys.gettrace() is tracer else 0)").test
     test.__globals__.update(sys=sys, tracer=sys.gettrace())
     assert checked(checks, test) is True
+
+
+def test_tests_that_are_not_watched_are_not_read(load, checks, monkeypatch):
+    module = load("for row in app.rows():\n    assert row", TEST + "def other(): assert app.rows()")
+    assert checked(checks, module.test) is True
+    read = []
+    monkeypatch.setattr("pytest_veriplan.checks.body_of", read.append)
+    module.other()
+    assert read == []
+
+
+def test_an_assert_that_python_drops_is_no_check(write, run, monkeypatch):
+    tests = """import helpers
+@pytest.mark.requirement("Rule 1")
+def test_dropped(): helpers.same(1, 2)
+@pytest.mark.requirement("Rule 2")
+def test_rewritten(tmp_path): assert tmp_path.exists()
+"""
+    files = {"test_it.py": tests, "helpers.py": "def same(a, b): assert a == b"}
+    write("It SHALL add.", "It SHALL save.", files=files)
+    monkeypatch.setenv("PYTHONOPTIMIZE", "1")
+    outcomes = run("--assert=rewrite", "-Wignore", apart=True).outcomes
+    assert (outcomes["Rule 1"], outcomes["Rule 2"]) == ("skipped", "passed")
 
 
 def test_another_tracer_hears_every_line_and_is_put_back(load, checks):

@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import linecache
 import re
+import sys
 import warnings
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -25,9 +26,11 @@ _COMPARES = re.compile(
     re.IGNORECASE,
 )
 _EXPECTS = {"raises", "warns", "deprecated_call", "RaisesGroup", "RaisesExc"}
+_OPENS = re.compile(r"assert(Raises|Warns)(Regex)?$")
 _CHECKERS = re.compile(r"check$|\w+_regression$")
 """The fixtures of pytest-check and pytest-regressions, whose methods are checks."""
 _CATCH_ALL = {"AssertionError", "Exception", "BaseException"}
+_SIMPLE = {ast.Assert, ast.Assign, ast.Expr}
 _SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 
 
@@ -55,9 +58,13 @@ class Body:
     @cached_property
     def sites(self) -> dict[int, Site]:
         """The checks, by each line on which one may start to run."""
+        every = list(statements(self.node.body))
+        # That a line has run does not show that what follows its `if` or `for` has.
+        unseen = {it for each in every for it in _on_the_same_line(each)}
         return {
             line + self.offset: site
-            for statement in statements(self.node.body)
+            for statement in every
+            if statement not in unseen
             if statement.lineno + self.offset not in self.muffled and (site := self.site(statement))
             for line in _own_lines(statement)
         }
@@ -78,6 +85,8 @@ class Body:
         def walk(block: Sequence[ast.stmt]) -> Iterator[ast.stmt | None]:
             for each in block:
                 yield each
+                if type(each) in _SIMPLE:
+                    continue
                 match each:
                     case ast.With() | ast.AsyncWith() if not _muffles(each):
                         yield from walk(each.body)
@@ -91,13 +100,14 @@ class Body:
     def site(self, statement: ast.stmt) -> Site | None:
         match statement:
             case ast.Assert(test=test):
-                always = isinstance(test, ast.Tuple | ast.JoinedStr | ast.Lambda | ast.GeneratorExp)
-                return None if always or self._foregone(test) else Site()
+                return None if _truthy(test) or self._foregone(test) else Site()
             case ast.If(test=test, body=body, orelse=orelse) if _fails(body) or _fails(orelse):
                 return None if self._foregone(test) else Site()
             case ast.For(body=body, orelse=orelse) if _fails(body) or _fails(orelse):
                 return Site()
             case ast.Try() if any(_fails(each) for each in _blocks(statement)):
+                return Site()
+            case ast.If() | ast.For() | ast.While() | ast.Try() if self._escapes(statement):
                 return Site()
             case ast.With(items=items) | ast.AsyncWith(items=items):
                 entered = [each.context_expr for each in items]
@@ -113,6 +123,13 @@ class Body:
                 return Site(calls) if calls else None
         return None
 
+    def _escapes(self, statement: ast.stmt) -> bool:
+        """Tell whether a statement may return before the function fails, as in a polling loop."""
+        body = self.node.body
+        if isinstance(statement, ast.If) and self._foregone(statement.test):
+            return False
+        return _fails(body[-1:]) and statement in body and _leaves([statement])
+
     def _is_check(self, call: ast.Call) -> bool:
         name = dotted(call.func)
         match call.func:
@@ -120,6 +137,10 @@ class Body:
                 return not all(map(self._constant, args))
         if name[-1] in _EXPECTS:
             return len(call.args) > 1  # With a function to call; alone, it awaits a `with`.
+        if opens := _OPENS.match(name[-1]):
+            return len(call.args) > 1 + bool(opens[2])
+        if name[-1] == "assertTrue" and call.args and _truthy(call.args[0]):
+            return False
         soft = len(name) == 2 and _CHECKERS.match(name[0])
         if not (soft or _ASSERTS.match(name[-1])):
             return False
@@ -184,8 +205,17 @@ def body_of(code: CodeType) -> Body | None:
         with suppress(SyntaxError, ValueError):
             top = parse("".join(["if 1:\n" if margin else "\n", *lines[start:stop]])).body[0]
             node = top.body[0] if isinstance(top, ast.If) else top
+            if sys.flags.optimize and "@pytest_ar" not in code.co_names:
+                _WithoutAsserts().visit(node)
             return Body(node, start - 1) if isinstance(node, Definition) else None
     return None
+
+
+class _WithoutAsserts(ast.NodeTransformer):
+    """`python -O` drops each `assert` that pytest has not rewritten."""
+
+    def visit_Assert(self, node: ast.Assert) -> ast.Pass:
+        return ast.copy_location(ast.Pass(), node)
 
 
 def parse(text: str | bytes) -> ast.Module:
@@ -229,6 +259,13 @@ def _own_lines(statement: ast.stmt) -> range:
     return range(statement.lineno, max(last, statement.lineno) + 1)
 
 
+def _on_the_same_line(statement: ast.stmt) -> list[ast.stmt]:
+    match statement:
+        case ast.If(head, body) | ast.While(head, body) | ast.For(iter=head, body=body):
+            return [each for each in body if each.lineno == head.end_lineno]
+    return []
+
+
 def _is_blank(line: str) -> bool:
     return line.lstrip()[:1] in ("", "#")
 
@@ -270,7 +307,15 @@ def _muffles(statement: ast.Try | ast.With | ast.AsyncWith) -> bool:
 
 
 def _truthy(value: ast.expr) -> bool:
-    return isinstance(value, ast.Constant) and bool(value.value)
+    """Tell whether an expression is true whatever its parts are."""
+    match value:
+        case ast.Tuple(parts) | ast.List(parts) | ast.Set(parts):
+            return any(not isinstance(each, ast.Starred) for each in parts)
+        case ast.Dict(keys):
+            return any(keys)
+        case ast.Constant(constant):
+            return bool(constant)
+    return isinstance(value, ast.JoinedStr | ast.Lambda | ast.GeneratorExp)
 
 
 def _same(operands: Sequence[ast.expr]) -> bool:

@@ -11,6 +11,8 @@ from typing import Any
 
 Lines = Callable[[CodeType], Container[int]]
 """Gives the lines of a function that are of interest. It is asked on each call, so be quick."""
+Chosen = Callable[[CodeType], bool]
+"""Tells, without reading its source, whether a function may have such lines."""
 Listener = Callable[[FrameType], bool]
 """Is told of a frame that has reached such a line, and says whether it has heard enough."""
 
@@ -60,8 +62,9 @@ class Tracer:
 class Monitor:
     """Uses `sys.monitoring`, under which a line of no interest costs nothing the second time."""
 
-    def __init__(self, lines: Lines, monitoring: Any, tool: int) -> None:
+    def __init__(self, lines: Lines, chosen: Chosen, monitoring: Any, tool: int) -> None:
         self._lines = lines
+        self._chosen = chosen
         self._monitoring = monitoring
         self._tool = tool
         self._listener: Listener | None = None
@@ -87,6 +90,8 @@ class Monitor:
         monitoring.restart_events()  # The next user of this id must hear what was switched off.
 
     def _on_start(self, code: CodeType, _offset: int) -> object:
+        if not self._listener and self._chosen(code):
+            return None  # Reading every test that is not watched would slow the whole suite.
         if not self._lines(code):
             return self._monitoring.DISABLE
         self._monitoring.set_local_events(self._tool, code, self._monitoring.events.LINE)
@@ -101,11 +106,11 @@ class Monitor:
         return None
 
 
-def open_tracer(lines: Lines) -> Tracer | Monitor:
+def open_tracer(lines: Lines, chosen: Chosen) -> Tracer | Monitor:
     """Choose the quickest way that this Python has free."""
     if monitoring := getattr(sys, "monitoring", None):
         for tool in (4, 3):  # The ids that Python sets aside for no kind of tool.
             with suppress(ValueError):
                 monitoring.use_tool_id(tool, "veriplan")
-                return Monitor(lines, monitoring, tool)
+                return Monitor(lines, chosen, monitoring, tool)
     return Tracer(lines)

@@ -77,7 +77,7 @@ class Checks:
             watch.checked = self._counts(frame)
             return watch.checked
 
-        tracer = self._tracer = self._tracer or open_tracer(self._lines)
+        tracer = self._tracer = self._tracer or open_tracer(self._lines, self._is_own)
         tracer.start(listen)
         try:
             yield watch
@@ -128,11 +128,13 @@ class Checks:
                 return not name[0] or bool(_MOCK_CHECK.match(name[-1]))
             return not self._is_helper(found)
 
-        for statement in body.inevitable():
+        inevitable = list(body.inevitable())
+        # An `assert` is the commonest check, and the quickest to judge.
+        for statement in sorted(inevitable, key=lambda each: type(each) is not ast.Assert):
             site = body.site(statement)
             if site and (site.sure or any(map(sure, site.calls))):
                 return True
-        for statement in body.inevitable():
+        for statement in inevitable:
             value = getattr(statement, "value", None)
             call = value.value if isinstance(value, ast.Await) else value
             if isinstance(call, ast.Call):
