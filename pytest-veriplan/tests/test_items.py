@@ -237,6 +237,6 @@ def test_a_warning_of_check_is_in_the_entry_and_the_summary(write, run):
     result = run("-rP")
     assert "vacuous-claim" in dict(result.cases["Rule 1"].properties)["warning"]
     assert "warning" not in dict(result.cases["Rule 2"].properties)
-    lines = ["Sentence: IF T1.1 and*", "Warning: *vacuous-claim*", f"warning: {SPEC}:*vacuous*"]
+    lines = ["  Sentence: IF T1.1 and*", "  Warning: *vacuous-claim*", f"warning: {SPEC}:*vacuous*"]
     for line in lines:
         result.stdout.fnmatch_lines([line])

@@ -37,7 +37,8 @@ class Entries:
         setattr(report, TITLE, (item.parent and item.parent.nodeid, item.name))
         if report.when == "call":
             _point(report, item.line)
-            if lines := [f"{name + ':':10}{value}" for name, value in headed(item.entry)]:
+            # Indented, as pytest-html paints each line that starts with an E as an error.
+            if lines := [f"  {name + ':':10}{value}" for name, value in headed(item.entry)]:
                 report.sections.append(("veriplan", "\n".join(lines)))
             if isinstance(item, RequirementItem):
                 setattr(report, _LABEL, item.label)
