@@ -94,7 +94,16 @@ def anywhere(request, folder):
 
 
 @pytest.mark.parametrize(
-    "file", ["src/app.py", "src/rates.json", "src/new.py", TEST, "pyproject.toml", "Dockerfile"]
+    "file",
+    [
+        "src/app.py",
+        "src/rates.json",
+        "src/new.py",
+        "src/assets/style.css",
+        TEST,
+        "pyproject.toml",
+        "Dockerfile",
+    ],
 )
 def test_a_stored_pass_goes_stale_with_the_code(anywhere, file):
     assert anywhere.proves()
@@ -120,6 +129,9 @@ def test_ticks_reports_stubs_and_commits_make_nothing_stale(anywhere):
     anywhere.cli("coverage", "-o", "matrix.json")
     anywhere.junit()
     anywhere.put("README.md", "Words")
+    anywhere.put("saved/6aa1052b-463a-4643-9af9-d7db1c5d658c-result.json", '{"name": "Allure"}')
+    style = "/* do not increase min-width as some may use split screens */"  # pytest-html's
+    anywhere.put("saved/assets/style.css", style)
     assert anywhere.cli("scaffold").out.count("added") == 2
     anywhere.commit()
     assert "50% (1 of 2" in anywhere.cli("coverage").out
@@ -205,6 +217,7 @@ def test_the_commit_hook_judges_results_by_the_real_code(folder):
         (BODY + OTHER.replace("other()\n", "changed()\n"), False),
         (BODY.replace('"', "'").replace(":\n", ':\n    """New."""\n    # Why.\n'), False),
         ('@pytest.mark.requirement("Rule 1")\n' + BODY, False),
+        (BODY.replace('"a-b"', '"a-b", "why"'), False),
         ('@pytest.mark.parametrize("x", [1])\n' + BODY, True),
     ],
 )
@@ -225,6 +238,14 @@ def test_a_test_that_only_moved_is_old(folder):
     folder.put("tests/test_b.py", "class TestB:\n    def test_b(self):\n    " + BODY[14:])
     assert not folder.proves(replace(LINK, source=Location("tests/test_b.py", 2)))
     assert "has not changed since the delta was written" in folder.row()
+
+
+def test_a_copy_of_a_linked_test_is_old(folder):
+    folder.commit()
+    folder.modify()
+    folder.put("tests/test_b.py", BODY)
+    copy = replace(LINK, test="tests/test_b.py::test_a", source=Location("tests/test_b.py"))
+    assert not folder.proves(LINK, copy)
 
 
 def test_each_rewording_of_the_delta_needs_its_own_work(folder):

@@ -31,6 +31,7 @@ _LEAVINGS = re.compile(
     )/
     | (^|/)(\.coverage(\.[^/]+)? | \.testmondata[^/]* | \.DS_Store | lcov\.info | \.\#[^/]+
         | veriplan[-.][^/]*(ya?ml|jsonl?|lock) | \.git(ignore|keep))$
+    | (^|/)[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}-(result|container|globals|attachment)\.\w+$
     | (\.(pyc|log|tmp|swp|bak|orig|sarif|tsbuildinfo) | ~)$""",
     re.VERBOSE,
 )
@@ -55,10 +56,11 @@ _REPORT = re.compile(
     | ^\{"version":\ \d+,\ "findings": | ^version:\ \d+\s+name:[^\n]*\nstanding:
     | sarif-(schema-)?2\.1 | "numTotalTests" | "num(Failed|Passed)TestSuites" | "exitcode":
     | "meta":\s*\{\s*"format" | <title\ id="head-title">
+    | /\*\ do\ not\ increase\ min-width\ as\ some\ may\ use\ split\ screens
     | name="generator"\ content="veriplan""",
     re.VERBOSE | re.DOTALL,
 )
-_MAY_BE_REPORT = (".xml", ".json", ".html", ".htm", ".yaml")
+_MAY_BE_REPORT = (".xml", ".json", ".html", ".htm", ".css", ".yaml")
 _TEST_DATA = re.compile(r"(^|/)(fixtures?|__fixtures__|testdata|samples?|data|resources)/")
 _SOURCE_SUFFIXES = frozenset(
     "c cc cjs cpp cs cts dart ex exs go h hpp java js jsx kt lua mjs mts php py rb rs scala sh "

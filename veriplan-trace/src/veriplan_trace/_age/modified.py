@@ -62,21 +62,24 @@ class Rewordings:
         # The tests of the whole old requirement still stand for the scenarios that it had.
         covers = kept if added and named.isdisjoint(map(folded, kept)) else ()
 
+        places = (link.source or link.location for link in links)
+        beside = frozenset(each.file for each in places if each)
+
         def judge(link: Link) -> Link:
             vouched = link.within or link.outcome == "manual" or is_confirmed(link, new)
             exempt = vouched or folded(link.scenario or "") in added
-            why = "" if exempt else self._predates(link, baseline.commit)
+            why = "" if exempt else self._predates(link, baseline.commit, beside)
             return replace(link, predates=why, covers=() if link.scenario else covers)
 
         return list(map(judge, links))
 
-    def _predates(self, link: Link, commit: str) -> str:
+    def _predates(self, link: Link, commit: str, beside: frozenset[str]) -> str:
         place = link.source or link.location
         if not commit:
             unknown = "the project has no commit from before it"
         elif not place or not self._suite.language(place.file) or not self._is_known(place.file):
             unknown = "its source is not among the project's files"
-        elif self._is_new(place, link.test, commit):
+        elif self._is_new(place, link.test, commit, beside):
             return ""
         else:
             return (
@@ -111,8 +114,12 @@ class Rewordings:
         plan = Verifier(change, self._project.settings, self._project.plugins).plan
         return {folded(each.title): each for each in plan.requirements}
 
-    def _is_new(self, place: Location, name: str, commit: str) -> bool:
-        """Whether a test does anything that it did not do then. Moving or renaming it is not."""
+    def _is_new(self, place: Location, name: str, commit: str, beside: frozenset[str]) -> bool:
+        """Whether a test does anything that it did not do then.
+
+        Moving or renaming it is not, nor is copying one from the files `beside` it, which hold
+        the other tests of its requirement.
+        """
         file = place.file
         if file not in self._edited_files(commit):
             return False
@@ -122,7 +129,8 @@ class Rewordings:
         if not (found := named or around):
             # No test is declared there, as when it is inherited. Only a new file shows anything.
             return file not in self._code.tree(commit) and not self._has_moved(commit)
-        return _essence(found[-1]) not in self._essences(commit)
+        essence, files = _essence(found[-1]), self._edited_files(commit) | beside
+        return not any(essence in self._essences(commit, each) for each in files)
 
     def _has_moved(self, commit: str) -> bool:
         return not all((self._code.root / it).exists() for it in self._edited_files(commit))
@@ -137,10 +145,9 @@ class Rewordings:
         )
         return frozenset(self._code.differing(commit, sorted({*then, *suite.files})))
 
-    def _old_essences(self, commit: str) -> frozenset[str]:
-        files = self._edited_files(commit) & self._code.tree(commit).keys()
-        texts = ((file, self._code.text(commit, f"./{file}")) for file in files)
-        return frozenset(_essence(test) for each in texts for test in self._suite.parse(*each))
+    def _old_essences(self, commit: str, file: str) -> frozenset[str]:
+        text = self._code.text(commit, f"./{file}") if file in self._code.tree(commit) else ""
+        return frozenset(map(_essence, self._suite.parse(file, text)))
 
 
 def _added_scenarios(old: Requirement | None, new: Requirement) -> set[str]:
@@ -179,6 +186,9 @@ def _python_essence(source: str) -> str:
     margin = indent[1] if indent else ""
     module = ast.parse(f"if 1:\n{margin}{source}" if margin else source)
     function = next(it for it in ast.walk(module) if isinstance(it, _FUNCTIONS))
+    for each in ast.walk(function):
+        if isinstance(each, ast.Assert):
+            each.msg = None
     tables = [it for it in function.decorator_list if not _is_label(it)]
     body = function.body[bool(ast.get_docstring(function)) :]
     inputs = [each.arg for each in function.args.args if each.arg != "self"]
