@@ -1,9 +1,11 @@
 """Evidence from plugins gives one verdict, whichever command asks."""
 
+import shutil
+
 import pytest
 
 import veriplan
-from support import codes, verdicts
+from support import codes, spec_of, verdicts
 from veriplan import Link, hookimpl
 from veriplan import _plugins as loading
 
@@ -45,6 +47,28 @@ def test_each_change_is_asked_once_whichever_is_checked(project):
         "violated"
     ]
     assert len(plugin.asked) == len(set(plugin.asked)) == 3
+
+
+@pytest.mark.parametrize("active", [True, False])
+def test_check_reports_a_standing_requirement_that_a_plugin_fails(
+    project, cli, monkeypatch, active
+):
+    root, plugins = project(TASKS, RULE), [Nightly("failed")]
+    (root / "openspec/specs/core").mkdir(parents=True)
+    (root / "openspec/specs/core/spec.md").write_text(spec_of(RULE).replace("ADDED ", ""))
+    delta = root / "openspec/changes/demo/specs/core/spec.md"
+    delta.write_text(spec_of(RULE).replace("Rule 1", "Another"))
+    if not active:
+        shutil.rmtree(root / "openspec/changes/demo")
+    (root / "j.xml").write_text(PASSING, "utf-8")
+    monkeypatch.setattr("veriplan.cli.Plugins", lambda: veriplan.Plugins(plugins))
+    for flags in ((), (".",), ("--junit", "j.xml")):
+        ran = cli("check", "--lax", "--format", "json", *flags)
+        last = ran.json.get("changes", [ran.json])[-1]
+        assert (ran.code, last["requirements"][-1]["verdict"]) == (1, "violated")
+    assert verdicts(veriplan.check(root, profile="lax", plugins=plugins))[-1] == "violated"
+    if active:
+        assert cli("check", "demo", "--lax").code == 0
 
 
 def test_an_unknown_outcome_is_refused(project):

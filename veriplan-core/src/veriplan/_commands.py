@@ -17,7 +17,7 @@ from veriplan._data.report import ChangeReport, Report, Style
 from veriplan._data.settings import STAGES, Settings
 from veriplan._data.source import InputError
 from veriplan._engine.checkers import Checkers
-from veriplan._engine.project import Project, linked_report, only_root, render
+from veriplan._engine.project import Project, evidenced_root, linked_report, only_root, render
 from veriplan._engine.verifier import Verifier
 from veriplan._plugins import PluginInfo, Plugins
 from veriplan.cli import (
@@ -144,6 +144,11 @@ def _report(args: Namespace) -> Report:
             return linked_report(project, targets, args.junit)
     if args.report_of:
         return cast("Report", args.report_of(chosen_targets(args), args))
+    whole = not args.change and getattr(args, "touched", None) is None
+    if whole and (root := evidenced_root(args.targets, args.plugins)):
+        project = Project(root, chosen_settings(args), args.plugins)
+        with progress(lambda: "Checking, with the evidence of plugins"):
+            return linked_report(project, chosen_targets(args), None)
     return _in_turn(list(chosen_verifiers(args)))
 
 

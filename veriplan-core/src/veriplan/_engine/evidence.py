@@ -92,6 +92,12 @@ class LinkedTests:
             batch.findings.append(input_finding(error))
         return batch
 
+    @property
+    def shared(self) -> list[Link]:
+        """The links from plugins that count in every change."""
+        batches = () if _gathering.get() else self._shared[1].links.values()
+        return [link for each in batches for link in each]
+
     def _from_plugins(self, change: Change) -> tuple[_Batch, ...]:
         if _gathering.get():
             return ()

@@ -28,6 +28,8 @@ from veriplan.layout import (
     standing_specs,
 )
 
+_EVIDENCE_HOOKS = ("veriplan_evidence", "veriplan_tracer")
+
 
 class Project:
     """A folder that holds plans. Nothing in it is read until it is needed.
@@ -133,25 +135,29 @@ def check(
         "compare": compare,
         "cache": cache,
     }
-    found = find_targets(targets, Path.cwd())
+    found, plugins = find_targets(targets, Path.cwd()), tuple(plugins)
     if files := [junit] if isinstance(junit, str | os.PathLike) else list(junit):
         project = Project(only_root(found, targets), choices, Plugins(plugins))
         return linked_report(project, found, files)
+    if root := evidenced_root(targets, Plugins(plugins)):
+        return linked_report(Project(root, choices, Plugins(plugins)), found, None)
     return Report(tuple(each.report() for each in verifiers(found, choices, Plugins(plugins))))
 
 
-def linked_report(project: Project, targets: Sequence[Target], junit: Paths) -> Report:
-    """Check with the tests in JUnit files as evidence, or with none, those that were stored.
+def linked_report(project: Project, targets: Sequence[Target], junit: Paths | None) -> Report:
+    """Check with the tests in JUnit files as evidence; with no file, those that were stored.
 
-    A project with no active change has its standing specs checked, so that no bad link is lost.
+    With None, only plugins give evidence. A project with no active change has its standing specs
+    checked, so that no bad link is lost.
     """
     found = [*map(project.verifier, dict.fromkeys(targets))] or [project.standing]
-    files, tracer = dict.fromkeys(absolute(Path(file)) for file in junit), project.tests.tracer
-    links = tracer.read([*files])
+    files, tracer = dict.fromkeys(absolute(Path(it)) for it in junit or ()), project.tests.tracer
+    links = [] if junit is None else tracer.read([*files])
     findings = [*project.tests.give(links), *tracer.remarks()]
     reports = [verifier.report(findings) for verifier in found]
     # No failed test is lost either: add the standing requirements that only it would show.
-    failed = [tracer.resolve(link) for link in links if link.failed and junit]
+    given = [*(links if junit else ()), *project.tests.shared]
+    failed = [tracer.resolve(link) for link in given if link.failed]
     lost = {name for ids, finding in failed if not finding for name in ids}
     lost -= {each.id for report in reports for each in report.requirements}
     if lost and project.standing not in found:
@@ -159,6 +165,14 @@ def linked_report(project: Project, targets: Sequence[Target], junit: Paths) -> 
         if kept := tuple(each for each in standing.requirements if each.id in lost):
             reports.append(replace(standing, requirements=kept, findings=(), checks=()))
     return Report(tuple(reports))
+
+
+def evidenced_root(places: Paths, plugins: Plugins) -> Path | None:
+    """Find the project that is checked as a whole, if a plugin may fail its standing specs."""
+    if len(places) > 1 or not all(map(plugins.implementers, _EVIDENCE_HOOKS)):
+        return None
+    root = find_root(here := absolute(Path(places[0] if places else ".")))
+    return root if root == here or not places else None
 
 
 def only_root(targets: Sequence[Target], places: Paths) -> Path:
