@@ -3,6 +3,7 @@
 import pytest
 
 import veriplan
+from support import verdicts
 
 BEHAVIOUR = "The API SHALL return JSON."
 HAS_SUBTESTS = pytest.version_tuple >= (9,)
@@ -99,6 +100,49 @@ def test_a_file_that_skips_itself_keeps_its_links(write, run, pytester, line, ve
     assert any(name == "test" and value.startswith("test_b.py: ") for name, value in properties)
     run(on=False)
     assert through_junit(pytester) == [verdict]
+
+
+PARTS = f"""{LINK.format(1)}@pytest.mark.parametrize("part", ["a", "ü::b"])
+def test_part(part): assert part
+"""
+
+
+@pytest.mark.parametrize(
+    "flags",
+    [
+        ("-k", "not xfc"),
+        ("test_a.py::test_part[a]",),
+        ("-x",),
+        pytest.param(("-n", "1", "-k", "not xfc"), marks=pytest.mark.slow),
+    ],
+)
+def test_the_junit_file_of_a_partial_run_names_what_it_left_out(write, run, pytester, flags):
+    write(BEHAVIOUR, files={"test_a.py": PARTS, "test_b.py": "def test(): assert not pytest"})
+    if "-x" in flags:
+        stop = "    items.insert(1, items.pop())"
+        pytester.makeconftest(f"def pytest_collection_modifyitems(items):\n{stop}")
+    assert run(*flags, on=False).outcomes["test_part[a]"] == "passed"
+    assert through_junit(pytester) == ["needs-test"]
+
+
+def test_a_left_out_case_keeps_the_link_of_its_comment(write, run, pytester):
+    write(BEHAVIOUR, files={"test_a.py": PARTS.replace(LINK.format(1), "# req: Rule 1\n")})
+    run(on=False)
+    assert through_junit(pytester) == ["holds"]
+    run("-k", "xfc", on=False)
+    assert through_junit(pytester) == ["needs-test"]
+
+
+def test_the_junit_files_of_a_split_run_add_up(write, run, pytester):
+    write(BEHAVIOUR, files={"test_a.py": PARTS})
+    files = [pytester.path / f"part{number}.xml" for number in (1, 2)]
+    for file, words in zip(files, ("xfc", "not xfc"), strict=True):
+        run("-k", words, "--junit-prefix=job", on=False)
+        (pytester.path / "junit.xml").rename(file)
+    assert verdicts(veriplan.check(pytester.path, junit=files)) == ["holds"]
+    files[0].write_text(files[0].read_text().replace('value="[', 'value="'))
+    with pytest.raises(veriplan.InputError, match="left-out"):
+        veriplan.check(pytester.path, junit=files)
 
 
 def test_a_smoke_test_needs_a_reason_and_is_counted(write, run, pytester):

@@ -68,6 +68,29 @@ def test_what_links_prove(project, cli, way, links, verdict, words):
     assert re.search(words, row["reason"])
 
 
+@pytest.mark.parametrize(
+    ("counts", "said", "verdict"),
+    [
+        ('tests="1" skipped="1"', "", "needs-test"),
+        ('tests="1" disabled="1"', "", "needs-test"),
+        ('tests="2" skipped="1"', "", "holds"),
+        ("", 'ignored="true"', "needs-test"),
+        ("", 'result="failed"', "violated"),
+    ],
+)
+def test_an_outcome_that_only_an_attribute_gives(project, counts, said, verdict):
+    suite = f'<testsuite {counts}><testcase name="a [req: Rule 1]" {said}/></testsuite>'
+    assert verdicts(checked(project(TASKS, RULE), suite)) == [verdict]
+
+
+@pytest.mark.parametrize(("name", "verdict"), [("test_login", "holds"), ("LoginTest", "violated")])
+def test_a_python_test_named_after_its_file_is_no_hook(project, name, verdict):
+    failed = f'<testcase classname="tests.{name}" name="{name}"><failure/></testcase>'
+    passed = f'<testcase classname="tests.{name}" name="a [req: Rule 1]"/>'
+    report = checked(project(TASKS, RULE), f"<testsuite>{failed}{passed}</testsuite>")
+    assert verdicts(report) == [verdict]
+
+
 def test_reports_count_waivers_and_passes_that_show_no_checks(project, cli):
     links = [GOOD, replace(IDLE, smoke="it only starts"), other("passed")]
     checked(project(TASKS, RULE), "".join(map(case_of, links)))

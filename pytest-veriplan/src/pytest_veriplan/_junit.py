@@ -11,6 +11,7 @@ import pytest
 from _pytest.junitxml import xml_key
 
 import veriplan
+from pytest_veriplan._left_out import LeftOut
 from pytest_veriplan._links import Linker
 from pytest_veriplan._observer import Observer, is_crash
 from pytest_veriplan._project import root_of
@@ -34,7 +35,8 @@ def register_alone(config: pytest.Config) -> None:
 
 
 def junit_parts(config: pytest.Config, linker: Linker) -> list[object]:
-    return [JUnit(config, linker)] if config.getoption("xmlpath", None) else []
+    wanted = config.getoption("xmlpath", None)
+    return [JUnit(config, linker), LeftOut(config, linker)] if wanted else []
 
 
 class _Follower:

@@ -7,6 +7,7 @@ better than its own elements say: a case with a `<failure>` has failed.
 
 from __future__ import annotations
 
+import json
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -22,6 +23,7 @@ REASON = "veriplan.reason"
 CHECKED = "veriplan.checked"
 SOURCE = "veriplan.source"
 CODE = "veriplan.code"
+LEFT_OUT = "veriplan.left-out"
 
 _Properties = list[tuple[str, str]]
 
@@ -43,6 +45,12 @@ def result_properties(link: Link) -> _Properties:
     checked = {True: "yes", False: "no", None: ""}[link.checked]
     found = ((OUTCOME, link.outcome), (REASON, link.reason), (CHECKED, checked))
     return [(name, value) for name, value in found if value]
+
+
+def left_out_property(case: str, links: Iterable[Link]) -> tuple[str, str]:
+    """Say, on a suite, that the linked case `classname::name` exists and was not run."""
+    pairs = ((("requirement", it.requirement), ("scenario", it.scenario or "")) for it in links)
+    return LEFT_OUT, json.dumps([case, [each for pair in pairs for each in pair]])
 
 
 def code_property(root: Path) -> tuple[str, str]:

@@ -96,7 +96,8 @@ def _suite_mentions(suite: Element) -> list[Mention]:
 
 
 def has_failed(case: Element) -> bool:
-    return bool(case.child(*FAILURES)) or case.get("status").lower() in _FAILED_STATUSES
+    said = (case.get(each).lower() for each in ("status", "result"))
+    return bool(case.child(*FAILURES)) or any(each in _FAILED_STATUSES for each in said)
 
 
 def message_of(element: Element) -> str:
@@ -125,7 +126,11 @@ def _shown_outcome(case: Element, said: dict[str, str]) -> tuple[Fate, str]:
         return "xfailed", said["fail"]
     if skip:
         return _skip(skip, said)
-    if status not in _PASSED_STATUSES or case.get("result") == "skipped":
+    if (
+        status not in _PASSED_STATUSES
+        or case.get("result") == "skipped"
+        or case.get("ignored") == "true"
+    ):
         return ("disabled" if status == "disabled" else "skipped"), ""
     output = case.child("system-out")
     if case.child(*_RETRIES) or (output and _FAILED_TRY.search("".join(output.text))):

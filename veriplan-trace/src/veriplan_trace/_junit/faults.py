@@ -78,7 +78,7 @@ def _no_test(result: Result, within: Mapping[Element, list[Result]]) -> Fault | 
         # Its own reporter gives the group as the class. mocha-junit-reporter starts the name so.
         group = hook[1] or ("" if classname == name else classname)
         beside = [each for each in everyone if _in_mocha_group(each, group)]
-    elif name in _CLASS_HOOKS or name == classname.rpartition(".")[2] != classname:
+    elif name in _CLASS_HOOKS or _is_its_class(name, classname):
         beside = [each for each in beside if each.case.classname == classname]
     elif not _SUITE_HOOK.fullmatch(name):
         # Vitest reports the hook of a group as a case with the group's name.
@@ -86,6 +86,11 @@ def _no_test(result: Result, within: Mapping[Element, list[Result]]) -> Fault | 
         if not (beside := [each for each in same_file if each.case.name.startswith(f"{name} > ")]):
             return None
     return Fault(element, _failure(f"a hook failed ({name or classname})", error), beside)
+
+
+def _is_its_class(name: str, classname: str) -> bool:
+    """In Python, `test_login` of `tests.test_login` is an ordinary test."""
+    return name == classname.rpartition(".")[2] != classname and not name.startswith("test")
 
 
 def _in_mocha_group(result: Result, group: str) -> bool:
@@ -110,6 +115,11 @@ def _miscounts(suite: Element, cases: Sequence[Result]) -> Iterator[Fault]:
     least = 0 if nested else len(cases) - sum(map(may_be_todo, cases))
     if not least <= tests <= most + nested:
         yield Fault(suite, f"{_title(suite)} counts {counted(tests, 'test')}, but shows {most}")
+    skips = max(suite.count("skipped"), suite.count("disabled"))
+    shown = sum(each.outcome != "passed" or may_be_todo(each) for each in cases)
+    if skips > shown and tests <= len(cases):  # Else they may be among those that have no case.
+        message = f"{_title(suite)} counts {counted(skips, 'skipped test')}, but shows {shown}"
+        yield Fault(suite, message, cases, "unclear")
 
 
 def may_be_todo(result: Result) -> bool:

@@ -12,6 +12,7 @@ from veriplan.wording import counted, listing
 from veriplan_trace._age.junit import JUnitAge
 from veriplan_trace._junit.cases import Result, results_in
 from veriplan_trace._junit.faults import Fault, faults_in, uncounted
+from veriplan_trace._junit.left_out import LeftOut
 from veriplan_trace._junit.matching import Matcher
 from veriplan_trace._junit.rules import AMBIGUOUS, INCOMPLETE, UNLINKED
 from veriplan_trace._junit.sources import Sources
@@ -33,6 +34,7 @@ class Run:
         self._age = age
         self._links: list[Link] = []
         self._seen: set[FoundTest] = set()
+        self._unrun = LeftOut()
         self._strays: list[str] = []
         self._broken: set[str] = set()
         self._faulty = False
@@ -43,6 +45,7 @@ class Run:
     def read(self, path: Path, shown: str) -> None:
         data, top = read_xml(path, shown)
         results = list(results_in(top, shown))
+        self._unrun.read(top, results, shown)
         faults = faults_in(top, results)
         maybe_todo = set(uncounted(results, faults))
         made_up = {each.element for each in faults}
@@ -171,6 +174,7 @@ class Run:
 
     def _missing(self) -> Iterator[Link]:
         """Yield the links in the sources whose tests no file shows."""
+        yield from (self._named(*each, "not-run", "no JUnit file has it") for each in self._unrun)
         ran, strays = {each.file for each in self._seen}, "\n".join(self._strays)
         # A test with subtests may be written as the suite that holds them.
         seen = {(it.file, it.names[:n]) for it in self._seen for n in range(1, len(it.names) + 1)}
