@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from xml.etree import ElementTree
 
 import pytest
+import yaml  # noqa: F401  (pytester drops what a run imports, and its C loader cannot load twice)
 
 from support import spec_of, write_project
 
