@@ -61,9 +61,10 @@ class ChangeNote:
 @dataclass(frozen=True, slots=True)
 class MarkParallel:
     task: Task
+    parallel: bool = True
 
     def __str__(self) -> str:
-        return f"add [P] to {self.task.label}"
+        return f"{'add [P] to' if self.parallel else 'take [P] off'} {self.task.label}"
 
 
 @dataclass(frozen=True, slots=True)
@@ -134,7 +135,7 @@ def _apply(task: Task, edit: Edit) -> Task:
         case ChangeNote(_, note, new_key):
             changed = [replace(note, key=new_key, any_of=False)] if new_key else []
             return replace(task, notes=(*(each for each in task.notes if each != note), *changed))
-        case MarkParallel():
-            return replace(task, parallel=True)
+        case MarkParallel(_, parallel):
+            return replace(task, parallel=parallel)
         case _:
             return task

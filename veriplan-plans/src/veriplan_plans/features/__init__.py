@@ -1,0 +1,1 @@
+"""What Spec Kit and Kiro share: a folder for each feature, with numbered requirements and tasks."""
