@@ -10,10 +10,10 @@ from veriplan.wording import narrow
 from veriplan_plans.sentences.patterns import lazy
 
 _SUFFIXES = (
-    "astro bicep c cc cfg cjs conf cpp cs cshtml csproj css csv dart ex exs fs gd go gradle graphql "
-    "h hpp html ini java js json jsx kt kts less lock lua md mdx mjs mts php prisma properties "
-    "proto ps1 py razor rb rs rst scala scss sh sql svelte swift tf toml ts tsx txt vue xaml xml "
-    "yaml yml zig"
+    "astro bicep c cc cfg cjs conf cpp cs cshtml csproj css csv dart ex exs fs gd go gradle "
+    "graphql h hpp html ini java js json jsx kt kts less lock lua md mdx mjs mts php prisma "
+    "properties proto ps1 py razor rb rs rst scala scss sh sql svelte swift tf toml ts tsx txt vue "
+    "xaml xml yaml yml zig"
 )
 _PART = r"(?:[A-Za-z0-9_.@$+~-]|\[[\w.]+\]|\([\w-]+\)(?=/))+"
 _PATH = lazy(
@@ -32,7 +32,8 @@ _EVERYWHERE = lazy(
 _TEST_FILE = lazy(r"(?i:(?:^|[/_.-])(?:tests?|specs?|e2e)[/_.-])|Tests?[./]|\.rs$")
 """Rust keeps unit tests in the file that they test."""
 _PLAN_FILE = lazy(
-    r"(?:^|/)(?:spec|plan|tasks|research|data-model|quickstart|design|requirements)\.md$|(?:^|/)contracts/"
+    r"(?:^|/)(?:spec|plan|tasks|research|data-model|quickstart|design|requirements)\.md$"
+    r"|(?:^|/)contracts/"
 )
 
 _WRITE = (
@@ -74,8 +75,9 @@ _REACH = 60
 
 
 def written_files(task: Task) -> list[str]:
-    """List the files that a task creates or edits, but not those whose use a note declares."""
-    return [name for name, written in named_files(task).items() if written]
+    """List the files that a task seems to write. One in a `writes` note is decided elsewhere."""
+    declared = {plain_path(it) for note in task.notes if note.key == "writes" for it in note.items}
+    return [name for name, written in named_files(task).items() if written and name not in declared]
 
 
 def named_files(task: Task) -> dict[str, bool]:
@@ -87,9 +89,11 @@ def named_files(task: Task) -> dict[str, bool]:
             for name, written in _in_text(" ".join(narrow(text).split()), opens=not at):
                 is_subject = tests and not _TEST_FILE.search(name)
                 found[name] = found.get(name, False) or (written and not is_subject)
-    notes = (note for note in task.notes if note.key in ("reads", "writes"))
-    declared = {plain_path(each) for note in notes for each in note.items}
-    return {name: written for name, written in found.items() if name not in declared}
+    for note in (each for each in task.notes if each.key in ("reads", "writes")):
+        found.update(
+            (name, note.key == "writes") for it in note.items if (name := plain_path(it)) in found
+        )
+    return found
 
 
 def plain_path(path: str) -> str:
@@ -97,7 +101,7 @@ def plain_path(path: str) -> str:
 
 
 def _in_text(text: str, *, opens: bool) -> Iterator[tuple[str, bool]]:
-    """A task's line writes the first file that it does not give as a source, and any listed with it.
+    """A task's line writes the first file that it does not give as a source, or list of such.
 
     What follows that, in a later clause or a bullet, writes a file only if it says so.
     """

@@ -23,6 +23,7 @@ from veriplan import (
     Severity,
 )
 from veriplan.layout import default_layout, layouts_of
+from veriplan_plans.features.layout import is_feature
 from veriplan_plans.markdown.running_text import comments
 from veriplan_prose._reading import (
     Advice,
@@ -49,6 +50,9 @@ _END = re.compile(r"\S(?!\w)")
 
 
 def advise(plan: Plan, settings: Settings) -> Iterator[Finding]:
+    # Nearly every feature that Spec Kit or Kiro writes would get advice, so there it is asked for.
+    if is_feature(plan.change) and settings.profile == "lax" and "prose" not in settings.sections:
+        return
     options = _Options(plan.change, settings.sections.get("prose", {}))
     for each in options.problems:
         yield Finding(

@@ -11,13 +11,9 @@ from itertools import filterfalse
 
 from veriplan import Budget, Finding, Trial
 from veriplan.model import GaveUpError, Meter, Model
+from veriplan_plans.features.layout import is_feature
 
 _LOOP = 3
-_SUFFIXES = (
-    "c cc cfg conf cpp cs css csv go h hpp html ini java js json jsx kt lock md mjs php proto py "
-    "rb rs rst scss sh sql svelte swift tf toml ts tsx txt vue xml yaml yml"
-)
-_FILE_ENDINGS = tuple(f".{suffix}" for suffix in _SUFFIXES.split())
 
 
 def findings(model: Model, budget: Budget, trial: Trial) -> Iterator[Finding]:
@@ -67,16 +63,19 @@ def _repeated_steps(model: Model) -> Iterator[Finding]:
 
 
 def _shared_files(model: Model, budget: Budget) -> Iterator[Finding]:
-    """Two tasks that name one file may both edit it. Each file is reported once."""
+    """A task may edit a file while another uses it. Each file is reported once."""
     plan = model.plan
     marked = any(phase.concurrent or phase.after is not None for phase in plan.phases)
     if not (marked or any(task.parallel for task in plan.tasks)):
         return
-    naming: defaultdict[str, set[int]] = defaultdict(set)
-    for task in model.leaves:
-        for span in plan.tasks[task].text.split("`")[1:-1:2]:
-            if _is_file(span) and task not in model.doubtful:
-                naming[_plain(span)].add(task)
+    if is_feature(plan.change):  # `parallel-clash` says it there.
+        return
+    from veriplan_plans.paths import named_files  # noqa: PLC0415
+
+    naming: defaultdict[str, dict[int, bool]] = defaultdict(dict)
+    for task in filterfalse(model.doubtful.__contains__, model.leaves):
+        for name, written in named_files(plan.tasks[task]).items():
+            naming[name][task] = written
     for name, tasks in naming.items():
         if len(tasks) > 1 and (pair := _together(model, name, tasks, Meter(budget))):
             first, second = (plan.tasks[each] for each in pair)
@@ -91,29 +90,23 @@ def _shared_files(model: Model, budget: Budget) -> Iterator[Finding]:
             )
 
 
-def _is_file(span: str) -> bool:
-    return span.endswith(_FILE_ENDINGS) and not any(mark in span for mark in " *(")
-
-
-def _plain(path: str) -> str:
-    return path.strip(" `").replace("\\", "/").removeprefix("./")
-
-
-def _together(model: Model, name: str, tasks: set[int], meter: Meter) -> list[int] | None:
-    """Find two that can be active together, unless both say what they do with the file."""
+def _together(model: Model, name: str, tasks: dict[int, bool], meter: Meter) -> list[int] | None:
+    """Find a writer and another that can be active together, unless both declare the file."""
+    from veriplan_plans.paths import plain_path  # noqa: PLC0415
     from veriplan_sim._flow.queries import TaskIndex, possible  # noqa: PLC0415
 
     def declares(task: int) -> bool:
         return any(
-            note.key in ("reads", "writes") and name in map(_plain, note.value.split(","))
+            note.key in ("reads", "writes") and name in map(plain_path, note.value.split(","))
             for each in model.plan.directory.lineage(task)
             for note in model.plan.tasks[each].notes
         )
 
     index = TaskIndex(model, tasks)
     try:
-        for task in filterfalse(declares, index.tasks):
-            for other in index.beside(task):
+        for task in filter(tasks.__getitem__, index.tasks):
+            beside = index.beside(task)
+            for other in filterfalse(declares, beside) if declares(task) else beside:
                 if possible(model, meter, (task, other)) is not None:
                     return sorted((task, other))
     except GaveUpError:

@@ -72,7 +72,7 @@ RULES: tuple[Rule, ...] = (
         "If both edit the file, one may undo the other's work. This is a heuristic.",
         _TOGETHER.format("Add users to `db.py`", "Add orders to `db.py`"),
         _STEPS.format("Add users to `db.py`", "Add orders to `db.py`"),
-        cause="Two tasks that can be active together name one file in a code span.",
+        cause="Two tasks that can be active together name one file, and one seems to write it.",
         fix="Order them, or give both a `reads` or `writes` note for the file.",
     ),
 )

@@ -16,7 +16,7 @@ from veriplan_plans.paths import written_files
 PARALLEL_CLASH = Rule(
     code="parallel-clash",
     severity="warning",
-    cause="Spec Kit or Kiro tasks that can run together write the same file, to judge by their words.",
+    cause="Spec Kit or Kiro tasks that can run together seem to write the same file.",
     reason="Agents that work on them at once overwrite each other. Once they are done, it is info.",
     fix="Take [P] off all but the first, or give each a wave: `--fix-code parallel-clash` does so.",
     place="other",

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from veriplan import (
     Change,
@@ -27,6 +28,10 @@ from veriplan.layout import (
     looks_like_settings,
     settings_name,
 )
+
+if TYPE_CHECKING:
+    from veriplan import ChangeReport
+    from veriplan_plans.fix.safe import SafeFix
 
 
 class Features(Layout):
@@ -115,6 +120,12 @@ class Features(Layout):
         from veriplan_plans.checks.drafts import input_findings  # noqa: PLC0415
 
         return input_findings(plan.change, settings)
+
+    def repairs(self, report: ChangeReport, asked: Collection[str]) -> Iterable[SafeFix]:
+        """Give the fixes that are certain, and those for the codes that were `asked` for."""
+        from veriplan_plans.features.fixes import unmarkings  # noqa: PLC0415
+
+        return unmarkings(report, asked)
 
     def kept_files(self, root: Path, output: Path) -> Iterable[Path]:
         yield root / self.settings

@@ -74,4 +74,5 @@ def uncited(plan: Plan, cited: Collection[str]) -> Iterator[Finding]:
             f"no task cites {len(left):,} of the {len(numbered):,} requirements: {names}",
             left[0].location,
             "Cite each in the task that meets it, or add such a task.",
+            evidence="heuristic",
         )

@@ -74,7 +74,7 @@ def continues(entry: Entry, block: Block) -> bool:
     return block.level > first.level or (0 < block.level == first.level and not block.opens_item)
 
 
-def read_specs(  # noqa: PLR0913, PLR0917
+def read_specs(
     feature: str,
     specs: Sequence[Document],
     find_entries: EntryFinder,
@@ -106,6 +106,15 @@ def read_specs(  # noqa: PLR0913, PLR0917
     return list(found.values())
 
 
+def _without_foreign_tasks(statement: Statement, directory: Directory) -> Statement:
+    """Ids restart in each feature, so a sentence about the software may name another's task."""
+    if statement.forms or statement.formula or statement.refusal:
+        return statement
+    return replace(
+        statement, mentions=tuple(it for it in statement.mentions if it.first in directory)
+    )
+
+
 def _doubled(entry: Entry, first: Requirement, name: str) -> Finding:
     message = f"{entry.name} is also the id of the requirement on line {first.location.line}"
     fix = f"Give it a number of its own. Until then it is {name}."
@@ -122,7 +131,7 @@ def _requirement(
     for block in entry.blocks:
         findings += unread_code(block, directory, any_shall=True)
     paragraphs = tuple(each.source for each in entry.blocks if each.kind == "paragraph")
-    statements = body.statements
+    statements = [_without_foreign_tasks(each, directory) for each in body.statements]
     if not (statements or body.optional):  # Its id makes it a promise, in whatever language.
         said = next((each for each in paragraphs if each.text), title)
         statements = [Statement(" ".join(said.text.split()), said.location, behavioural=True)]

@@ -32,17 +32,22 @@ _ID = r"(?:t\d+(?:\.\d+)*[a-z]?|\d+(?:\.\d+)+[a-z]?|tasks? \d+(?:\.\d+)*)(?![\w%
 _DEPENDS = lazy(
     r"(?:\b(?<!not )(?<!n't )(?:depends(?: on)?|dependenc(?:y|ies)|blocked by|prerequisites?)"
     r"|(?:^|(?<=[(;:*] )|(?<=\())(?:requires|after)(?= t(?:ask)?s? ?\d)|依[赖賴存]于?)[*_: ]*"
-    rf"(?P<ids>{_ID}(?:(?:,? and |, ?| ?[&+{DASHES}] ?| through )(?:{_ID}|\d+(?=[,_)]|$)))*)"
-    r"(?! or\b|'s| (?:has )?fail)",
+    rf"(?P<ids>{_ID}(?:(?:,? and |, ?| ?[&+{DASHES}] ?| through )(?:{_ID}|\d+(?=[,_)]|$)))*)",
     re.IGNORECASE,
 )
+_QUALIFIED = lazy(
+    r"(?i) or\b|'s| (?:has )?fail| (?:must|should|can|blocks?|before|depends)\b| ?[→>]"
+)
+"""What makes the ids before it part of some other statement."""
+_LABEL_COLON = lazy(r"(?i)(?<=dependencies\*\*):|(?<=\*dependencies):")
 _CHECKLIST = lazy(
     r"(?i)checklist|criteri|definition of done|metrics|gates?\b|チェック|基準|检查|清单|验收"
 )
 _PROSE = lazy(
     r"(?i)[\W\d]*(?:(?:task |phase )?dependenc|(?:parallel )?execution (?:order|flow|examples?)"
     r"|parallel (?:examples?|execution|opportunit)|implementation strategy|notes\W*$|format\b"
-    r"|path conventions|task generation rules|(?:task )?summary\W*$|overview\W*$)"
+    r"|path conventions|task generation rules|(?:task )?summary\W*$|overview\W*$"
+    r"|(?:requirements? )?(?:coverage(?: matrix)?|traceability(?: matrix)?)\W*$)"
 )
 """The headings of the templates' prose."""
 
@@ -69,6 +74,10 @@ class TaskReader:
     def has_id(self, text: Passage) -> bool:
         return bool(id_of(text))
 
+    def is_text(self, _prose: Prose) -> bool:
+        """Whether this is only text in this format, however like a task it looks."""
+        return False
+
     def read(self, change: Change) -> tuple[Phase, ...]:
         files: dict[Document, Sequence[Block]] = {}
         whole: list[Block] = []
@@ -80,6 +89,7 @@ class TaskReader:
             whole += blocks
         phases, noticed, prose = read_phases(files, self._keys)
         plan = Plan(change, self.arrange(each_task(phases, _with_dependencies), whole))
+        prose = [_without_labels(each) for each in prose if not self.is_text(each)]
         unread = UnreadTasks(plan, self._keys).findings(prose)
         self.findings += _worth_saying((*noticed, *unread), plan, prose)
         return plan.phases
@@ -87,11 +97,11 @@ class TaskReader:
     def _work(self, blocks: Sequence[Block]) -> Iterator[Block]:
         """Leave out checklists and the template's prose, unless they hold a task with a new id."""
         seen: set[str] = set()
-        numbered = any(map(self._box_id, blocks))
+        numbered = any(map(self._id, blocks))
         aside = 0  # The level of the heading that opened such a section.
         for section in _sections(blocks):
             heading = section[0]
-            ids = set(filter(None, map(self._box_id, section)))
+            ids = set(filter(None, map(self._id, section)))
             if heading.kind == "heading" and not 0 < aside < heading.level:
                 text = heading.source.text
                 is_aside = _PROSE.match(text) or (numbered and not ids and _CHECKLIST.search(text))
@@ -101,13 +111,27 @@ class TaskReader:
                 seen |= ids
                 yield from section
 
-    def _box_id(self, block: Block) -> str | None:
+    def _id(self, block: Block) -> str | None:
+        if found := heading_id(block):
+            return found
         if not (box := checkbox(block)):
             return None
         text = block.source.cut(box.end(), len(block.source.text))
         if found := id_of(text):
             return found["id"]
         return text.text.split()[0] if self.has_id(text) else None
+
+
+def heading_id(block: Block) -> str | None:
+    """Give the id of a task that is written as a heading: `### T012: Title`."""
+    found = id_of(block.source) if block.kind == "heading" else None
+    return found["id"] if found and found["lead"] else None
+
+
+def _without_labels(prose: Prose) -> Prose:
+    """`**Dependencies**:` is no slip for a note. What follows is still held to the plan."""
+    text = _LABEL_COLON.sub(" ", prose.source.text)
+    return prose._replace(source=replace(prose.source, text=text))
 
 
 def _sections(blocks: Sequence[Block]) -> list[list[Block]]:
@@ -143,10 +167,9 @@ def _with_dependencies(task: Task) -> Task:
             known = {ref for note in notes for ref in note.targets}
             refs = read_targets(found["ids"].replace("+", ","))
             own = any(ref.first == task.id for ref in refs)
-            about_another = re.search(r"\d\W{0,2}$", passage.text[: found.start()]) and re.search(
-                r"\bT\d+\w? $", passage.text[2 : found.start()]
-            )
-            if not (known.issuperset(refs) or own or about_another):
+            about_another = re.search(r"\bT\d+\w? $", passage.text[2 : found.start()])
+            qualified = _QUALIFIED.match(found.string, found.end())
+            if not (known.issuperset(refs) or own or about_another or qualified):
                 notes.append(Note("after", found["ids"], passage.locate(found.start()), refs))
     return replace(task, notes=tuple(notes)) if len(notes) > len(task.notes) else task
 

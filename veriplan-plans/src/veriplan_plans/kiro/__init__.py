@@ -10,10 +10,11 @@ from veriplan import hookimpl
 from veriplan_plans.features.layout import Features
 
 if TYPE_CHECKING:
-    from collections.abc import Iterator
+    from collections.abc import Collection, Iterable, Iterator
 
-    from veriplan import Change, Finding, Layout, Plan, Rule, Trial
+    from veriplan import Change, ChangeReport, Finding, Layout, Plan, Rule, Trial
     from veriplan.model import Model
+    from veriplan_plans.fix.safe import SafeFix
 
 NAME = "kiro"
 
@@ -22,6 +23,11 @@ class Kiro(Features):
     specs = ("requirements.md", "bugfix.md")
     design = "design.md"
     archive = ".kiro/specs/archive"
+
+    def repairs(self, report: ChangeReport, asked: Collection[str]) -> Iterable[SafeFix]:
+        from veriplan_plans.kiro.fixes import new_waves
+
+        return [*super().repairs(report, asked), *new_waves(report, asked)]
 
 
 @hookimpl

@@ -55,7 +55,7 @@ def _citations(plan: Plan) -> Iterator[Finding]:
                         unknown.setdefault(end, citation.offset)
             if unknown:
                 yield UNKNOWN_REQUIREMENT.finding(
-                    f"{task.label} cites {listing([*unknown])}, but {_lack(plan, [*unknown][0])}",
+                    f"{task.label} cites {listing([*unknown])}, but {_lack(plan, min(unknown))}",
                     passage.locate(min(unknown.values())),
                     "Correct the number, or add the criterion.",
                 )

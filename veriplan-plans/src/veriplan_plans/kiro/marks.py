@@ -10,7 +10,8 @@ _SAYS_OPTIONAL = lazy(
     r"(?i)[(\[（](?:optional|opcional|可选|可選|任意|オプション|선택)[)\]）]|^optional:"
 )
 _CHECKPOINT = lazy(
-    r"(?i)[\W_]*(?:\w+ )?(?:checkpoint|punto de control|最?[终終]?[检檢]查[点點]|(?:最終)?チェックポイント)"
+    r"(?i)[\W_]*(?:\w+ )?(?:checkpoint|punto de control"
+    r"|最?[终終]?[检檢]查[点點]|(?:最終)?チェックポイント)"
     r"[*_]*(?:\s*[-–—:：(（]|\s*\d|\s*$)"
 )
 

@@ -9,9 +9,9 @@ from dataclasses import dataclass, field
 from veriplan import Document
 from veriplan.wording import narrow
 from veriplan_plans.features.spec import Entry, continues, promises, split_lines, unnumbered
+from veriplan_plans.kiro.ids import NOUN
 from veriplan_plans.markdown.blocks import BOX, Block
 from veriplan_plans.sentences.patterns import lazy
-from veriplan_plans.kiro.ids import NOUN
 
 _HEADING = lazy(
     rf"[\W_]*(?:(?P<noun>{NOUN}|(?:N?F)?R(?=-?\d))[ .#-]*|(?P<word>[^\W\d]+(?: [^\W\d]+)?) )?"

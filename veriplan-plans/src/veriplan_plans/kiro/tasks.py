@@ -12,7 +12,7 @@ from veriplan_plans.features.tasks import TaskReader, each_task
 from veriplan_plans.kiro.marks import is_optional
 from veriplan_plans.kiro.waves import Waves
 from veriplan_plans.markdown.blocks import Block
-from veriplan_plans.markdown.tasks import checkbox
+from veriplan_plans.markdown.tasks import Prose, checkbox
 from veriplan_plans.sentences.patterns import lazy
 
 _ODD_ID = lazy(r"[*_ ]*(?P<id>\d+(?:\.[A-Za-z]\d*)?|[A-Z]\d+(?:\.\d+)*)[.*:]* +")
@@ -26,6 +26,11 @@ class KiroTasks(TaskReader):
 
     def has_id(self, text: Passage) -> bool:
         return super().has_id(text) or bool(_ODD_ID.match(text.text))
+
+    def is_text(self, prose: Prose) -> bool:
+        """The numbers in a table are those of criteria, which look like those of tasks."""
+        text = prose.source.text
+        return prose.kind == "loose" and text.startswith("|") and not re.search(r"\[.?\]", text)
 
     def blocks(self, blocks: Sequence[Block]) -> Iterator[Block]:
         r"""Undo a formatter's `[ ]\*`, with a space so that the columns stay."""

@@ -17,7 +17,6 @@ from veriplan import (
     Plan,
     Ref,
     Rule,
-    Task,
     Unread,
 )
 from veriplan.wording import label, read_id
@@ -203,7 +202,7 @@ class Waves:
             f"{first.label} is below checkpoint {gate.label} (line {gate.location.line}), but the "
             f"waves run it {when} {other} (line {self._places[late].line})",
             self._places[early],
-            f"Move {first.label} to a wave after that of {tasks[late].label}, or move the checkpoint.",
+            f"Move {first.label} to a wave after that of {tasks[late].label}.",
             severity="info" if first.checked else "warning",
         )
 

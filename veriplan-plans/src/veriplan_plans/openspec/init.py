@@ -21,7 +21,7 @@ from veriplan import (
     read_document,
 )
 from veriplan.cli import complain, write_output
-from veriplan.layout import find_root, projects_below
+from veriplan.layout import find_root, layouts_of, projects_below
 from veriplan_plans.openspec.config import DEFAULT_SCHEMA, follow_store, named_schema
 from veriplan_plans.openspec.guidance import CONTEXT, RULES, merge
 from veriplan_plans.openspec.yaml_edit import ConfigError, parse
@@ -141,7 +141,7 @@ def _show(updates: list[Update]) -> None:
             write_output(patch(update.name, update.before, update.after), None)
 
 
-def _write(root: Path, updates: list[Update], config: Update) -> None:
+def _write(root: Path, updates: list[Update], config: Update | None) -> None:
     changed = [update for update in updates if update.after != update.before]
     edit_files(root, {update.name: update.versions for update in changed})
     for update in updates:
@@ -154,8 +154,28 @@ def _write(root: Path, updates: list[Update], config: Update) -> None:
         print("Add the claims that matter to a change, then run `veriplan check --moderate`.")
 
 
+def _other_project(folder: Path) -> Path | None:
+    """Find a project of another format, which an `openspec/` would hide from every check."""
+    root = folder if layouts_of(folder) else find_root(folder)
+    held = layouts_of(root) if root else []
+    return root if held and not held[0].default else None
+
+
+def _run_elsewhere(root: Path, args: Namespace) -> int:
+    updates = _agent_updates(root, args.plugins) if args.agent else []
+    if args.dry_run:
+        _show(updates)
+    else:
+        _write(root, updates, None)
+    names = " and ".join(each.name for each in layouts_of(root))
+    complain(f"this is a {names} project, which needs no guidance", "Run `veriplan check`.")
+    return 0
+
+
 def run(args: Namespace) -> int:
     root = _root(args.dir or args.project_root)
+    if other := _other_project(root):
+        return _run_elsewhere(other, args)
     config = _config_update(root)
     updates = [config, *(_agent_updates(root, args.plugins) if args.agent else ())]
     if config.encoding != "utf-8":

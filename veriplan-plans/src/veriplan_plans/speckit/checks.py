@@ -66,7 +66,6 @@ def _questions(plan: Plan) -> Iterator[Finding]:
 
 def _citations(plan: Plan) -> Iterator[Finding]:
     """An id is unknown only if the spec has it nowhere, and the task names no other feature."""
-    spec = plan.change.specs[0][1]
     known = {key for _, each in plan.change.specs for key, _ in cited_ids(each.text, ranges=False)}
     known |= {key.rstrip("abcdefghijklmnopqrstuvwxyz-") for key in known}
     cited: set[str] = set()
@@ -82,8 +81,8 @@ def _citations(plan: Plan) -> Iterator[Finding]:
             if unknown and not _ANOTHER_FEATURE.search(text.replace(plan.name, "")):
                 last = plan.requirements[-1]
                 yield UNKNOWN_REQUIREMENT.finding(
-                    f"{task.label} cites {listing([*unknown])}, which {spec.path.rpartition('/')[2]} "
-                    f"does not have; it ends with {last.title} on line {last.location.line}",
+                    f"{task.label} cites {listing([*unknown])}, which the spec "
+                    f"does not have; it ends with {last.title} (spec.md:{last.location.line})",
                     passage.locate(min(unknown.values())),
                     "Correct the number, or add the requirement.",
                 )

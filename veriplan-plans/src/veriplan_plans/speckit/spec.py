@@ -39,9 +39,9 @@ def find_entries(_document: Document, blocks: Sequence[Block]) -> tuple[list[Ent
         if found and (among or found["id"] not in listed):
             current, under = _entry(block, found), block.level * (block.kind == "heading")
             entries += [] if "~" in found["lead"] else [current]
-        elif current and under and (block.kind != "heading" or block.level > under):
-            current.blocks.append(block)
-        elif current and not under and continues(current, block):
+        elif (current and under and (block.kind != "heading" or block.level > under)) or (
+            current and not under and continues(current, block)
+        ):
             current.blocks.append(block)
         elif among and promises(block) and not _is_beside(block):
             current, under = unnumbered(block), 0

@@ -7,19 +7,25 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import pairwise
 
 from veriplan import Note, Passage, Phase, Ref, Task
-from veriplan_plans.features.tasks import TaskReader, each_task
+from veriplan_plans.features.spec import split_lines
+from veriplan_plans.features.tasks import TaskReader, each_task, heading_id
 from veriplan_plans.markdown.blocks import Block
 from veriplan_plans.markdown.tasks import checkbox
 from veriplan_plans.sentences.opaque import hide_code
 from veriplan_plans.sentences.patterns import lazy
 
-_ODD_ID = lazy(r"[*_`\[]*T-?(?P<id>\d+[A-Za-z]?(?:[-–_.][A-Za-z0-9]+)*)[*_`\]:.]*(?:\s+|$)")
-"""An id that Markdown's reader does not take: `T033-MIN`, `T-001`, `[T001]`."""
+_ODD_ID = lazy(
+    r"[*_`\[]*(?:T-?|(?=[A-Z]\d{3}))(?P<id>[A-Z]?\d+[A-Za-z]?(?:[-–_.][A-Za-z0-9]+)*)"
+    r"[*_`\]:.]*(?:\s+|$)"
+)
+"""An id that Markdown's reader does not take: `T033-MIN`, `T-001`, `[T001]`, `D001`."""
 _MARKER_IN_RUN = lazy(r"(?:\[[\w ,-]{1,12}\] ?)*?(\[P\])(?!\()")
 _STORY = lazy(r"\[((?:US ?\d+[a-z]?[ ,/+&]*)+)\]")
 _WAITS_FOR_STORY = lazy(r"(?i)\(depends on (?:T\d+(?:, | and ))*(US\d+(?:(?:, | and )US\d+)*)\b")
+_FIELD = lazy(r"\*\*[\w ]{2,20}(?::\*\*|\*\*:)")
 _LABEL = lazy(r"\*\*[^\n]+")
 
 
@@ -29,9 +35,10 @@ class SpecKitTasks(TaskReader):
 
     def blocks(self, blocks: Sequence[Block]) -> Iterator[Block]:
         """Make a heading of a bold label between two `[P]` tasks, for it ends their group."""
+        blocks = list(_with_fields(blocks))
         boxes = [at for at, block in enumerate(blocks) if block.level == 1 and checkbox(block)]
         labels = set()
-        for above, below in zip(boxes, boxes[1:], strict=False):
+        for above, below in pairwise(boxes):
             between = range(above + 1, below)
             if all("[P]" in blocks[at].source.text for at in (above, below)) and not any(
                 blocks[at].kind == "heading" for at in between
@@ -53,6 +60,19 @@ def stories(task: Task) -> list[str]:
     """List the numbers in a task's story labels."""
     labels = _STORY.findall(hide_code(task.text)) if "[US" in task.text else ()
     return [number.lstrip("0") for label in labels for number in re.findall(r"\d+", label)]
+
+
+def _with_fields(blocks: Sequence[Block]) -> Iterator[Block]:
+    """Make bullets of the `**File**: ...` lines under a task that is a heading."""
+    under_task = False
+    for block in blocks:
+        under_task = bool(heading_id(block)) if block.kind == "heading" else under_task
+        if not under_task or block.kind != "paragraph" or checkbox(block):
+            yield block
+            continue
+        for line in split_lines(block, _FIELD):
+            is_field = _FIELD.match(line.source.text)
+            yield line._replace(level=1, opens_item=True) if is_field else line
 
 
 def _is_label(block: Block) -> bool:
