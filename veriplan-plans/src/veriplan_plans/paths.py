@@ -45,9 +45,9 @@ _LEAD = r"(?:\[[^\]]{0,20}\]|[\W_]|and |then |also )*"
 _WRITES = lazy(rf"{_LEAD}(?:{_WRITE})\b", re.IGNORECASE)
 _THEN_WRITES = lazy(rf"\b(?:and|then|by) (?:{_WRITE})\b", re.IGNORECASE)
 _ONLY_LOOKS = lazy(
-    rf"{_LEAD}(?:manually )?(?:analy[sz]e|audit|check|compare|confirm|ensure|examine|execute|identify"
-    r"|inspect|inventory|load|measure|parse|read|re-?run|review|run|scan|search|study|validate|verify"
-    r"|运行|验证|检查|确认|執行|驗證)(?![a-z])",
+    rf"{_LEAD}(?:manually )?(?:analy[sz]e|audit|check|compare|confirm|ensure|examine|execute"
+    r"|identify|inspect|inventory|load|measure|parse|read|re-?run|review|run|scan|search|study"
+    r"|validate|verify|运行|验证|检查|确认|執行|驗證)(?![a-z])",
     re.IGNORECASE,
 )
 _TESTS = lazy(rf"{_LEAD}(?:(?:write|add|create) )?(?:[\w-]+ ){{0,2}}tests?\b", re.IGNORECASE)

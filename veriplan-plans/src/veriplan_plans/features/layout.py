@@ -33,6 +33,9 @@ if TYPE_CHECKING:
     from veriplan import ChangeReport
     from veriplan_plans.fix.safe import SafeFix
 
+REPAIRED = ("parallel-clash", "parallel-dependency")
+"""The codes of the findings that `Features.repairs` can fix."""
+
 
 class Features(Layout):
     """A format whose plans are folders. Nothing in one is read but the files named here."""

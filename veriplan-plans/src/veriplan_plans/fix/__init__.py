@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from veriplan import Command, Extension, hookimpl
+from veriplan_plans.features.layout import REPAIRED
 
 if TYPE_CHECKING:
     from veriplan import Claim, Fixer
@@ -30,11 +31,19 @@ def veriplan_extensions() -> Iterator[Extension]:
 def _arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("--fix", action="store_true", help="make the fixes that are certain, then check again")
+    add(
+        "--fix-code",
+        action="append",
+        default=[],
+        choices=REPAIRED,
+        metavar="CODE",
+        help=f"as --fix, and also fix every finding with this code: {' or '.join(REPAIRED)}",
+    )
     add("--diff", action="store_true", help="show those fixes as a patch, and write nothing")
 
 
 def _around_check(args: Namespace, proceed: Callable[[Namespace], int]) -> int:
-    if not (args.fix or args.diff):
+    if not (args.fix or args.fix_code or args.diff):
         return proceed(args)
     from veriplan_plans.fix.safe import run  # noqa: PLC0415
 

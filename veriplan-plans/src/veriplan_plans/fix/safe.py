@@ -6,8 +6,9 @@ import os
 import re
 from argparse import Namespace
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import chain, count
 from pathlib import Path
 
@@ -30,7 +31,9 @@ from veriplan import (
     verifiers,
 )
 from veriplan.cli import chosen_settings, chosen_targets, complain, write_output
+from veriplan.layout import default_layout
 from veriplan.wording import PHASE, listing, sort_key
+from veriplan_plans.features.layout import REPAIRED, Features, is_feature
 from veriplan_plans.fix.editor import Editor
 from veriplan_plans.fix.edits import AddNote
 from veriplan_plans.fix.fixer import Advice
@@ -56,7 +59,7 @@ _REAL_WORDS = NOT_SLIPS | {"could", "would", "shoulder", "aft", "within", "musts
 def safe_fixes(report: ChangeReport) -> list[SafeFix]:
     """List the safe fixes. None weakens or deletes a requirement, or picks a task by likeness."""
     return (
-        [*corrections(report), *number_tasks(report.plan), *notes(report)]
+        [*corrections(report), *number_tasks(report.plan), *notes(report), *repairs(report)]
         if readable(report)
         else []
     )
@@ -114,9 +117,15 @@ def _tried(report: ChangeReport) -> Iterator[tuple[Claim, Fix]]:
     return ((each.claim, fix) for each in results if (fix := each.fix) and fix.edits)
 
 
+def repairs(report: ChangeReport, asked: Collection[str] = ()) -> Iterable[SafeFix]:
+    """Offer a format's fixes for its own findings. One that rests on a guess must be `asked` for."""
+    layout = default_layout(report.plan.change.layout)
+    return layout.repairs(report, asked) if isinstance(layout, Features) else ()
+
+
 def number_tasks(plan: Plan) -> Iterator[SafeFix]:
     """Give each a number that nothing mentions, so that no sentence gains a meaning by accident."""
-    if all(task.id for task in plan.tasks) or not plan.change.tasks:
+    if all(task.id for task in plan.tasks) or not plan.change.tasks or is_feature(plan.change):
         return
     editor, numberer = Editor(plan), _Numberer(plan)
     for phase in plan.phases:
@@ -182,7 +191,13 @@ _KINDS: tuple[_Proposer, ...] = (corrections, lambda report: number_tasks(report
 class FixedCopy:
     """Fixes one change in memory. An edit is kept only if a check of the new text bears it out."""
 
-    def __init__(self, report: ChangeReport, check: Callable[[Change], ChangeReport]) -> None:
+    def __init__(
+        self,
+        report: ChangeReport,
+        check: Callable[[Change], ChangeReport],
+        asked: Collection[str] = (),
+    ) -> None:
+        self._kinds = (*_KINDS, partial(repairs, asked=asked))
         self._original = report.plan.change
         self._report = report
         self._check = check
@@ -219,7 +234,7 @@ class FixedCopy:
 
     def _advance(self) -> bool:
         """Try all fixes of a kind together, for speed, and then one at a time."""
-        for propose in _KINDS:
+        for propose in self._kinds:
             found = list(propose(self._report))
             together = _on_different_lines(found)
             for batch in ([together] if len(together) > 1 else []) + [[each] for each in found]:
@@ -252,13 +267,14 @@ def _holding(report: ChangeReport) -> Counter[tuple[str, object]]:
     )
 
 
-def _faults(report: ChangeReport) -> tuple[int, int, int]:
+def _faults(report: ChangeReport) -> tuple[int, ...]:
     """Count what the fixes are for, in their order. Each round must lower this, so rounds end."""
     statements = (each for item in report.plan.requirements for each in item.statements)
     return (
         sum(bool(each.refusal) for each in statements),
         sum(not task.id for task in report.plan.tasks),
         report.count("violated") + sum(each.verdict == "violated" for each in report.findings),
+        sum(each.code in REPAIRED for each in report.findings),
     )
 
 
@@ -309,7 +325,7 @@ def _fixed_copies(args: Namespace) -> Iterator[tuple[str, ChangeReport, FixedCop
 
         report = check(verifier.plan.change)
         prefix = f"{Path(os.path.relpath(target.root)).as_posix()}/" if several else ""
-        yield prefix.removeprefix("./"), report, FixedCopy(report, check)
+        yield prefix.removeprefix("./"), report, FixedCopy(report, check, args.fix_code)
 
 
 def _write(args: Namespace) -> None:

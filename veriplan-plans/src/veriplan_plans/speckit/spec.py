@@ -39,9 +39,7 @@ def find_entries(_document: Document, blocks: Sequence[Block]) -> tuple[list[Ent
         if found and (among or found["id"] not in listed):
             current, under = _entry(block, found), block.level * (block.kind == "heading")
             entries += [] if "~" in found["lead"] else [current]
-        elif (current and under and (block.kind != "heading" or block.level > under)) or (
-            current and not under and continues(current, block)
-        ):
+        elif current and _is_inside(current, block, under):
             current.blocks.append(block)
         elif among and promises(block) and not _is_beside(block):
             current, under = unnumbered(block), 0
@@ -50,6 +48,10 @@ def find_entries(_document: Document, blocks: Sequence[Block]) -> tuple[list[Ent
             current = None
             loose.append(block)
     return entries, loose
+
+
+def _is_inside(entry: Entry, block: Block, under: int) -> bool:
+    return (block.kind != "heading" or block.level > under) if under else continues(entry, block)
 
 
 def _placed(blocks: Sequence[Block]) -> Iterator[tuple[Block, bool]]:
