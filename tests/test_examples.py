@@ -70,3 +70,11 @@ def test_the_runbook_pages_patch_mends_the_broken_cutover(tmp_path):
     changed = ndiff(broken.splitlines(), sound.splitlines())
     patch = "".join(f"{line[0]}{line[2:]}\n" for line in changed if line[0] in "+-")
     assert f"```diff\n{patch}```" in RUNBOOK
+
+
+@pytest.mark.parametrize("name", ["speckit", "kiro"])
+def test_the_page_on_other_formats_shows_real_output(cli, name):
+    page = (ROOT / "docs/spec-kit-and-kiro.md").read_text(encoding="utf-8")
+    shown = re.search(rf"\$ veriplan check examples/{name}\n\.\.\.\n([^$]*?)(?:\$|```)", page)[1]
+    ran = cli("check", f"examples/{name}")
+    assert (ran.code, shown in ran.out) == (0, True)

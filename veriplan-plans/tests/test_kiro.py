@@ -108,7 +108,14 @@ def test_a_repeated_number_is_reported(feature):
 
 @pytest.mark.parametrize(
     ("old", "new"),
-    [("", ""), ("  - ", "- "), ("  - ", "\t- "), ("]*", "]\\*"), ("]* 1.2", "] 1.2*"), ("]*", "] *")],
+    [
+        ("", ""),
+        ("  - ", "- "),
+        ("  - ", "\t- "),
+        ("]*", "]\\*"),
+        ("]* 1.2", "] 1.2*"),
+        ("]*", "] *"),
+    ],
 )
 def test_the_ways_to_write_tasks_read_alike(feature, old, new):
     tasks = TASKS.replace("[ ] 1. ", "[x] 1. ").replace("[ ] 1.1", "[x] 1.1")

@@ -22,7 +22,8 @@ def test_spec_kit_features_are_read_whole_and_their_clashes_found(shared):
     for folder, report in features(shared, "speckit"):
         read += 1
         assert len(report.plan.tasks) == counted(r"^ *- \[.\] T\d", folder / "tasks.md")
-        assert len(report.requirements) == counted(r"^- \*\*N?FR-", folder / "spec.md")
+        numbered = [it for it in report.plan.requirements if " " not in it.title]
+        assert len(numbered) == counted(r"^- \*\*N?FR-", folder / "spec.md")
         lines = {task.location.line: task.label for task in report.plan.tasks}
         clashes = (each for each in report.findings if each.code == "parallel-clash")
         found |= {(folder.name, lines[each.location.line]) for each in clashes}

@@ -78,7 +78,7 @@ def test_the_ways_to_write_a_requirement_read_alike(feature, line):
 
 
 def test_a_promise_with_no_id_or_no_english_is_still_a_requirement(feature):
-    spec = "## Requirements\n- **FR-001**: 系统必须排序\n- FR002 It MUST page\n- ~~**FR-003**: Gone~~\n"
+    spec = "## Requirements\n- **FR-001**: 必须排序\n- FR002 It MUST page\n- ~~**FR-003**: Gone~~\n"
     found = {item.requirement.title: item.verdict for item in feature(spec=spec).requirements}
     assert found == {"FR-001": "needs-test", "FR002 It MUST page": "needs-test"}
 
@@ -121,6 +121,18 @@ def test_an_unread_promise_blocks(feature, more, code):
 def test_a_checklist_holds_no_tasks(feature):
     report = feature(FREE + "\n## Validation Checklist\n\n- [x] All entities have models\n")
     assert ([task.id for task in report.plan.tasks], codes(report)) == (["001", "002"], [])
+
+
+@pytest.mark.parametrize(
+    "prose",
+    [
+        "## 依赖与执行顺序\n\n- US1 依赖 Phase 1，可按顺序实现，也可并行。\n",
+        "## 備註\n\n- [P] 任務 = 不同檔案\n",
+        "## Phase 2: Use\n\n**Prerequisite**: T001 + T002 done\n\n- [ ] T003 Use it\n",
+    ],
+)
+def test_the_templates_prose_is_only_text(feature, prose):
+    assert codes(feature(f"{FREE}\n{prose}")) == []
 
 
 def test_a_clash_gives_both_lines_and_a_tried_fix(feature):

@@ -65,7 +65,8 @@ _SOURCE = lazy(
     re.IGNORECASE,
 )
 _DESTINATION = lazy(
-    rf"(?:\b(?:in|into|to|at|under|inside|within|{_WRITE})|\b(?:files?|path|location):|→|->) ?{_NOUN}",
+    rf"(?:\b(?:in|into|to|at|under|inside|within|{_WRITE})|\b(?:files?|path|location):|→|->)"
+    rf" ?{_NOUN}",
     re.IGNORECASE,
 )
 _LISTED = lazy(r" ?(?:\([^()]*\))? ?(?:,|,? ?and(?: in)?|&|\+|和|与|及) ?")

@@ -191,11 +191,13 @@ def some_shall(plan: Plan) -> Iterator[Finding]:
     """A change that promises nothing leaves nothing to verify."""
     if not any(requirement.binding for requirement in plan.requirements):
         documents = [*(spec for _, spec in plan.change.specs), *plan.change.documents]
-        how = "" if plan.change.specs else default_layout(plan.change.layout).skip_specs
+        layout = default_layout(plan.change.layout)
+        how = "" if plan.change.specs else layout.skip_specs
+        where = "under specs/" if layout.default else "to its spec"
         yield NO_SHALL.finding(
             message="no requirement of this change says SHALL or MUST",
             location=Location(documents[0].path) if documents else None,
-            fix=f"Add one under specs/, or {how}." if how else "Add one under specs/.",
+            fix=f"Add one {where}, or {how}." if how else f"Add one {where}.",
         )
 
 

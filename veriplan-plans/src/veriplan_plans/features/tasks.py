@@ -39,7 +39,7 @@ _QUALIFIED = lazy(
     r"(?i) or\b|'s| (?:has )?fail| (?:must|should|can|blocks?|before|depends)\b| ?[→>]"
 )
 """What makes the ids before it part of some other statement."""
-_LABEL_COLON = lazy(r"(?i)(?<=dependencies\*\*):|(?<=\*dependencies):")
+_ORDER_LABEL = lazy(r"(?i)(\*(?:dependenc(?:y|ies)|prerequisites?|depends on)\**):")
 _CHECKLIST = lazy(
     r"(?i)checklist|criteri|definition of done|metrics|gates?\b|チェック|基準|检查|清单|验收"
 )
@@ -47,9 +47,12 @@ _PROSE = lazy(
     r"(?i)[\W\d]*(?:(?:task |phase )?dependenc|(?:parallel )?execution (?:order|flow|examples?)"
     r"|parallel (?:examples?|execution|opportunit)|implementation strategy|notes\W*$|format\b"
     r"|path conventions|task generation rules|(?:task )?summary\W*$|overview\W*$"
-    r"|(?:requirements? )?(?:coverage(?: matrix)?|traceability(?: matrix)?)\W*$)"
+    r"|(?:requirements? )?(?:coverage(?: matrix)?|traceability(?: matrix)?)\W*$"
+    r"|dépendances|dependências|abhängigkeiten|зависимости|의존성"
+    r"|(?:依[赖賴存]|相依)(?:[与與和及と]|关系|關係|関係|性)|(?:实[施现]|實[施作現]|実装)(?:策略|戦略)"
+    r"|(?:notas|备注|備註|注意事[项項]|примечания)\W*$)"
 )
-"""The headings of the templates' prose."""
+"""The headings of the templates' prose, which agents also translate."""
 
 
 class TaskReader:
@@ -112,8 +115,8 @@ class TaskReader:
                 yield from section
 
     def _id(self, block: Block) -> str | None:
-        if found := heading_id(block):
-            return found
+        if name := heading_id(block):
+            return name
         if not (box := checkbox(block)):
             return None
         text = block.source.cut(box.end(), len(block.source.text))
@@ -130,7 +133,7 @@ def heading_id(block: Block) -> str | None:
 
 def _without_labels(prose: Prose) -> Prose:
     """`**Dependencies**:` is no slip for a note. What follows is still held to the plan."""
-    text = _LABEL_COLON.sub(" ", prose.source.text)
+    text = _ORDER_LABEL.sub(r"\1 ", prose.source.text)
     return prose._replace(source=replace(prose.source, text=text))
 
 

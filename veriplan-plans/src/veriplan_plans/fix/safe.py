@@ -118,7 +118,7 @@ def _tried(report: ChangeReport) -> Iterator[tuple[Claim, Fix]]:
 
 
 def repairs(report: ChangeReport, asked: Collection[str] = ()) -> Iterable[SafeFix]:
-    """Offer a format's fixes for its own findings. One that rests on a guess must be `asked` for."""
+    """Offer a format's own fixes. One that rests on a guess must be `asked` for."""
     layout = default_layout(report.plan.change.layout)
     return layout.repairs(report, asked) if isinstance(layout, Features) else ()
 
@@ -197,7 +197,7 @@ class FixedCopy:
         check: Callable[[Change], ChangeReport],
         asked: Collection[str] = (),
     ) -> None:
-        self._kinds = (*_KINDS, partial(repairs, asked=asked))
+        self._kinds: tuple[_Proposer, ...] = (*_KINDS, partial(repairs, asked=asked))
         self._original = report.plan.change
         self._report = report
         self._check = check

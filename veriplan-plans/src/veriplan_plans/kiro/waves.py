@@ -159,10 +159,11 @@ class Waves:
         since: list[int] = []
         latest = -1
         for at in self._leaves():
-            if (index := self.wave.get(at)) is None:
+            if at not in self.wave:
                 waits, since = since, []
                 unlisted.append((at, latest))
             else:
+                index = self.wave[at]
                 passed = [each for each, last in unlisted if last < index]
                 waits, latest = [*earlier.get(index, ()), *passed[-1:]], max(latest, index)
             names = [name for each in waits if (name := self._tasks[each].id)]
