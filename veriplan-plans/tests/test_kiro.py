@@ -199,3 +199,31 @@ def test_a_feature_with_no_tasks_is_a_draft(feature, tmp_path):
     (tmp_path / FOLDER / "tasks.md").unlink()
     report = veriplan.check(tmp_path).changes[0]
     assert (codes(report), len(report.requirements)) == (["draft"], 3)
+
+
+@pytest.mark.parametrize(
+    ("text", "verdict"),
+    [
+        ('[{"id": 0, "tasks": ["3.1", "3.2"]}]', "violated"),
+        ('[["3.1", "3.2"]]', "violated"),
+        ('{"Waves": [{"tasks": ["3.1", "3.2"]}]}', "unchecked"),
+        ('"waves": [{"tasks": ["3.1", "3.2"]}]', "unchecked"),
+        ("waves:\n- tasks: [3.1, 3.2]", "unchecked"),
+        ('{"waves": [{"id": 1, "tasks": ["3.1"]}, {"id": 0, "tasks": ["3.2"]}]}', "unchecked"),
+        ('{"waves": [{"id": 0, "tasks": ["3.1"]}, {"id": 0, "tasks": ["3.2"]}]}', "unchecked"),
+        ('{"tasks": [1, 2]}', "holds"),
+    ],
+)
+def test_a_slip_in_the_graph_is_no_pass(feature, text, verdict):
+    report = feature(TASKS + fenced(text), rule="T3.1 SHALL complete BEFORE T3.2 starts")
+    assert report.requirements[-1].verdict == verdict
+
+
+@pytest.mark.parametrize(
+    ("old", "new"), [("### Requirement 2", "**Requirement 2**"), ("2. THE", "2.THE")]
+)
+def test_a_slip_in_the_spec_moves_no_id(feature, old, new):
+    report = feature(spec=SPEC.replace(old, new).replace("#### Acceptance Criteria\n", ""))
+    assert [each.title for each in report.plan.requirements] == ["1.1", "1.2", "2.1"]
+    report = feature(spec=SPEC.replace(old, new))
+    assert [each.title for each in report.plan.requirements] == ["1.1", "1.2", "2.1"]

@@ -36,3 +36,10 @@ def test_a_bullet_writes_only_if_it_says_so():
     lines = ("File: `a.py`", "Create `b.py`", "The types are in `c.py`", "Import it from `d.py`")
     bullets = tuple(Passage(each, "tasks.md", ((0, 1, 1),)) for each in lines)
     assert written_files(Task("1", "Sort", Location("t"), bullets=bullets)) == ["a.py", "b.py"]
+
+
+def test_a_new_folder_holds_the_files_that_its_bullets_create():
+    lines = ("Create `a.py`", "Create `demo/one/b.py`", "Update `c.py`")
+    bullets = tuple(Passage(each, "tasks.md", ((0, 1, 1),)) for each in lines)
+    task = Task("1", "Create `demo/one/` as a fixture", Location("t"), bullets=bullets)
+    assert written_files(task) == ["demo/one/a.py", "demo/one/b.py", "c.py"]

@@ -43,6 +43,9 @@ _WRITE = (
 )
 _LEAD = r"(?:\[[^\]]{0,20}\]|[\W_]|and |then |also )*"
 _WRITES = lazy(rf"{_LEAD}(?:{_WRITE})\b", re.IGNORECASE)
+_CREATES = lazy(rf"{_LEAD}create\b", re.IGNORECASE)
+_NEW_FOLDER = lazy(rf"{_CREATES.pattern} (?:the )?`((?:[\w.@-]+/)+)`", re.IGNORECASE)
+"""A task that makes a folder may name the files that it puts there from that folder."""
 _THEN_WRITES = lazy(rf"\b(?:and|then|by) (?:{_WRITE})\b", re.IGNORECASE)
 _ONLY_LOOKS = lazy(
     rf"{_LEAD}(?:manually )?(?:analy[sz]e|audit|check|compare|confirm|ensure|examine|execute"
@@ -85,9 +88,12 @@ def named_files(task: Task) -> dict[str, bool]:
     """Map each file that a task's line or bullets name to whether the task writes it."""
     found: dict[str, bool] = {}
     tests = bool(_TESTS.match(task.text))
+    made = _NEW_FOLDER.match(task.text)
     for at, text in enumerate((task.text, *(each.text for each in task.bullets))):
         if "." in text or "file" in text:
-            for name, written in _in_text(" ".join(narrow(text).split()), opens=not at):
+            folder = made[1] if made and at and _CREATES.match(text) else ""
+            for path, written in _in_text(" ".join(narrow(text).split()), opens=not at):
+                name = path if path.partition("/")[0] in folder.split("/")[:1] else folder + path
                 is_subject = tests and not _TEST_FILE.search(name)
                 found[name] = found.get(name, False) or (written and not is_subject)
     for note in (each for each in task.notes if each.key in ("reads", "writes")):

@@ -18,13 +18,15 @@ _HEADING = lazy(
     r"(?P<number>(?-i:[A-Z]{0,3})-?\d{1,4}(?:\.\d+)*(?-i:[A-Za-z])?)(?![A-Za-z0-9])",
     re.IGNORECASE,
 )
+_BOLD_TITLE = lazy(rf"\*\*{NOUN} ?\d+(?![\d.]*\.\d)[^*\n]*\*\*:?", re.IGNORECASE)
+"""A heading that lacks its `###`. As text, it would give its criteria to the requirement above."""
 _LISTING = lazy(rf"{NOUN}|behaviou?r", re.IGNORECASE)
 _CRITERIA = lazy(r"(?i)accept|criteri|critères|kriteri|критери|验收|驗收|受け?入|수용|인수")
 _WRITTEN_OUT = lazy(
     rf"(?:{BOX.pattern} +)?[*_]*(?:AC[ -]?)?(?P<id>\d+\.\d+[a-z]?)[.:)]?[*_]*[.:]? +(?=\S)"
 )
 _TIGHT_NUMBER = lazy(r"(?P<number>\d{1,3}[a-z]?)[.)、] *(?=[^\d\s])")
-_OPENER = lazy(rf"{_WRITTEN_OUT.pattern}|\d{{1,3}}[a-z]?[.)] +(?=[A-Z*])")
+_OPENER = lazy(rf"{_WRITTEN_OUT.pattern}|\d{{1,3}}[a-z]?[.)] *(?=[A-Z*])")
 _LIST_NUMBER = lazy(r"[ \t>]*(\d{1,9})[.)][ \t]")
 
 
@@ -61,7 +63,10 @@ def find_entries(document: Document, blocks: Sequence[Block]) -> tuple[list[Entr
 def _sections(blocks: Sequence[Block]) -> Iterator[_Section]:
     above: dict[int, _Section] = {0: _Section()}
     section = above[0]
-    for block in blocks:
+    for written in blocks:
+        is_title = written.kind == "paragraph" and _BOLD_TITLE.fullmatch(written.source.text)
+        level = next((at for at, each in above.items() if each.named), max(above) + 1)
+        block = written._replace(kind="heading", level=level) if is_title else written
         if block.kind != "heading":
             section.blocks += split_lines(block, _OPENER)
             continue

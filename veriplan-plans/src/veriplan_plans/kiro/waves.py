@@ -6,6 +6,7 @@ import json
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from typing import Any
 
 from veriplan import (
     Directory,
@@ -62,13 +63,18 @@ UNREADABLE_WAVES = Rule(
 )
 
 _SHAPE = 'Write {"waves": [{"id": 0, "tasks": ["1.1", "1.2"]}]}.'
+_GRAPH = re.compile(r"""[{,]\s*["']?waves["']?\s*:""")
+_NEAR_GRAPH = re.compile(
+    r"""\btasks["']?\s*:\s*\[\s*["']?\d+\.\d|\A\s*\[\s*\[\s*"\d+\.\d+"|^\W*waves":""",
+    re.IGNORECASE | re.MULTILINE,
+)
 
 
 def graph_blocks(blocks: Sequence[Block]) -> list[Passage]:
-    """Find the graph, fenced or not."""
-    return [
-        it.source for it in blocks if re.search(r"""[{,]\s*["']?waves["']?\s*:""", it.source.text)
-    ]
+    """Find the graph, fenced or not. Failing that, find the code that was meant as one."""
+    near = (it.source for it in blocks if it.kind == "fenced")
+    found = [it.source for it in blocks if _GRAPH.search(it.source.text)]
+    return found or [each for each in near if _NEAR_GRAPH.search(each.text)]
 
 
 class Waves:
@@ -108,12 +114,15 @@ class Waves:
             place = graph.locate(getattr(error, "pos", 0))
             self._unread(f"the waves are not JSON: {getattr(error, 'msg', error)}", place, _SHAPE)
             return []
-        listed = data.get("waves") if isinstance(data, dict) else None
+        listed = data.get("waves") if isinstance(data, dict) else data
         waves = [
             each.get("tasks") if isinstance(each, dict) else each
             for each in (listed if isinstance(listed, list) else [None])
         ]
         if all(isinstance(it, list) and all(isinstance(n, str) for n in it) for it in waves):
+            if not _are_in_order(listed):
+                fix = "Number the waves in the order in which they stand, each once."
+                self._unread("the numbers of the waves are out of order", graph.location, fix)
             return waves  # type: ignore[return-value]
         self._unread("each wave needs a list of task numbers", graph.location, _SHAPE)
         return []
@@ -208,7 +217,17 @@ class Waves:
         )
 
 
+def _are_in_order(waves: Any) -> bool:
+    written = (str(it.get("id", it.get("wave"))) for it in waves if isinstance(it, dict))
+    numbers = [int(each) for each in written if each.isdecimal() and len(each) < 9]
+    return numbers == sorted(set(numbers))
+
+
+def _may_have_graph(text: str) -> bool:
+    return any(each in text for each in ("waves", "```", "~~~"))
+
+
 def wave_of(plan: Plan) -> dict[int, int]:
     """Give the index of each listed task's wave, by the task's position. Empty with no graph."""
-    files = [each for each in plan.change.task_files if "waves" in each.text and plan.tasks]
+    files = [each for each in plan.change.task_files if plan.tasks and _may_have_graph(each.text)]
     return Waves(plan.phases, [it for each in files for it in outline(each).blocks]).wave

@@ -22,7 +22,11 @@ _ODD_ID = lazy(
     r"[*_`\]:.]*(?:\s+|$)"
 )
 """An id that Markdown's reader does not take: `T033-MIN`, `T-001`, `[T001]`, `D001`."""
-_MARKER_IN_RUN = lazy(r"(?:\[[\w ,-]{1,12}\] ?)*?(\[P\])(?!\()")
+_MARKER_IN_RUN = lazy(
+    r"(?:`?\\?\[[\w ,-]{1,12}\\?\]`? ?)*?"
+    r"(`\[P\]`|\\?\[P\\?\](?!\()|\[P[,/|] ?(?=US\d))"
+)
+"""`[P]` among the labels that open a task: `[P][US1]`, `[P, US1]`, escaped or in a code span."""
 _STORY = lazy(r"\[((?:US ?\d+[a-z]?[ ,/+&]*)+)\]")
 _WAITS_FOR_STORY = lazy(r"(?i)\(depends on (?:T\d+(?:, | and ))*(US\d+(?:(?:, | and )US\d+)*)\b")
 _FIELD = lazy(r"\*\*[\w ]{2,20}(?::\*\*|\*\*:)")
@@ -83,8 +87,9 @@ def _is_label(block: Block) -> bool:
 def _with_id_and_marker(task: Task) -> Task:
     if not task.id and (found := _ODD_ID.match(task.text)):
         task = replace(task, id=found["id"].lower(), text=task.text[found.end() :])
-    if not task.parallel and (found := _MARKER_IN_RUN.match(task.text)):  # As in `[P][US1]`.
-        text = task.text[: found.start(1)] + task.text[found.end() :]
+    if not task.parallel and (found := _MARKER_IN_RUN.match(task.text)):
+        bracket = "" if "]" in found[1] else "["
+        text = task.text[: found.start(1)] + bracket + task.text[found.end() :]
         task = replace(task, parallel=True, text=text.strip())
     return task
 
