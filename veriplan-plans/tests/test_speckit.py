@@ -220,3 +220,25 @@ def test_prose_advice_is_given_when_asked_for(feature, tmp_path):
     assert codes(feature(rule=rule)) == []
     (tmp_path / "veriplan.yaml").write_text("prose:\n  max-words: 40\n")
     assert codes(feature(rule=rule)) == ["prose-hedge"]
+
+
+def test_an_id_may_hold_the_number_of_its_group(feature):
+    report = feature("- [ ] T001 Build (FR-03-001, FR-03-009)\n", SPEC.replace("FR-", "FR-03-"))
+    assert [each.title for each in report.plan.requirements] == ["FR-03-001", "FR-03-002"]
+    assert codes(report) == ["unknown-requirement", "uncited-requirement"]
+    assert "cites FR-03-009," in shown(report)[0].message
+
+
+@pytest.mark.parametrize(
+    ("rule", "warnings"),
+    [(None, set()), ("T001 MUST complete BEFORE T002", {"misspelt-note", "missing-task-id"})],
+)
+def test_ids_and_near_notes_matter_once_there_is_a_claim(feature, rule, warnings):
+    report = feature("- [ ] T001 Build (Fail-Fast)\n- [ ] T002 Ship\n- [ ] Rest\n", rule=rule)
+    assert {each.code for each in report.findings if each.severity == "warning"} == warnings
+
+
+@pytest.mark.parametrize("labels", ["[P, US1]", r"\[P\] \[US1\]", "`[P]` [US1]", "[US1][P]"])
+def test_the_ways_to_write_the_marker_read_alike(feature, labels):
+    report = feature(FREE.replace("[P]", labels), rule="T001 MUST complete BEFORE T002 starts")
+    assert report.requirements[0].verdict == "violated"

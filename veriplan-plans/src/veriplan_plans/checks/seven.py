@@ -26,6 +26,7 @@ from veriplan.layout import default_layout
 from veriplan.wording import narrow
 from veriplan_plans.checks.drafts import is_draft
 from veriplan_plans.checks.suggest import Suggester
+from veriplan_plans.features.layout import is_feature, makes_claims
 from veriplan_plans.sentences.examples import ORDER, TWO_TASKS
 from veriplan_plans.sentences.opaque import hide_code
 from veriplan_plans.sentences.patterns import lazy
@@ -42,7 +43,9 @@ def seven_checks(
 ) -> Iterator[Finding]:
     if plan.change.errors:  # Whatever seems to be missing may be in the file that was not read.
         return
-    yield from unique_ids(plan)
+    # Nothing asks a Spec Kit or Kiro plan to name its tasks, until it makes a claim.
+    by_id = not is_feature(plan.change) or settings.profile != "lax" or makes_claims(plan)
+    yield from (each for each in unique_ids(plan) if by_id or each.rule is not MISSING_TASK_ID)
     if plan.change.standing:
         yield from complete_scenarios(plan)
     elif is_draft(plan.change, settings) and "no-shall" not in settings.severity:

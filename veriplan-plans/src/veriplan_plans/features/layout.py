@@ -6,6 +6,7 @@ import os
 from collections.abc import Collection, Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
+from weakref import WeakKeyDictionary
 
 from veriplan import (
     Change,
@@ -30,7 +31,8 @@ from veriplan.layout import (
 )
 
 if TYPE_CHECKING:
-    from veriplan import ChangeReport
+    from veriplan import ChangeReport, Citation, Project
+    from veriplan_plans.features.citations import Citations, Notation
     from veriplan_plans.fix.safe import SafeFix
 
 REPAIRED = ("parallel-clash", "parallel-dependency")
@@ -49,6 +51,7 @@ class Features(Layout):
     def __init__(self, name: str, plans: str) -> None:
         super().__init__(name, plans, profile="lax")
         self.files = (*self.specs, self.design, self.tasks)
+        self._citations: WeakKeyDictionary[Project, Citations | None] = WeakKeyDictionary()
 
     def holds(self, root: Path) -> bool:
         folders = root.glob(self.plans)
@@ -130,6 +133,21 @@ class Features(Layout):
 
         return unmarkings(report, asked)
 
+    def notation(self) -> Notation:
+        """Say how this format's tests cite its requirements."""
+        raise NotImplementedError
+
+    def citations(self, project: Project, file: str, text: str) -> list[Citation]:
+        """Read a test file. In a project of another format, nothing is loaded or searched."""
+        if project not in self._citations:
+            self._citations[project] = None
+            if plans := [it.plan for it in project.changes if it.plan.change.layout == self.name]:
+                from veriplan_plans.features.citations import Citations  # noqa: PLC0415
+
+                self._citations[project] = Citations(project.root, self, plans, self.notation())
+        reader = self._citations[project]
+        return reader.read(file, text) if reader else []
+
     def kept_files(self, root: Path, output: Path) -> Iterable[Path]:
         yield root / self.settings
         for name in (*self.files, self.settings):
@@ -140,6 +158,14 @@ class Features(Layout):
 
 def is_feature(change: Change) -> bool:
     return isinstance(default_layout(change.layout), Features)
+
+
+def makes_claims(plan: Plan) -> bool:
+    """Whether a requirement speaks of the tasks, whether or not it could be read."""
+    return any(
+        each.blocks or any(it.forms or it.formula or it.refusal for it in each.statements)
+        for each in plan.requirements
+    )
 
 
 def _has(folder: Path, files: Iterable[str]) -> bool:

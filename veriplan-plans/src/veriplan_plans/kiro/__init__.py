@@ -12,8 +12,9 @@ from veriplan_plans.features.layout import Features
 if TYPE_CHECKING:
     from collections.abc import Collection, Iterable, Iterator
 
-    from veriplan import Change, ChangeReport, Finding, Layout, Plan, Rule, Trial
+    from veriplan import Change, ChangeReport, Citation, Finding, Layout, Plan, Project, Rule, Trial
     from veriplan.model import Model
+    from veriplan_plans.features.citations import Notation
     from veriplan_plans.fix.safe import SafeFix
 
 NAME = "kiro"
@@ -29,10 +30,23 @@ class Kiro(Features):
 
         return [*super().repairs(report, asked), *new_waves(report, asked)]
 
+    def notation(self) -> Notation:
+        from veriplan_plans.kiro.notation import KiroNotation
+
+        return KiroNotation()
+
+
+_LAYOUT = Kiro(NAME, ".kiro/specs/*")
+
 
 @hookimpl
 def veriplan_layouts() -> Layout:
-    return Kiro(NAME, ".kiro/specs/*")
+    return _LAYOUT
+
+
+@hookimpl
+def veriplan_citations(project: Project, file: str, text: str) -> list[Citation]:
+    return _LAYOUT.citations(project, file, text)
 
 
 @hookimpl

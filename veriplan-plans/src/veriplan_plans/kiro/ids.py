@@ -29,6 +29,8 @@ class Citation(NamedTuple):
     first: str
     last: str | None
     offset: int
+    written: tuple[int, int] = (0, 0)
+    """The span from its label to its end."""
 
     def among(self, titles: Sequence[str]) -> list[str]:
         """List the criteria that it stands for: one, a range, or all of a whole requirement."""
@@ -55,7 +57,7 @@ def citations(text: str) -> Iterator[Citation]:
             first, last = item[1], item[2]
             if last and "." in first and "." not in last:  # As in `1.1-4`.
                 last = f"{first.rpartition('.')[0]}.{last}"
-            yield Citation(first, last, at)
+            yield Citation(first, last, at, (label.start(), item.end()))
             if not (joint := _JOINT.match(text, item.end())):
                 break
             at = joint.end()

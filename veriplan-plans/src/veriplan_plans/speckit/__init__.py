@@ -12,8 +12,9 @@ from veriplan_plans.features.layout import Features
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
-    from veriplan import Change, Finding, Layout, Plan, Rule, Trial
+    from veriplan import Change, Citation, Finding, Layout, Plan, Project, Rule, Trial
     from veriplan.model import Model
+    from veriplan_plans.features.citations import Notation
 
 NAME = "speckit"
 
@@ -24,10 +25,23 @@ class SpecKit(Features):
     archive = "specs/archived"
     new = "/speckit.specify"
 
+    def notation(self) -> Notation:
+        from veriplan_plans.speckit.notation import SpecKitNotation
+
+        return SpecKitNotation()
+
+
+_LAYOUT = SpecKit(NAME, "specs/[0-9][0-9][0-9]*")
+
 
 @hookimpl
 def veriplan_layouts() -> Layout:
-    return SpecKit(NAME, "specs/[0-9][0-9][0-9]*")
+    return _LAYOUT
+
+
+@hookimpl
+def veriplan_citations(project: Project, file: str, text: str) -> list[Citation]:
+    return _LAYOUT.citations(project, file, text)
 
 
 @hookimpl
