@@ -30,7 +30,7 @@ import pytest
 from pytest_veriplan._source import Body, Name, Site, body_of, dotted
 from pytest_veriplan._tracing import Monitor, Tracer, open_tracer
 
-__all__ = ["Checks", "Watch"]
+__all__ = ["Checks", "Watch", "is_test_code"]
 
 _TEST_FILE = re.compile(r"conftest$|tests?$|tests?_|\w+_tests?$")
 _TEST_FOLDER = re.compile(r"(\w+_)?tests?|testing|e2e|step_defs")
@@ -63,9 +63,9 @@ class Checks:
         function = test and inspect.unwrap(getattr(test, "__func__", test))
         code = getattr(function, "__code__", None)
         # A library may make the function, as pytest-bdd does, and leave the checks to the project.
-        if code and not self._is_own(code) and code.co_name.startswith("test"):
+        if code and not self.is_own(code) and code.co_name.startswith("test"):
             self._own[code.co_filename] = True
-        if code is None or (self._is_own(code) and not self._body(code)):
+        if code is None or (self.is_own(code) and not self._body(code)):
             yield Watch()
             return
         if self._must_check(test, awaited=_is_awaited(test)):
@@ -77,7 +77,7 @@ class Checks:
             watch.checked = self._counts(frame)
             return watch.checked
 
-        tracer = self._tracer = self._tracer or open_tracer(self._lines, self._is_own)
+        tracer = self._tracer = self._tracer or open_tracer(self._lines, self.is_own)
         tracer.start(listen)
         try:
             yield watch
@@ -168,7 +168,7 @@ class Checks:
 
     def _is_helper(self, value: object) -> bool:
         function = value.__func__ if type(value) is MethodType else value
-        return type(function) is FunctionType and self._is_own(function.__code__)
+        return type(function) is FunctionType and self.is_own(function.__code__)
 
     def _lines(self, code: CodeType) -> Container[int]:
         if self._own.get(code.co_filename) is False:
@@ -177,21 +177,22 @@ class Checks:
         return body.sites if body else ()
 
     def _body(self, code: CodeType) -> Body | None:
-        if not self._is_own(code):
+        if not self.is_own(code):
             return None
         key = code.co_filename, code.co_firstlineno, code.co_name
         if key not in self._bodies:
             self._bodies[key] = body_of(code)
         return self._bodies[key]
 
-    def _is_own(self, code: CodeType) -> bool:
+    def is_own(self, code: CodeType) -> bool:
+        """Whether it is the tests' code, as against what they test."""
         file = code.co_filename
         if file not in self._own:
-            self._own[file] = _is_test_code(Path(file), self._root)
+            self._own[file] = is_test_code(Path(file), self._root)
         return self._own[file]
 
 
-def _is_test_code(path: Path, root: Path) -> bool:
+def is_test_code(path: Path, root: Path) -> bool:
     inside = path.is_relative_to(root)
     parts = path.relative_to(root).parts if inside else path.parts
     if path.suffix != ".py" or _INSTALLED.intersection(parts) or path.is_relative_to(_stdlib()):

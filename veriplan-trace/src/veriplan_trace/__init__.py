@@ -68,6 +68,36 @@ def veriplan_commands() -> Iterator[Command]:
         example="veriplan link\nveriplan link --suggest auth --format json\n"
         'veriplan link "auth::Log in" tests/test_auth.py::test_log_in',
     )
+    yield Command(
+        name="challenge",
+        help="put faults into the code, and see whether each requirement's tests notice",
+        run=_run_challenge,
+        arguments=_challenge_options,
+        rests_on=(),
+        example="veriplan challenge\nveriplan challenge auth --thorough\n"
+        "veriplan challenge --report reports/mutation/mutation.json --junit junit.xml",
+    )
+
+
+def _run_challenge(args: Namespace) -> int:
+    from veriplan_trace.challenge.command import run  # noqa: PLC0415
+
+    return run(args)
+
+
+def _challenge_options(parser: ArgumentParser) -> None:
+    from pathlib import Path  # noqa: PLC0415
+
+    from veriplan import cli  # noqa: PLC0415
+
+    cli.add_target_options(parser)
+    add = parser.add_mutually_exclusive_group().add_argument
+    add("--thorough", action="store_true", help="try every fault, even after one is caught")
+    add("--report", type=Path, metavar="FILE", help="run nothing, and read Stryker's JSON report")
+    cli.add_junit_option(parser)
+    cli.add_cache_option(parser)
+    cli.add_format_option(parser)
+    cli.add_output_option(parser)
 
 
 def _run_link(args: Namespace) -> int:

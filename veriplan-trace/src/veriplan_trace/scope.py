@@ -44,9 +44,13 @@ class Scope:
             plan = self.project.verifier(target).plan
             yield from (each for each in plan.requirements if self.wants(target, each))
 
-    def report(self, junit: Sequence[Path] = ()) -> Report:
-        """Check with the tests in JUnit files as evidence, or with none, those that were stored."""
-        report = linked_report(self.project, list(self.parts), junit)
+    def report(self, junit: Sequence[Path] = (), links: Sequence[Link] | None = None) -> Report:
+        """Check with the tests of JUnit files, or of a run's `links`, or else the stored ones."""
+        if links is None:
+            report = linked_report(self.project, list(self.parts), junit)
+        else:
+            faults = self.project.tests.give(links)
+            report = Report(tuple(self.project.verifier(it).report(faults) for it in self.parts))
         # A change stands for itself, without the failing standing requirements that `check` adds.
         changes = [
             replace(
@@ -70,7 +74,9 @@ def chosen_scope(args: Namespace, profile: str | None = "lax") -> Scope:
     if places or args.change or not unknown:
         targets = chosen_targets(Namespace(**{**vars(args), "targets": places}))
     root = here if here and not (targets or places) else only_root(targets, places)
-    project = Project(root, {"profile": profile}, args.plugins)
+    project = Project(
+        root, {"profile": profile, "cache": getattr(args, "cache", None)}, args.plugins
+    )
     specs, paths = standing_specs(root), [absolute(Path(each)) for each in places]
     homes = set(map(follow, paths)) or ({root} if not unknown else set())
     whole = not args.change and bool(homes & {root, specs.folder.parent})

@@ -18,8 +18,8 @@ from numpy.typing import NDArray
 from veriplan import Requirement, Scenario
 from veriplan.wording import listing
 from veriplan_trace.suggest._origins import Origins
-from veriplan_trace.suggest._terms import SPELLINGS, literals, words, words_and_literals
 from veriplan_trace.suite import FoundTest
+from veriplan_trace.terms import SPELLINGS, literals, words, words_and_literals
 
 _Scores = NDArray[np.float64]
 

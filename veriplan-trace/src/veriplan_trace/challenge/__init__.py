@@ -1,0 +1,1 @@
+"""`veriplan challenge`: would the linked tests notice if their requirement broke?"""
