@@ -365,9 +365,11 @@ def _claim(
     if statement and outcome and not statement.refusal and _is_bare(statement):
         # `THEN T1.3 SHALL run` is meant under its WHEN, and alone says no more than that.
         alone = statement if statement.forms and not added else None
-        joined = (replace(sentence, text=f"IF {each} THEN {text}") for each in conditions)
+        joined = (replace(sentence, text=_under(each, text)) for each in conditions)
         read = (read_sentence(each, directory) for each in joined)
         statement = next((each for each in read if each and each.forms), alone)
+        if statement is not alone and len(conditions) == 1:
+            conditions = []  # The claim now holds its only condition.
     if not statement or not (statement.forms or statement.refusal):
         return None
     can_happen = any(form.kind in _CAN_HAPPEN for form in statement.forms)
@@ -377,6 +379,13 @@ def _claim(
         refusal = Refusal(reason, "Say it in the requirement's body, or write a formula.")
         return replace(statement, forms=(), behavioural=False, refusal=refusal)
     return replace(statement, behavioural=False, proviso=" and ".join(conditions) or None)
+
+
+def _under(condition: str, outcome: str) -> str:
+    """Join two steps. A state, such as `be complete`, is one at the moment of a start."""
+    at_once = re.search(r"\b(?:starts|begins)$", condition) and re.search(r"\bSHALL be ", outcome)
+    finished = re.search(r"\b(?:complete|completed|done|finished)\W*$", outcome)
+    return f"{'WHEN' if at_once and finished else 'IF'} {condition} THEN {outcome}"
 
 
 def _is_bare(statement: Statement) -> bool:
