@@ -34,6 +34,9 @@ INPUTS = {
     ("check", "--junit"): '<testsuite><testcase name="a"/></testsuite>',
     ("check", "--baseline"): '{"version": 1, "findings": []}',
     ("coverage", "--junit"): '<testsuite><testcase name="a"/></testsuite>',
+    ("coverage", "--baseline"): '{"format_version": 1, "requirements": [], "unread": []}',
+    ("status", "--baseline"): '{"format_version": 1, "requirements": [], "unread": []}',
+    ("status", "--junit"): '<testsuite><testcase name="a"/></testsuite>',
     ("prompt", "--template"): "{{ change }}",
     ("monitor", "--events"): "",
 }
@@ -49,7 +52,7 @@ EDITS = {
 NO_EDITS = {
     *("audit", "consistency", "coverage", "diff", "doctor", "explain", "export", "lsp"),
     *("monitor", "next", "plugins", "promela", "prompt", "seal", "simulate", "stop-hook"),
-    "visualize",
+    *("challenge", "status", "visualize"),
 }
 
 
@@ -70,7 +73,7 @@ OUTPUTS = [
     for name, options in COMMANDS.items()
     for option in options
     if option.type is Path or option.metavar == "FILE"
-    if option.dest not in ("project_root", "accept")
+    if option.dest not in ("project_root", "accept") and name != "challenge"  # It runs tests.
     if (name, option.option_strings[-1]) not in INPUTS
 ]
 
@@ -116,7 +119,8 @@ def spellings(path):
 
 
 def write(cli, name, option, path, *more):
-    return cli(name, "demo", *NEEDS.get(name, ()), *more, option, path)
+    whole = (name, option) == ("coverage", "--write-baseline")
+    return cli(name, "." if whole else "demo", *NEEDS.get(name, ()), *more, option, path)
 
 
 def test_every_command_is_accounted_for():

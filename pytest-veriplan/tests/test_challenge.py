@@ -50,7 +50,7 @@ CASES = {
     "Crash": ("take a row", "app.first(['a']).upper()\n    assert os.sep", "survived"),
     "Hidden": ("run its main", "assert app.main(['a']) is None", "survived"),
     "Hang": ("spin", "app.spin(3)\n    assert os.sep", "survived"),
-    "Damage": ("tidy", "app.tidy('data')\n    app.tidy(os.environ['REAL'])\n    assert os.sep", "survived"),
+    "Damage": ("tidy", "app.tidy(os.getenv('REAL')[1:])\n    assert os.sep", "survived"),
     "Nothing": ("exist", "assert os.sep", "unknown"),
     "Process": ("start", "assert not subprocess.call([sys.executable, '-c', ''])", "unknown"),
     "Empty": ("be checked", "app.locked(1)", "unknown"),
@@ -75,7 +75,7 @@ def write(root, *titles):
 def challenge(cli, tmp_path, monkeypatch):
     """The project's source is on the path, as under an editable install."""
     monkeypatch.setenv("PYTHONPATH", str(tmp_path / "src"))
-    monkeypatch.setenv("REAL", str(tmp_path / "data"))
+    monkeypatch.setenv("REAL", f" {tmp_path / 'data'}")  # So that it is not led to the copy.
 
     def run(*options):
         ran = cli("challenge", "--format", "json", *options)
@@ -152,7 +152,7 @@ def test_the_copy_is_imported_however_the_project_is_installed(
         (site / "sitecustomize.py").write_text(
             "import sys, importlib.util as util\nclass Finder:\n"
             "    def find_spec(self, name, *_):\n        if name == 'app':\n"
-            f"            return util.spec_from_file_location(name, {str(tmp_path / 'src/app.py')!r})\n"
+            f"            return util.spec_from_file_location(name, '{tmp_path}/src/app.py')\n"
             "sys.meta_path.append(Finder())\n"
         )
     assert challenge()[1]["Lock"]["strength"] == "challenged"

@@ -30,7 +30,10 @@ def visit(browser, tmp_path):
         page = browser.new_page(offline=True, **options)
         pages.append(page)
         page.set_default_timeout(10_000)
-        page.on("request", lambda sent: sent.url == file.as_uri() or surprises.append(sent.url))
+        page.on(
+            "request",
+            lambda sent: sent.url.partition("?")[0] == file.as_uri() or surprises.append(sent.url),
+        )
         for event in ("console", "pageerror"):
             page.on(event, lambda what: surprises.append(str(what)))
         page.goto(file.as_uri())
@@ -48,7 +51,10 @@ def statuses(page):
 
 def test_tasks_light_up_as_the_keyboard_steps(visit):
     page = visit()
+    assert statuses(page) == ["active", *["pending"] * 4]
+    page.get_by_role("button", name="Last").click()
     assert statuses(page) == ["succeeded", "succeeded", "skipped", "active", "active"]
+    assert page.get_by_role("button", name="Next").is_disabled()
     assert page.locator(".matters b").all_text_contents() == ["T2.1", "T2.2"]
     page.get_by_role("button", name="First").press("Enter")
     assert statuses(page) == ["pending"] * 5
@@ -124,3 +130,40 @@ def test_hostile_text_stays_text_and_fits_a_phone(visit, project):
     for selector in (".fault h3", ".heading", ".task .text", ".fault .source", "tbody th"):
         assert text in page.locator(selector).first.text_content()
     assert page.evaluate("document.documentElement.scrollWidth") <= 380
+
+
+def test_the_filter_finds_an_id_or_a_path_and_outlives_back_and_reload(visit):
+    page = visit()
+    rows = page.locator("#requirements tbody tr:visible")
+    for text in ("openspec/changes/rollout/specs/deploy/spec.md:23", "deploy::One deploy"):
+        page.get_by_role("searchbox").fill(text)
+        assert rows.count() == 1
+    page.reload()
+    rows.get_by_label("Link to this").click()
+    assert page.url.endswith("#requirement-rollout-deploy-one-deploy-at-a-time")
+    page.get_by_role("searchbox").fill("")
+    page.go_back()
+    assert (page.get_by_role("searchbox").input_value(), rows.count()) == ("deploy::One deploy", 1)
+
+
+def test_on_a_phone_the_buttons_and_the_task_that_moved_are_on_screen_together(visit):
+    page = visit(viewport={"width": 380, "height": 700})
+    page.get_by_role("button", name="Last").click()
+    top, task = (page.locator(each).bounding_box() for each in (".controls", ".moved"))
+    assert task["y"] + task["height"] - top["y"] < 600
+
+
+def test_a_project_opens_with_its_status_and_leads_to_each_change(visit, project):
+    long = f"Call `{'a ' * 90}` and the end"
+    project(f"- [ ] 1.1 Parent\n  - [ ] 1.1.1 {long}\n", "It SHALL work.", name="calm")
+    spec = "## MODIFIED Requirements\n### Requirement: Gone\nIt SHALL go.\n"
+    page = visit(project("- [ ] 1.1 b\n", spec=spec, name="refused"))
+    assert page.locator("main section").first.get_attribute("id") == "status"
+    assert page.locator("#status tbody a").all_text_contents() == ["refused", "calm"]
+    page.locator("#status").get_by_role("link", name="calm").click()
+    plan = page.locator("#change-calm")
+    plan.locator(".group").wait_for()
+    assert "Parent" in plan.locator(".group").inner_text()
+    assert "`" not in plan.locator(".long summary").inner_text()
+    plan.locator(".long summary").click()
+    assert "and the end" in plan.locator(".long").inner_text()

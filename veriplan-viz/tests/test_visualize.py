@@ -115,7 +115,7 @@ def test_html_is_the_page_of_a_fresh_check(project, cli):
 
 def test_markdown_links_work_from_the_page(project, cli):
     root = project(TASKS.replace("Worker", "a | <b>"))
-    row = r"| T2.2 | a \| \<b\> | 2 | phase 1 |  | [tasks.md:7](tasks.md#L7) |"
+    row = r"| T2.2 | a &#124; &#60;b&#62; | 2 | phase 1 |  | [tasks.md:7](tasks.md#L7) |"
     assert row in cli("visualize", "--format", "markdown").out
     cli("visualize", "--format", "markdown", "-o", "docs/a.md")
     page = (root / "docs/a.md").read_text(encoding="utf-8")
@@ -165,3 +165,10 @@ def test_bad_input_is_refused(project, cli, arguments, message):
     ran = cli("visualize", *arguments)
     assert (ran.code, ran.out) == (2, "")
     assert message in ran.err
+
+
+def test_the_page_opens_on_the_picture_and_markdown_notifies_nobody(project, cli):
+    project("- [ ] 1.1 Ask @octocat\n- [ ] 1.2 B", "T1.2 SHALL precede T1.1.")
+    page = cli("visualize", "--format", "html").out
+    assert page.index('id="plans"') < page.index('id="wrong"')
+    assert "| Ask `@octocat` |" in cli("visualize", "--format", "markdown").out

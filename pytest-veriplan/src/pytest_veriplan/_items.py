@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -13,7 +13,8 @@ import pytest
 import veriplan
 from pytest_veriplan._entry import entry, faults, rule, warnings
 from pytest_veriplan._ledger import Ledger
-from pytest_veriplan._project import chosen_verifiers
+from pytest_veriplan._project import chosen_verifiers, usage_errors
+from veriplan_plans.bulk.baseline import new_findings
 from veriplan_trace.redaction import Redactor
 
 _ONLY_EXPLAIN = {"ir"}
@@ -32,7 +33,12 @@ class Subject:
     @cached_property
     def findings(self) -> tuple[veriplan.Finding, ...]:
         """Taken before any claim is checked, so that the order of items cannot change them."""
-        return self.verifier.findings
+        return tuple(self._new(self.verifier.findings))
+
+    @cached_property
+    def _new(self) -> Callable[[Iterable[veriplan.Finding]], list[veriplan.Finding]]:
+        with usage_errors():
+            return new_findings(self.verifier.plan.change, self.verifier.settings)
 
     @cached_property
     def redact(self) -> Redactor:
@@ -54,6 +60,8 @@ class Subject:
         """Decide a requirement with the outcomes of its tests so far."""
         self.ledger.update()
         folded, result = self._folded, self.verifier.result(requirement)
+        if result.findings:
+            result = replace(result, findings=tuple(self._new(result.findings)))
         if not folded:
             return result
         return replace(result, findings=tuple(each for each in result.findings if not each.usual))
@@ -69,7 +77,7 @@ class Subject:
             report = self.verifier.report()
             owned = {each for item in report.requirements for each in item.findings}
             found += (each for each in report.findings if each not in owned)
-        return faults(dict.fromkeys(found))
+        return faults(self._new(dict.fromkeys(found)))
 
 
 class Spec(pytest.Collector):

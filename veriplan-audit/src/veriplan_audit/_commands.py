@@ -68,7 +68,8 @@ COMMANDS = (
         _deferred("_seal.command"),
         _seal_options,
         'veriplan seal rollout\nveriplan seal rollout --amend --reason "the API was renamed"',
-        rests_on=("task", "order"),  # And on claims, once it has said what was weakened.
+        rests_on=("task", "order"),
+        group="prove the work",  # And on claims, once it has said what was weakened.
     ),
     Command(
         "audit",
@@ -76,7 +77,8 @@ COMMANDS = (
         _deferred("_audit.command"),
         _audit_options,
         'veriplan audit\nveriplan audit rollout --expect-seal "$DIGEST" --write-junit out.xml',
-        rests_on=(),  # It reports unread text itself, in each of its formats.
+        rests_on=(),
+        group="prove the work",  # It reports unread text itself, in each of its formats.
     ),
     Command(
         "run",
@@ -85,6 +87,7 @@ COMMANDS = (
         _run_options,
         "veriplan run 1.2\nveriplan run 1.2 --change rollout --force",
         rests_on=("task", "order"),
+        group="prove the work",
     ),
     Command(
         "next",
@@ -93,6 +96,7 @@ COMMANDS = (
         _target_and_format,
         "veriplan next\nveriplan next rollout --format json",
         rests_on=("task", "order"),
+        group="prove the work",
     ),
     Command(
         "monitor",
@@ -100,6 +104,7 @@ COMMANDS = (
         _deferred("_monitor.command"),
         _monitor_options,
         "veriplan monitor\norchestrator | veriplan monitor rollout --events - --format json",
+        group="prove the work",
     ),
     Command(
         "doctor",
@@ -113,5 +118,6 @@ COMMANDS = (
         "be a coding agent's Stop hook: audit each sealed change, which runs its checks",
         _deferred("_agent", "stop_hook"),
         example="echo '{}' | veriplan stop-hook",
+        group="share and connect",
     ),
 )

@@ -100,9 +100,7 @@ from veriplan.reporting import assumptions as assumptions
 from veriplan.reporting import explain as explain
 from veriplan.reporting import explain_findings as explain_findings
 from veriplan.reporting import headline as headline
-from veriplan.reporting import merged_findings as merged_findings
 from veriplan.reporting import printable as printable
-from veriplan.reporting import unusual_findings as unusual_findings
 from veriplan.reporting import unverified as unverified
 from veriplan.store import Cache as Cache
 from veriplan.wording import Ref as Ref

@@ -125,6 +125,7 @@ CHECK = Command(
     arguments=_arguments,
     rests_on=(),
     example="veriplan check\nveriplan check add-login --lax -v\nveriplan check app --format json",
+    group="every day",
 )
 
 

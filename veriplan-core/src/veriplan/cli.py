@@ -290,6 +290,7 @@ def _plan_files(plugins: Plugins, output: Path, near: Iterable[Path]) -> Iterato
 
 
 _INTERRUPTED = 130
+_GROUPS = ("every day", "prove the work", "improve a plan", "share and connect")
 
 
 class _Parser(ArgumentParser):
@@ -300,21 +301,22 @@ class _Parser(ArgumentParser):
 def _parser(plugins: Plugins) -> ArgumentParser:
     parser = _Parser(
         prog="veriplan",
-        description="Give every requirement of an OpenSpec plan a verdict, with evidence.",
-        epilog="example: veriplan check",
+        description="Give every requirement of a plan a verdict, with evidence.",
+        formatter_class=RawDescriptionHelpFormatter,
         allow_abbrev=False,
     )
     parser.add_argument("-V", "--version", action="version", version=f"veriplan {__version__}")
-    subparsers = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    subparsers = parser.add_subparsers(metavar="COMMAND", required=True, help="one of those below")
+    groups: dict[str, list[str]] = {title: [] for title in _GROUPS}
     faults: list[Finding] = []
     extensions = list(plugins.gather("veriplan_extensions", Extension, faults))
     for plugin, command in plugins.gather("veriplan_commands", Command, faults):
         if command.name in subparsers.choices:
             continue
+        groups.setdefault(command.group, []).append(f"\n  {command.name:12} {command.help}")
         examples = "".join(f"\n  {line}" for line in command.example.splitlines())
         subparser = subparsers.add_parser(
             command.name,
-            help=command.help,
             description=command.help,
             epilog=examples and f"examples:{examples}",
             formatter_class=RawDescriptionHelpFormatter,
@@ -334,6 +336,7 @@ def _parser(plugins: Plugins) -> ArgumentParser:
                 subparser.set_defaults(run=lambda _: 2, extensions=[])
     for fault in faults:
         complain(fault.message)
+    parser.epilog = "\n\n".join(f"{title}:{''.join(own)}" for title, own in groups.items() if own)
     return parser
 
 
@@ -348,7 +351,10 @@ def main(argv: Sequence[str] | None = None) -> int:
     argv = sys.argv[1:] if argv is None else argv
     plugins = None
     try:
-        args, unknown = _parser(plugins := Plugins()).parse_known_args(argv)
+        plugins = Plugins()
+        if not argv and plugins.implementers("veriplan_tracer") and find_root(Path.cwd()):
+            argv = ["status"]
+        args, unknown = _parser(plugins).parse_known_args(argv)
         if "late_targets" in args and not any(each.startswith("-") for each in unknown):
             args.targets, unknown = [*args.targets, *unknown], []
         if unknown:  # The command's own help lists its flags, and the program's does not.

@@ -7,11 +7,10 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 from importlib import import_module
 
 from veriplan._data.claim import Claim
-from veriplan._data.finding import SEVERITIES, Finding
+from veriplan._data.finding import Finding
 from veriplan._data.report import ChangeReport, ClaimResult, Report, RequirementResult, Style
 from veriplan._data.source import Location
 from veriplan.logic import show
@@ -224,9 +223,6 @@ def write_findings(
                     page.line("  ", clip(line, page))
 
 
-_FEW = 3
-
-
 def by_project(report: Report) -> dict[str, list[ChangeReport]]:
     """Group changes under their projects' names. With one project, that name is empty."""
     names = project_names(each.plan.change.root for each in report.changes)
@@ -250,6 +246,8 @@ def headline(change: ChangeReport) -> tuple[str, str]:
         return "✗", "TESTS REQUIRED"
     if change.valid:
         return "✓", "VALID"
+    if change.tested and not change.constraints:
+        return ("○", "partly tested") if change.untested else ("✓", "TESTED")
     return "○", "no new fault" if change.constraints else "nothing to model-check"
 
 
@@ -271,31 +269,6 @@ def unverified(change: ChangeReport) -> list[str]:
         if reasons or item.verdict == "needs-test":
             lines.append(f"{item.id}: {'; '.join(reasons) or 'it has no SHALL or MUST sentence'}")
     return lines
-
-
-def unusual_findings(change: ChangeReport) -> list[Finding]:
-    """Leave out what is usual in a plain plan or a standing spec, unless it is rated worse."""
-    covers = [each.severity for each in change.findings if each.sums_up]
-    if change.plan.change.standing:
-        covers.append("info")
-    no_worse = SEVERITIES[min(map(SEVERITIES.index, covers)) :] if covers else ()
-    return [each for each in change.findings if not (each.usual and each.severity in no_worse)]
-
-
-def merged_findings(findings: Iterable[Finding]) -> list[Finding]:
-    """Let one finding stand for many in a file, where its rule allows that."""
-    groups: dict[tuple[str, str], list[Finding]] = {}
-    others = []
-    for each in findings:
-        if each.rule and each.rule.merged and each.location:
-            groups.setdefault((each.rule.merged, each.location.file), []).append(each)
-        else:
-            others.append(each)
-    merged: list[Finding] = []
-    for (template, _), group in groups.items():
-        message = template.format(count=len(group))
-        merged += [replace(group[0], message=message)] if len(group) > _FEW else group
-    return merged + others
 
 
 def write_project_name(page: Page, name: str) -> None:

@@ -80,7 +80,8 @@ COMMANDS = (
         _deferred("_consistency.command"),
         _consistency_options,
         "veriplan consistency\nveriplan consistency rollout --format json",
-        rests_on=(),  # Its answer is then null, and lists what was not read.
+        rests_on=(),
+        group="improve a plan",  # Its answer is then null, and lists what was not read.
     ),
     Command(
         "export",
@@ -88,6 +89,7 @@ COMMANDS = (
         _deferred("_export.command"),
         _export_options,
         "veriplan export add-login -o build\nveriplan check build/ir.yaml",
+        group="share and connect",
     ),
     Command(
         "prompt",
@@ -96,6 +98,7 @@ COMMANDS = (
         _prompt_options,
         "veriplan prompt rollout\nveriplan prompt rollout --task 1.2",
         rests_on=(),
+        group="share and connect",
     ),
     Command(
         "scaffold",
@@ -104,5 +107,6 @@ COMMANDS = (
         _scaffold_options,
         "veriplan scaffold\nveriplan scaffold add-retries -o tests/retries",
         rests_on=(),
+        group="prove the work",
     ),
 )

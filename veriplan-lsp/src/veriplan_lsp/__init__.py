@@ -19,6 +19,7 @@ def veriplan_commands() -> Iterator[Command]:
         run=_serve,
         arguments=_arguments,
         example="veriplan lsp --stdio",
+        group="share and connect",
     )
 
 

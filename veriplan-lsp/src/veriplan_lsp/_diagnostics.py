@@ -18,10 +18,9 @@ from veriplan import (
     Passage,
     RequirementResult,
     Target,
-    merged_findings,
-    unusual_findings,
 )
 from veriplan_lsp._workspace import Snapshot, Workspace, end_of, path_of, sentences_of
+from veriplan_plans.checks.usual import merged_findings, unusual_findings
 
 _ByUri = dict[str, list[types.Diagnostic]]
 

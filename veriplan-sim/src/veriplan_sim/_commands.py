@@ -68,7 +68,8 @@ COMMANDS = (
         _runner("_optimize"),
         _optimize_options,
         "veriplan optimize rollout\nveriplan optimize rollout --write",
-        rests_on=(),  # It asks of each change in turn, so that one stops no other.
+        rests_on=(),
+        group="improve a plan",  # It asks of each change in turn, so that one stops no other.
     ),
     Command(
         "simulate",
@@ -79,6 +80,7 @@ COMMANDS = (
         "veriplan simulate rollout --each-failure\n"
         "veriplan simulate rollout --runs 100000 --success 95%",
         rests_on=("task", "order"),
+        group="improve a plan",
     ),
     Command(
         "diff",
@@ -86,5 +88,6 @@ COMMANDS = (
         _runner("_diff"),
         _diff_options,
         "veriplan diff old.md new.md\nveriplan diff rollout --against main",
+        group="improve a plan",
     ),
 )

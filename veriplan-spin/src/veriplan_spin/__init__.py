@@ -42,6 +42,7 @@ def veriplan_commands() -> Iterator[Command]:
         run=_run,
         arguments=_arguments,
         example="veriplan promela add-login -o plan.pml",
+        group="share and connect",
     )
 
 

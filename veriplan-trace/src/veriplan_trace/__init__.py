@@ -1,12 +1,15 @@
-"""Tests as evidence: JUnit files, stored results and `veriplan coverage`."""
+"""Tests as evidence: JUnit files, stored results and their commands."""
+
+# ruff: noqa: PLC0415
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
+from pathlib import Path
 from typing import TYPE_CHECKING
 
-from veriplan import Command, hookimpl
+from veriplan import Command, Extension, cli, hookimpl
 from veriplan_trace.settings import SECTION
 
 if TYPE_CHECKING:
@@ -17,30 +20,30 @@ if TYPE_CHECKING:
 
 @hookimpl
 def veriplan_tracer(project: Project) -> Tracer:
-    from veriplan_trace._tracer import ProjectTracer  # noqa: PLC0415
+    from veriplan_trace._tracer import ProjectTracer
 
     return ProjectTracer(project)
 
 
 @hookimpl
 def veriplan_save_results(report: Report) -> None:
-    from veriplan_trace._results import save_results  # noqa: PLC0415
+    from veriplan_trace._results import save_results
 
     save_results(report.changes)
 
 
 @hookimpl
 def veriplan_stored_results(change: Change) -> StoredResults:
-    from veriplan_trace._results import stored_results  # noqa: PLC0415
+    from veriplan_trace._results import stored_results
 
     return stored_results(change)
 
 
 @hookimpl
 def veriplan_rules() -> Iterable[Rule]:
-    from veriplan_trace._catalog import RULES  # noqa: PLC0415
-    from veriplan_trace._junit.rules import AMBIGUOUS, INCOMPLETE, UNLINKED  # noqa: PLC0415
-    from veriplan_trace.links._rules import RULES as OF_LINKS  # noqa: PLC0415
+    from veriplan_trace._catalog import RULES
+    from veriplan_trace._junit.rules import AMBIGUOUS, INCOMPLETE, UNLINKED
+    from veriplan_trace.links._rules import RULES as OF_LINKS
 
     return (*RULES, *OF_LINKS, AMBIGUOUS, INCOMPLETE, UNLINKED)
 
@@ -51,13 +54,43 @@ def veriplan_settings() -> Section:
 
 
 @hookimpl
+def veriplan_extensions() -> Extension:
+    return Extension("init", _around_init)
+
+
+def _around_init(args: Namespace, proceed: Callable[[Namespace], int]) -> int:
+    """Give `init --adopt` the project's test command."""
+
+    def tests(root: Path) -> dict[str, object]:
+        from veriplan.layout import standing_specs
+        from veriplan_trace.runners import guess_runner
+        from veriplan_trace.suite import Suite
+
+        runner = guess_runner(Suite(standing_specs(root).code_root, args.plugins))
+        return {SECTION.name: runner._asdict()} if runner else {}
+
+    args.adopted = [*args.adopted, tests]
+    return proceed(args)
+
+
+@hookimpl(tryfirst=True)
 def veriplan_commands() -> Iterator[Command]:
+    yield Command(
+        name="status",
+        help="show what needs attention, and what to run next",
+        run=_run_status,
+        arguments=_report_options,
+        rests_on=(),
+        example="veriplan status\nveriplan status add-login\nveriplan status -o status.html",
+        group="every day",
+    )
     yield Command(
         name="coverage",
         help="show each requirement and scenario with its tasks, verdict and tests",
         run=_run,
         arguments=_coverage_options,
         example="veriplan coverage\nveriplan coverage --junit reports/*.xml --fail-under 80",
+        group="every day",
     )
     yield Command(
         name="link",
@@ -67,6 +100,7 @@ def veriplan_commands() -> Iterator[Command]:
         rests_on=(),
         example="veriplan link\nveriplan link --suggest auth --format json\n"
         'veriplan link "auth::Log in" tests/test_auth.py::test_log_in',
+        group="every day",
     )
     yield Command(
         name="challenge",
@@ -76,20 +110,17 @@ def veriplan_commands() -> Iterator[Command]:
         rests_on=(),
         example="veriplan challenge\nveriplan challenge auth --thorough\n"
         "veriplan challenge --report reports/mutation/mutation.json --junit junit.xml",
+        group="prove the work",
     )
 
 
 def _run_challenge(args: Namespace) -> int:
-    from veriplan_trace.challenge.command import run  # noqa: PLC0415
+    from veriplan_trace.challenge.command import run
 
     return run(args)
 
 
 def _challenge_options(parser: ArgumentParser) -> None:
-    from pathlib import Path  # noqa: PLC0415
-
-    from veriplan import cli  # noqa: PLC0415
-
     cli.add_target_options(parser)
     add = parser.add_mutually_exclusive_group().add_argument
     add("--thorough", action="store_true", help="try every fault, even after one is caught")
@@ -101,14 +132,12 @@ def _challenge_options(parser: ArgumentParser) -> None:
 
 
 def _run_link(args: Namespace) -> int:
-    from veriplan_trace._link import run  # noqa: PLC0415
+    from veriplan_trace._link import run
 
     return run(args)
 
 
 def _link_options(parser: ArgumentParser) -> None:
-    from veriplan import cli  # noqa: PLC0415
-
     add = parser.add_argument
     add(
         "targets",
@@ -137,7 +166,7 @@ def _link_options(parser: ArgumentParser) -> None:
 
 
 def _count(text: str) -> int:
-    from argparse import ArgumentTypeError  # noqa: PLC0415
+    from argparse import ArgumentTypeError
 
     if not (text.isdecimal() and int(text) > 0):
         raise ArgumentTypeError(f"`{text}` is not a number from 1 up")
@@ -145,25 +174,39 @@ def _count(text: str) -> int:
 
 
 def _run(args: Namespace) -> int:
-    from veriplan_trace._coverage import run  # noqa: PLC0415
+    from veriplan_trace.coverage.command import run
 
     return run(args)
 
 
-def _coverage_options(parser: ArgumentParser) -> None:
-    from veriplan import cli  # noqa: PLC0415
+def _run_status(args: Namespace) -> int:
+    from veriplan_trace.status.command import run
 
+    return run(args)
+
+
+def _report_options(parser: ArgumentParser) -> None:
     cli.add_target_options(parser)
     cli.add_junit_option(parser)
     add = parser.add_argument
-    add("--fail-under", type=_percentage, metavar="N", help="exit 1 if less than N percent hold")
-    cli.add_format_option(parser)
+    add("--baseline", type=Path, metavar="FILE", help="compare the evidence with this record")
+    formats = ("text", "json", "markdown", "html")
+    add("--format", choices=formats, help="default: what the suffix of -o stands for, or else text")
+    add("-v", "--verbose", action="store_true", help="leave nothing out")
     cli.add_output_option(parser)
-    parser.set_defaults(format=None)  # So that the suffix of -o can choose.
+
+
+def _coverage_options(parser: ArgumentParser) -> None:
+    _report_options(parser)
+    add = parser.add_argument
+    add("--write-baseline", type=Path, metavar="FILE", help="record what has evidence today")
+    add("--fail-under", type=_percentage, metavar="N", help="exit 1 if less than N percent hold")
+    advice = "exit 1 unless all that rest on tests are challenged"
+    add("--require-challenged", action="store_true", help=advice)
 
 
 def _percentage(text: str) -> float:
-    from argparse import ArgumentTypeError  # noqa: PLC0415
+    from argparse import ArgumentTypeError
 
     with suppress(ValueError):
         if 0 <= (number := float(text.removesuffix("%"))) <= 100:

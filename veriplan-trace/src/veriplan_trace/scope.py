@@ -21,7 +21,12 @@ from veriplan import (
 )
 from veriplan.cli import chosen_targets
 from veriplan.layout import absolute, active_changes, follow, standing_specs
+from veriplan.store import FOLDER
 from veriplan.wording import folded
+from veriplan_trace._age.times import modified
+from veriplan_trace.settings import runner_of
+
+_FORMATS = {".json": "json", ".md": "markdown", ".html": "html", ".htm": "html"}
 
 
 @dataclass(frozen=True)
@@ -47,7 +52,7 @@ class Scope:
     def report(self, junit: Sequence[Path] = (), links: Sequence[Link] | None = None) -> Report:
         """Check with the tests of JUnit files, or of a run's `links`, or else the stored ones."""
         if links is None:
-            report = linked_report(self.project, list(self.parts), junit)
+            report = linked_report(self.project, list(self.parts), junit or self._configured())
         else:
             faults = self.project.tests.give(links)
             report = Report(tuple(self.project.verifier(it).report(faults) for it in self.parts))
@@ -62,6 +67,22 @@ class Scope:
             for target, change in zip(self.parts, report.changes, strict=False)
         ]
         return Report(tuple(changes)) if changes else report
+
+    def _configured(self) -> list[Path]:
+        """Find the JUnit files that the settings name, unless a stored run is newer."""
+        files = runner_of(self.project.settings).results(self.project.code_root)
+        stored = self.project.root / FOLDER / "links.json"
+        return (
+            []
+            if stored.exists() and max(map(modified, files), default=0) < modified(stored)
+            else files
+        )
+
+
+def chosen_format(args: Namespace) -> str:
+    """Give the format that was named, or that the suffix of `-o` stands for."""
+    suffix = args.output.suffix.lower() if args.output else ""
+    return str(args.format or _FORMATS.get(suffix, "text"))
 
 
 def chosen_scope(args: Namespace, profile: str | None = "lax") -> Scope:

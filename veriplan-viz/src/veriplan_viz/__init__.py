@@ -38,7 +38,11 @@ def veriplan_report(report: Report, format: str, style: Style) -> str | None:  #
 def veriplan_commands() -> list[Command]:
     example = "veriplan visualize rollout -o plan.md\nveriplan visualize rollout --focus T2.1"
     summary = "draw a plan's tasks and claims"
-    return [Command("visualize", summary, _run, _arguments, example, rests_on=())]
+    return [
+        Command(
+            "visualize", summary, _run, _arguments, example, rests_on=(), group="share and connect"
+        )
+    ]
 
 
 def _arguments(parser: ArgumentParser) -> None:

@@ -12,7 +12,7 @@ from functools import cache
 from pathlib import Path
 from urllib.parse import quote
 
-from veriplan import Change, ChangeReport, ClaimResult, Finding, Location, Report
+from veriplan import Change, ChangeReport, ClaimResult, Finding, Link, Location, Report
 from veriplan.wording import counted, project_names
 from veriplan_trace.redaction import Redactor
 
@@ -30,13 +30,21 @@ def _change(change: ChangeReport) -> ChangeReport:
         location = each.location and _relative(each.location, root)
         return replace(each, message=message, fix=fix, location=location)
 
+    def link(each: Link) -> Link:
+        return replace(each, test=redact(each.test), reason=redact(each.reason))
+
     def result(each: ClaimResult) -> ClaimResult:
         claim = each.claim
         claim = replace(claim, problem=redact(claim.problem)) if claim.problem else claim
         return replace(each, claim=claim, reason=each.reason and redact(each.reason))
 
     requirements = tuple(
-        replace(it, claims=tuple(map(result, it.claims)), findings=tuple(map(finding, it.findings)))
+        replace(
+            it,
+            claims=tuple(map(result, it.claims)),
+            findings=tuple(map(finding, it.findings)),
+            tests=tuple(map(link, it.tests)),
+        )
         for it in change.requirements
     )
     return replace(change, requirements=requirements, findings=tuple(map(finding, change.findings)))

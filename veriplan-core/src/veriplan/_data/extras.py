@@ -24,6 +24,8 @@ class Command:
     rests_on: tuple[UnreadKind, ...] = UNREAD_KINDS
     """The kinds of unread text that could make its answer wrong. `chosen_verifiers` refuses a
     plan that has any. Give () if the answer itself reports them, as a `Report` does."""
+    group: str = "other"
+    """Its heading in `veriplan --help`."""
 
 
 @dataclass(frozen=True, slots=True)

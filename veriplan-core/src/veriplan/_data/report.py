@@ -293,6 +293,15 @@ class Report:
         return tuple(finding for change in self.changes for finding in change.findings)
 
     @property
+    def tally(self) -> str:
+        """Count the requirements that hold, by their evidence; nothing if none has a test."""
+        counts = [each for each in self.requirements if each.verdict]
+        held = [each for each in counts if each.verdict == "holds"]
+        tested = sum(any(it.evidence == "tested" for it in each.claims) for each in held)
+        said = f"{len(held) - tested:,} decided and {tested:,} tested, of {len(counts):,}"
+        return said if any(each.tests for each in counts) else ""
+
+    @property
     def caveats(self) -> list[str]:
         """Count the passing tests whose checks were waived, or could not be seen."""
         passed = [it for each in self.requirements for it in each.tests if it.outcome == "passed"]

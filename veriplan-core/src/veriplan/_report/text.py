@@ -49,7 +49,7 @@ def as_text(report: Report, style: Style) -> str:
         page.gap()
         tally = Counter(headline(change)[1] for change in report.changes)
         summary = ", ".join(f"{count:,} {words}" for words, count in tally.items())
-        page.line(f"{counted(len(report.changes), 'change')}: {summary}")
+        page.line(f"{counted(len(report.changes), 'change')}: {summary}", aside=report.tally)
     return str(page)
 
 
@@ -95,7 +95,12 @@ def _write_change(page: Page, change: ChangeReport) -> None:
     mark, words = headline(change)
     folder = change.plan.change.folder
     page.gap()
-    page.line(f"Plan: {change.name} — ", f"{mark} {words}", tone=TONES.get(mark, "bold"))
+    page.line(
+        f"Plan: {change.name} — ",
+        f"{mark} {words}",
+        Report((change,)).tally,
+        TONES.get(mark, "bold"),
+    )
     if not change.plan.change.errors:
         _write_summary(page, change)
     if page.style.verbose:
@@ -206,6 +211,8 @@ def _write_together(page: Page, changes: Sequence[ChangeReport]) -> None:
     page.gap()
     for (mark, words), names in groups.items():
         page.line(f"{_plans(names)} — ", f"{mark} {words}", tone=TONES.get(mark, "bold"))
+    if tally := Report(tuple(changes)).tally:
+        page.line("  ", tally)
     _write_untested(page, changes)
     page.gap()
     findings = dict.fromkeys(

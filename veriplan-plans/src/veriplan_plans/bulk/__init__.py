@@ -6,7 +6,7 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Callable
 from pathlib import Path
 
-from veriplan import Extension, InputError, find_root, find_targets, hookimpl
+from veriplan import Extension, InputError, Report, Section, find_root, find_targets, hookimpl
 from veriplan.layout import everything_in
 
 
@@ -16,8 +16,8 @@ def veriplan_extensions() -> Extension:
 
 
 @hookimpl
-def veriplan_settings() -> None:
-    """This plugin has no settings, so a section of its name is refused."""
+def veriplan_settings() -> Section:
+    return Section("baseline", str)
 
 
 def _arguments(parser: ArgumentParser) -> None:
@@ -33,6 +33,8 @@ def _around_check(args: Namespace, proceed: Callable[[Namespace], int]) -> int:
         from veriplan_plans.bulk.baseline import against_baseline  # noqa: PLC0415
 
         args.revise = against_baseline
+    else:
+        args.revise = _by_settings
     if args.all:
         from veriplan_plans.bulk.parallel import on_all_cores  # noqa: PLC0415
 
@@ -40,6 +42,15 @@ def _around_check(args: Namespace, proceed: Callable[[Namespace], int]) -> int:
         if args.touched is None:  # Else an outer extension has chosen the changes.
             args.touched = [each for root in whole_projects(args) for each in everything_in(root)]
     return proceed(args)
+
+
+def _by_settings(check: Callable[[], Report], _: Namespace) -> tuple[Report, str]:
+    report = check()
+    if not any("baseline" in each.settings.sections for each in report.changes):
+        return report, ""
+    from veriplan_plans.bulk.baseline import against_configured  # noqa: PLC0415
+
+    return against_configured(report)
 
 
 def whole_projects(args: Namespace) -> list[Path]:

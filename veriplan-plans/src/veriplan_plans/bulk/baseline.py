@@ -6,23 +6,26 @@ import json
 import re
 from argparse import Namespace
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
 from veriplan import (
+    Change,
     ChangeReport,
     Finding,
     InputError,
     Location,
     Report,
+    Settings,
     UnplannedError,
     input_finding,
     protect,
     read_document,
     write_file,
 )
+from veriplan.git import original
 from veriplan.layout import default_layout
 from veriplan.wording import counted
 
@@ -40,13 +43,12 @@ class Entry(NamedTuple):
     message: str
 
 
-def write_baseline(path: Path, known: Counter[Entry]) -> None:
+def as_text(known: Counter[Entry]) -> str:
     """Write the entries in order, one on each line."""
     rows = ({**entry._asdict(), "count": count} for entry, count in sorted(known.items()))
     lines = ",".join(f"\n{json.dumps(row, ensure_ascii=False)}" for row in rows)
     text = f'{{"version": {FORMAT_VERSION}, "findings": [{lines}\n]}}\n'
-    write_file(path, text.encode(errors="backslashreplace"))
-    protect(path)
+    return text.encode(errors="backslashreplace").decode()
 
 
 def read_baseline(path: Path) -> Counter[Entry]:
@@ -82,7 +84,9 @@ _LINE = re.compile(r"(\bline |\.(?:md|ya?ml):)\d+", re.IGNORECASE)
 def known_findings(report: Report) -> Counter[Entry]:
     """Count the findings that a baseline may hold."""
     return Counter(
-        _entry(change, finding) for change in report.changes for finding in _may_wait(change)
+        _entry(change.plan.change, finding)
+        for change in report.changes
+        for finding in _may_wait(change.plan.change, change.findings)
     )
 
 
@@ -94,8 +98,8 @@ def set_aside(report: Report, known: Counter[Entry]) -> Report:
 
 def _without(change: ChangeReport, left: Counter[Entry]) -> ChangeReport:
     aside = set()
-    for finding in _may_wait(change):
-        if left[entry := _entry(change, finding)] > 0:
+    for finding in _may_wait(change.plan.change, change.findings):
+        if left[entry := _entry(change.plan.change, finding)] > 0:
             left[entry] -= 1
             aside.add(finding)
 
@@ -107,21 +111,20 @@ def _without(change: ChangeReport, left: Counter[Entry]) -> ChangeReport:
     return replace(change, findings=findings, requirements=results, baselined=len(aside))
 
 
-def _may_wait(change: ChangeReport) -> Iterator[Finding]:
+def _may_wait(change: Change, findings: Iterable[Finding]) -> Iterator[Finding]:
     """Allow only what is known to be harmless: any other finding may mean that text went unread."""
-    errors = change.plan.change.errors
-    unplanned = {input_finding(each) for each in errors if isinstance(each, UnplannedError)}
-    for finding in change.findings:
+    unplanned = {input_finding(each) for each in change.errors if isinstance(each, UnplannedError)}
+    for finding in findings:
         allowed = (finding.rule and finding.rule.baseline) or finding.evidence == "heuristic"
         if not finding.verdict and (allowed or finding in unplanned):
             yield finding
 
 
-def _entry(change: ChangeReport, finding: Finding) -> Entry:
-    folder = change.plan.change.folder
+def _entry(change: Change, finding: Finding) -> Entry:
+    folder = change.folder
     file = finding.location.file.removeprefix(f"{folder}/") if finding.location else ""
     return Entry(
-        change=default_layout(change.plan.change.layout).before_archiving(folder),
+        change=default_layout(change.layout).before_archiving(folder),
         file=file,
         requirement=finding.requirement or "",
         code=finding.code,
@@ -137,7 +140,39 @@ def against_baseline(check: Callable[[], Report], args: Namespace) -> tuple[Repo
     whole = check()
     if known is None:
         known = known_findings(whole)
-        write_baseline(path, known)
+        write_file(path, as_text(known).encode())
+        protect(path)
     report = set_aside(whole, known)
     count = counted(len(whole.findings) - len(report.findings), "known finding")
     return report, f"Baseline{'' if args.baseline else ' written'}: {count} set aside."
+
+
+def _configured(change: Change, settings: Settings) -> Path | None:
+    name = settings.sections.get("baseline")
+    return original(change.root) / str(name) if name and change.root else None
+
+
+def against_configured(whole: Report) -> tuple[Report, str]:
+    """Set aside what the baseline in each project's settings knows."""
+    paths = [_configured(each.plan.change, each.settings) for each in whole.changes]
+    known = {path: read_baseline(path) for path in set(filter(None, paths))}
+    pairs = zip(whole.changes, paths, strict=True)
+    report = Report(tuple(_without(it, known[path]) if path else it for it, path in pairs))
+    count = len(whole.findings) - len(report.findings)
+    return report, f"Baseline: {counted(count, 'known finding')} set aside." * bool(count)
+
+
+def new_findings(
+    change: Change, settings: Settings
+) -> Callable[[Iterable[Finding]], list[Finding]]:
+    """Make a filter that leaves out what the baseline in the settings knows."""
+    known = read_baseline(path) if (path := _configured(change, settings)) else Counter()
+
+    def new(findings: Iterable[Finding]) -> list[Finding]:
+        findings = list(findings)
+        old = {
+            it for it in _may_wait(change, findings if known else ()) if known[_entry(change, it)]
+        }
+        return [each for each in findings if each not in old]
+
+    return new

@@ -99,4 +99,5 @@ def veriplan_commands() -> Command:
         _arguments,
         'veriplan explain unknown-task\nveriplan explain "T1.1 SHALL complete BEFORE T1.2."',
         rests_on=(),
+        group="every day",
     )

@@ -58,6 +58,7 @@ def veriplan_commands() -> Command:
         run=_renumber,
         arguments=_renumber_arguments,
         example="veriplan renumber rollout --diff\nveriplan renumber rollout --phases",
+        group="improve a plan",
     )
 
 

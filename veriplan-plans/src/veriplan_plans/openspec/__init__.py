@@ -58,10 +58,11 @@ def veriplan_ground(
 def veriplan_commands() -> Command:
     return Command(
         name="init",
-        help="teach OpenSpec's prompts the forms that veriplan reads, in openspec/config.yaml",
+        help="set up a project (--adopt), or teach OpenSpec's prompts to write claims",
         run=_run,
         arguments=_arguments,
-        example="veriplan init\nveriplan init --agent\nveriplan init path/to/project --dry-run",
+        example="veriplan init --adopt\nveriplan init --agent\nveriplan init app --dry-run",
+        group="every day",
     )
 
 
@@ -71,6 +72,9 @@ def _arguments(parser: ArgumentParser) -> None:
     place.add_argument("dir", nargs="?", type=Path, metavar="DIR", help=around)
     place.add_argument("--project-root", type=Path, metavar="DIR", help="the same as DIR")
     parser.add_argument("--dry-run", action="store_true", help="show the diff, and write nothing")
+    advice = "set up an existing project: a profile, a baseline of today's faults, its test command"
+    parser.add_argument("--adopt", action="store_true", help=advice)
+    parser.set_defaults(adopted=[])  # An extension may add a function from a root to settings.
     parser.add_argument(
         "--agent", action="store_true", help="also install a coding agent's skills and hooks"
     )

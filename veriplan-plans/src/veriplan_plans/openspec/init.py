@@ -21,10 +21,11 @@ from veriplan import (
     read_document,
 )
 from veriplan.cli import complain, write_output
-from veriplan.layout import find_root, layouts_of, projects_below
+from veriplan.layout import find_root, layouts_of, no_project, projects_below
+from veriplan_plans.bulk.adopt import Adoption, adoption
 from veriplan_plans.openspec.config import DEFAULT_SCHEMA, follow_store, named_schema
 from veriplan_plans.openspec.guidance import CONTEXT, RULES, merge
-from veriplan_plans.openspec.yaml_edit import ConfigError, parse
+from veriplan_plans.openspec.yaml_edit import ConfigError, extend, fill, parse
 from veriplan_plans.text_edits import patch
 
 if TYPE_CHECKING:
@@ -172,8 +173,49 @@ def _run_elsewhere(root: Path, args: Namespace) -> int:
     return 0
 
 
+def _adopt(root: Path, args: Namespace) -> int:
+    if not layouts_of(root):
+        raise no_project(root)
+    more = {key: value for settings in args.adopted for key, value in settings(root).items()}
+    found = adoption(root, args.plugins, more)
+    updates = [_settings_update(root, found)]
+    if found.baseline:
+        updates.append(replace(_as_it_is(root, found.baseline[0]), after=found.baseline[1]))
+    updates += _agent_updates(root, args.plugins) if args.agent else ()
+    if args.dry_run:
+        _show(updates)
+        return 0
+    _write(root, updates, None)
+    if "tests:" not in updates[0].after:
+        found.said.append("No test command was found. Set `tests` to one that writes JUnit XML.")
+    print(*map(printable, found.said), "Commit these files. Next: veriplan link", sep="\n")
+    return 0
+
+
+def _settings_update(root: Path, found: Adoption) -> Update:
+    """Add the missing settings."""
+    old = _as_it_is(root, found.file)
+    text, end = old.before, "\r\n" if "\r\n" in old.before else "\n"
+    try:
+        for key, value in found.settings.items():
+            top = parse(text)
+            written = next((it for it in top.value or () if str(it).lower() == key), None)
+            if written and key == "severity" and (node := top.get(written)):
+                text = extend(text, node, value) if node.value else fill(text, top, node, value)
+            elif top.style and not written:
+                text = extend(text, top, {key: value})
+            elif not written:
+                text += end * (text[-1:] not in ("", "\n")) + found.block(key).replace("\n", end)
+        parse(text)
+    except ConfigError as error:
+        raise InputError(str(error), "Add the settings by hand.", Location(found.file)) from error
+    return replace(old, after=text)
+
+
 def run(args: Namespace) -> int:
     root = _root(args.dir or args.project_root)
+    if args.adopt:
+        return _adopt(_other_project(root) or root, args)
     if other := _other_project(root):
         return _run_elsewhere(other, args)
     config = _config_update(root)

@@ -165,6 +165,9 @@ def _block(value: object, indent: int) -> list[str]:
         lines = []
         for key, inner in value.items():
             name = key if re.fullmatch(r"[A-Za-z][\w-]*", key) else inline(key)
+            if isinstance(inner, str) and inner.isalpha() and yaml.safe_load(inner) == inner:
+                lines.append(f"{pad}{name}: {inner}")
+                continue
             lines += [f"{pad}{name}:{' |' * isinstance(inner, str)}", *_block(inner, indent + 2)]
         return lines
     if isinstance(value, list):

@@ -10,11 +10,9 @@ from veriplan.cli import stdout_style, terminal_width, write_output
 from veriplan.wording import counted, listing
 from veriplan_trace.links import project_links
 from veriplan_trace.links._editing import Editor
-from veriplan_trace.scope import chosen_scope
+from veriplan_trace.scope import chosen_format, chosen_scope
 from veriplan_trace.suggest._report import BATCH, as_json, as_markdown, as_text
 from veriplan_trace.suggest._suggestions import Suggester
-
-_FORMATS = {".json": "json", ".md": "markdown"}
 
 
 def suggest(args: Namespace) -> int:
@@ -22,7 +20,7 @@ def suggest(args: Namespace) -> int:
     editor = Editor(project_links(scope.project))
     suggester, suite = Suggester(editor, args.top), editor.links.suite
     open_ones = suggester.unlinked(scope.requirements())
-    form = args.format or _FORMATS.get(args.output.suffix.lower() if args.output else "", "text")
+    form = chosen_format(args)
     if open_ones and not suite.tests():
         languages = listing(sorted({each.name for each in suite.languages.values()}))
         raise InputError(

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import os
-import re
 from collections.abc import Iterator, Sequence
 from urllib.parse import quote
 
 from veriplan import ChangeReport, Report, Style, assumptions, headline
 from veriplan.wording import counted
+from veriplan_trace.markdown import literal
 from veriplan_viz._ci.problems import Problem, a_few_of_each, clip, gather, omissions, outcome
 from veriplan_viz._sharing import Names, Spot, worst_first
 
@@ -19,14 +19,6 @@ _ROOM_FOR_OMISSIONS = 10_000
 _MOST_ROWS = 10
 _MOST_BYTES_OF_ROWS = 15_000
 _MARKS = {"error": "✗", "warning": "!", "note": "·"}
-_CODE = r"(?<![^ ])`(?! )[^`|]+(?<! )`(?=[.,;:]?(?: |$))"
-"""A code span that stands as a word of its own, so that no mark beside it can end it early."""
-_PIECE = re.compile(rf"(?P<code>{_CODE})|[^ |`]+|[|`]")
-_LIVE = re.compile(r"[@$]|#\d|://|www\.|gh-\d|:[\w+-]{1,50}:", re.IGNORECASE)
-"""Mentions, maths, references, links and emoji: GitHub finds them even behind a backslash."""
-_LITERAL = str.maketrans(
-    {mark: f"\\{mark}" for mark in "\\*_[]~#"} | {mark: f"&#{ord(mark)};" for mark in "&<>|`"}
-)
 
 
 def render(report: Report, style: Style) -> str:
@@ -43,18 +35,7 @@ def render(report: Report, style: Style) -> str:
             break
         shown.append(problem)
     notice = omissions(wanted[len(shown) :] + cut, problems.folded)
-    return head + "".join(_body(shown)) + (f"\n{_literal(notice)}\n" if notice else "") + foot
-
-
-def _literal(text: str) -> str:
-    """Write a printable line so that GitHub shows it as it is, and notifies nobody."""
-    return _PIECE.sub(_piece, text)
-
-
-def _piece(found: re.Match[str]) -> str:
-    if found["code"]:
-        return found["code"]
-    return f"`{found[0]}`" if _LIVE.search(found[0]) else found[0].translate(_LITERAL)
+    return head + "".join(_body(shown)) + (f"\n{literal(notice)}\n" if notice else "") + foot
 
 
 def _table(changes: Sequence[ChangeReport], *, verbose: bool) -> str:
@@ -67,7 +48,7 @@ def _table(changes: Sequence[ChangeReport], *, verbose: bool) -> str:
     names, room = Names(changes), _MOST_BYTES_OF_ROWS
     rows = []
     for change in worst_first(changes)[: None if verbose else _MOST_ROWS]:
-        cells = [_literal(clip(names.of(change), 100)), " ".join(headline(change))]
+        cells = [literal(clip(names.of(change), 100)), " ".join(headline(change))]
         cells += (f"{each:,}" for each in _counts(change))
         rows.append(f"| {' | '.join(cells)} |\n")
         room -= len(rows[-1].encode())
@@ -100,13 +81,13 @@ def _body(problems: Sequence[Problem]) -> Iterator[str]:
 
 
 def _entry(problem: Problem, *, details: bool = True) -> str:
-    kind = _literal(problem.code)
+    kind = literal(problem.code)
     if problem.evidence != "decided":
         kind += f", {problem.evidence}"
     aside = "" if kind in ("violated", "unchecked", "needs-test") else f" ({kind})"
-    lines = [f"- {_MARKS[problem.level]} {_literal(problem.message)}{aside}{_place(problem.spot)}"]
+    lines = [f"- {_MARKS[problem.level]} {literal(problem.message)}{aside}{_place(problem.spot)}"]
     lines += (
-        f"  - **{each.label}:** {_literal(each.text)}{_place(each.spot)}"
+        f"  - **{each.label}:** {literal(each.text)}{_place(each.spot)}"
         for each in (problem.details if details else ())
     )
     return "\n".join(lines) + "\n"
@@ -116,7 +97,7 @@ def _place(spot: Spot | None) -> str:
     """Name a place, and in a workflow link to it: a comment has no base for a relative link."""
     if spot is None:
         return ""
-    name = _literal(clip(str(spot)))
+    name = literal(clip(str(spot)))
     server, repository, commit = (
         os.environ.get(f"GITHUB_{each}") for each in ("SERVER_URL", "REPOSITORY", "SHA")
     )
@@ -131,5 +112,5 @@ def _scope(changes: Sequence[ChangeReport]) -> str:
     assumed = dict.fromkeys(line for change in changes for line in assumptions(change))
     if not assumed:
         return ""
-    items = "".join(f"- {_literal(line)}\n" for line in assumed)
+    items = "".join(f"- {literal(line)}\n" for line in assumed)
     return f"\n<details><summary>What the verdicts assume</summary>\n\n{items}\n</details>\n"

@@ -15,11 +15,10 @@ from veriplan import (
     Report,
     RequirementResult,
     headline,
-    merged_findings,
     printable,
-    unusual_findings,
 )
 from veriplan.wording import counted
+from veriplan_plans.checks.usual import merged_findings, unusual_findings
 from veriplan_viz._sharing import Locator, Spot, baseline_note, worst_first
 
 Level = Literal["error", "warning", "note"]
@@ -214,7 +213,7 @@ def outcome(report: Report) -> str:
     else:
         tally = Counter(map(headline, worst_first(report.changes)))
         summary = ", ".join(f"{mark} {count:,} {words}" for (mark, words), count in tally.items())
-    note = baseline_note(report)
+    note = "; ".join(filter(None, (report.tally, baseline_note(report))))
     return f"{summary} ({note})" if note else summary
 
 

@@ -117,7 +117,8 @@ def _result(problem: Problem, fingerprint: str) -> _Json:
         "level": problem.level,
         "message": {"text": "\n".join(lines)},
         "locations": [_location(problem.spot or problem.home)],
-        "partialFingerprints": {"primaryLocationLineHash": fingerprint},
+        # GitHub works out a `primaryLocationLineHash` itself, and warns of any other.
+        "partialFingerprints": {"veriplan/v1": fingerprint},
         "properties": {"evidence": problem.evidence},
     }
     if related:

@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 import os
-import re
 from argparse import Namespace
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from urllib.parse import quote
 
-from veriplan import InputError, Location, Phase, Report, Verifier, printable, render
+from veriplan import InputError, Location, Phase, Report, Style, Verifier
 from veriplan.cli import chosen_targets, chosen_verifiers, name_one, write_output
 from veriplan.wording import label, listing, project_names
+from veriplan_trace.markdown import literal
 from veriplan_viz._diagram.draw import draw
 from veriplan_viz._diagram.languages import to_dot, to_mermaid
 from veriplan_viz._diagram.picture import MARKS, TICK, Picture
@@ -23,9 +23,9 @@ from veriplan_viz._diagram.subject import (
     neighbourhood,
     phase_title,
 )
+from veriplan_viz._sharing import shareable
 
 _SUFFIXES = {".dot": "dot", ".gv": "dot", ".html": "html", ".htm": "html"}
-_SPECIAL = re.compile(r"[\\`*_\[\]<>|&~#$]")
 
 
 def run(args: Namespace) -> int:
@@ -42,8 +42,10 @@ def run(args: Namespace) -> int:
     if args.focus is not None and verifiers[1:]:
         raise InputError("--focus needs one change", name_one(chosen_targets(args)))
     if chosen == "html":
-        report = Report(tuple(verifier.report() for verifier in verifiers))
-        write_output(render(report, "html", plugins=args.plugins), output)
+        from veriplan_viz._html import render  # noqa: PLC0415
+
+        report = shareable(Report(tuple(verifier.report() for verifier in verifiers)))
+        write_output(render(report, Style(), pictures_first=True), output)
         return 0
     several = len(verifiers) > 1
     subjects = [
@@ -143,7 +145,7 @@ def _waits(names: Sequence[str]) -> str:
 
 
 def _text(text: str) -> str:
-    return _SPECIAL.sub(r"\\\g<0>", printable(" ".join(text.split())))
+    return literal(" ".join(text.split()))
 
 
 def _table(title: str, head: Sequence[str], rows: Iterable[Sequence[str]]) -> Iterator[str]:

@@ -17,13 +17,14 @@ from markupsafe import Markup
 import veriplan
 from veriplan.logic import show
 from veriplan.wording import counted
+from veriplan_trace.status.changes import is_archived
 from veriplan_viz._html.page import Page, verdict_of
 
 _LONGEST_TEXT = 1000
 _CODE_SPAN = re.compile(r"(?<!`)`([^`\n]+)`(?!`)")
 
 
-def render(report: veriplan.Report, style: veriplan.Style) -> str:
+def render(report: veriplan.Report, style: veriplan.Style, *, pictures_first: bool = False) -> str:
     """Write a report as one page. A verbose style lifts the limits on its lists and texts."""
     environment = Environment(
         loader=PackageLoader(__package__),
@@ -36,11 +37,16 @@ def render(report: veriplan.Report, style: veriplan.Style) -> str:
     )
     prose = partial(_prose, whole=style.verbose)
     environment.filters.update(
-        counted=counted, formula=show, digest=_digest, prose=prose, verdict=verdict_of
+        counted=counted, formula=show, digest=_digest, prose=prose, cut=_cut, verdict=verdict_of
     )
-    environment.globals.update(headline=veriplan.headline, version=veriplan.__version__)
+    environment.globals.update(
+        headline=veriplan.headline, is_archived=is_archived, version=veriplan.__version__
+    )
     return environment.get_template("report.html").render(
-        page=Page(report, whole=style.verbose), css=_asset("report.css"), js=_asset("report.js")
+        page=Page(report, whole=style.verbose),
+        pictures_first=pictures_first,
+        css=_asset("report.css"),
+        js=_asset("report.js"),
     )
 
 
@@ -69,8 +75,16 @@ def _prose(text: str, *, whole: bool) -> Markup:
     return Markup().join(code.format(each) if at % 2 else each for at, each in enumerate(pieces))
 
 
+def _cut(text: str, most: int) -> str:
+    """Shorten a text. A code span that the cut falls in is closed."""
+    if len(text) <= most:
+        return text
+    end = most - 2
+    inside = any(each.start() < end < each.end() for each in _CODE_SPAN.finditer(text))
+    return f"{text[:end]}…{'`' * inside}"
+
+
 def _printable(text: str, *, whole: bool) -> str:
-    if not whole and len(text) > _LONGEST_TEXT:
-        text = text[: _LONGEST_TEXT - 1] + "…"
+    text = text if whole else _cut(text, _LONGEST_TEXT)
     lines = (veriplan.printable(line.expandtabs(4)) for line in text.split("\n"))
     return "\n".join(lines).encode(errors="backslashreplace").decode()

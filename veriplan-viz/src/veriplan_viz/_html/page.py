@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
@@ -17,9 +18,11 @@ from veriplan import (
     Plugins,
     Report,
     RequirementResult,
-    unusual_findings,
 )
 from veriplan.wording import counted
+from veriplan_plans.checks.usual import unusual_findings
+from veriplan_trace.status.changes import ChangeStatus, is_archived, statuses
+from veriplan_trace.tally import Tally, strength_reader, tally_of
 from veriplan_viz._html.picture import Layout, Picture, Replay, replay
 from veriplan_viz._sharing import Names, baseline_note, worst_first
 
@@ -70,20 +73,55 @@ def verdict_of(item: RequirementResult) -> str:
     return item.verdict or ("history" if past else "optional")
 
 
+class Anchors:
+    """Names the parts of the page for links. A name comes from the part's words, and is unique."""
+
+    def __init__(self) -> None:
+        self._given: dict[tuple[str, int], str] = {}
+        self._used: Counter[str] = Counter()
+
+    def __call__(self, kind: str, words: str, part: object) -> str:
+        if (kind, id(part)) not in self._given:
+            name = "-".join((kind, *re.findall(r"[^\W_]+", words.lower()[:200])))
+            self._used[name] += 1
+            self._given[kind, id(part)] = name + f"_{self._used[name]}" * (self._used[name] > 1)
+        return self._given[kind, id(part)]
+
+
 class Page:
     """The parts of the page. Lists put the worst first, so that a limit cuts the least."""
 
     def __init__(self, report: Report, *, whole: bool) -> None:
         self.report = report
         self.whole = whole
-        self.changes = worst_first(report.changes)
+        self.changes = sorted(worst_first(report.changes), key=is_archived)
         self.plans = [each for each in self.changes if not each.plan.change.standing]
         self.names = Names(self.changes)
         self.verdicts = Counter(map(verdict_of, report.requirements))
         self.headlines = Counter(map(veriplan.headline, self.changes))
         self.baseline = baseline_note(report)
         self.sources = Sources(report)
+        self.strength = strength_reader()
+        self.anchor = Anchors()
         self._layouts: dict[int, Layout] = {}
+
+    @cached_property
+    def statuses(self) -> list[ChangeStatus]:
+        """Those that need attention come first, and the archived ones last."""
+        return statuses(self.report, self.strength)
+
+    @cached_property
+    def standing(self) -> dict[str, Tally]:
+        own = (each for each in self.changes if each.plan.change.standing)
+        return tally_of(own, self.strength)
+
+    def warnings(self, change: ChangeReport) -> list[Finding]:
+        """List what is worth a look in one change. Advice on wording is not."""
+        found = (each for each in unusual_findings(change) if each.severity != "info")
+        return [it for it in found if not it.sums_up and (it.evidence != "heuristic" or it.fails)]
+
+    def place_of(self, change: ChangeReport) -> str:
+        return self.anchor("change", self.names.of(change), change)
 
     @property
     def title(self) -> str:
@@ -157,9 +195,18 @@ class Page:
         return replay(fault.change.plan, self._layout(fault.change), fault.result)
 
     def picture(self, change: ChangeReport) -> Picture:
-        most = min(_MOST_TASKS_IN_A_PICTURE, max(_MOST_TASKS_IN_ALL // len(self.plans), 1))
         layout = self._layout(change)
-        return layout.draw(layout.choose((), most))
+        return layout.draw(layout.choose((), self._most_tasks))
+
+    @cached_property
+    def _most_tasks(self) -> int:
+        """Find the largest limit for each picture that keeps all within their budget."""
+        sizes = [len(each.model.leaves) for each in self.plans]
+        limits = range(_MOST_TASKS_IN_A_PICTURE, 0, -1)
+        fitting = (
+            it for it in limits if sum(min(it, size) for size in sizes) <= _MOST_TASKS_IN_ALL
+        )
+        return next(fitting, 1)
 
     def _layout(self, change: ChangeReport) -> Layout:
         if id(change) not in self._layouts:

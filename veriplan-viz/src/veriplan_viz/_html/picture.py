@@ -20,6 +20,8 @@ class Card:
     position: int
     task: Task
     group: Task | None
+    opens: tuple[Task, ...]
+    """The groups around it of which it is the first task to be drawn, outermost first."""
     triggers: tuple[str, ...]
     """The tasks whose failure it waits for, as written on it, a group around it or a heading."""
     waits: tuple[str, ...]
@@ -81,17 +83,21 @@ class Layout:
 
     def _boxes(self, chosen: Collection[int]) -> Iterator[tuple[int, int, Box]]:
         depth = self._depths.__getitem__
-        above = None
+        above, opened = None, set[int]()
         for _, tasks in groupby(self._model.leaves, lambda at: id(self._directory.phase(at))):
             members = sorted(tasks, key=depth)
             phase = self._directory.phase(members[0])
             if drawn := [task for task in members if task in chosen]:
-                rows = tuple(tuple(map(self._card, row)) for _, row in groupby(drawn, depth))
+                rows = tuple(
+                    tuple(self._card(at, opened) for at in row) for _, row in groupby(drawn, depth)
+                )
                 box = Box(phase, above, rows, len(members) - len(drawn))
                 yield depth(members[0]), depth(members[-1]), box
             above = phase
 
-    def _card(self, position: int) -> Card:
+    def _card(self, position: int, opened: set[int]) -> Card:
+        groups = [each for each in self._directory.lineage(position)[:0:-1] if each not in opened]
+        opened.update(groups)
         lineage = [self._directory.tasks[each] for each in self._directory.lineage(position)]
         notes = [
             note
@@ -102,6 +108,7 @@ class Layout:
             position,
             lineage[0],
             lineage[1] if len(lineage) > 1 else None,
+            tuple(self._directory.tasks[each] for each in groups),
             tuple(note.value for note in notes if note.key == "on-failure"),
             tuple(f"{note.key} {note.value}".strip() for note in notes if note.key != "on-failure"),
         )

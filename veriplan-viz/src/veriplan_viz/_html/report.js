@@ -6,7 +6,7 @@ const all = (selector, within = document) => [...within.querySelectorAll(selecto
 function stepThrough(replay) {
   const steps = all(".steps li", replay);
   const list = replay.querySelector(".steps");
-  let at = steps.length;
+  let at = 1;
 
   function show(count) {
     at = Math.max(0, Math.min(count, steps.length));
@@ -24,6 +24,10 @@ function stepThrough(replay) {
     replay.querySelector("[role=status]").textContent = current
       ? `Step ${current.querySelector(".number").textContent}: ${current.querySelector(".what").textContent}`
       : "Before the first step, every task is pending.";
+    for (const button of all("[data-go]", replay)) {
+      const onwards = ["next", "last"].includes(button.dataset.go);
+      button.setAttribute("aria-disabled", at === (onwards ? steps.length : 0));
+    }
     centre(list, current);
     centre(replay.querySelector(".picture"), replay.querySelector(".moved"));
   }
@@ -57,26 +61,54 @@ function centre(pane, child) {
 
 function filterRows(section) {
   const [search, verdict] = all("input, select", section);
-  const rows = all("tbody tr", section).map((row) => [row, row.textContent.toLowerCase()]);
+  const fields = { q: search, verdict };
+  const words = (row) => `${row.textContent} ${row.dataset.names}`.toLowerCase();
+  const rows = all("tbody tr", section).map((row) => [row, words(row)]);
 
   function apply() {
-    const words = search.value.toLowerCase().split(/\s+/);
+    const wanted = search.value.toLowerCase().split(/\s+/);
     for (const [row, text] of rows) {
-      const wanted = !verdict.value || verdict.value === row.dataset.verdict;
-      row.hidden = !(wanted && words.every((word) => text.includes(word)));
+      const fits = !verdict.value || verdict.value === row.dataset.verdict;
+      row.hidden = !(fits && wanted.every((word) => text.includes(word)));
     }
     const shown = rows.filter(([row]) => !row.hidden).length;
     section.querySelector(".count").textContent = `Showing ${shown} of ${rows.length}.`;
   }
 
-  section.addEventListener("input", apply);
-  apply();
+  // The address holds the filter, so that a link, Back and a reload all bring it back.
+  function restore() {
+    const query = new URLSearchParams(location.search);
+    for (const [name, field] of Object.entries(fields)) field.value = query.get(name) ?? "";
+    apply();
+  }
+
+  section.addEventListener("input", () => {
+    const address = new URL(location);
+    address.search = new URLSearchParams(
+      Object.entries(fields).map(([name, field]) => [name, field.value]).filter(([, value]) => value),
+    );
+    apply();
+    history.replaceState(null, "", address);
+  });
+  addEventListener("popstate", restore);
+  addEventListener("pageshow", restore);
+  restore();
+}
+
+function unfoldTarget() {
+  const target = document.querySelector(":target");
+  for (let part = target; part; part = part.parentElement) {
+    if (part.matches("details")) part.open = true;
+  }
+  target?.scrollIntoView();
 }
 
 const root = document.documentElement;
 root.classList.add("js");
 all(".replay").forEach(stepThrough);
 all("#requirements").forEach(filterRows);
+addEventListener("hashchange", unfoldTarget);
+addEventListener("load", unfoldTarget);
 document.getElementById("theme").addEventListener("click", () => {
   const preferred = matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light";
   root.dataset.theme = (root.dataset.theme ?? preferred) === "dark" ? "light" : "dark";

@@ -1,10 +1,8 @@
-"""`veriplan coverage`: the matrix, as data and as text. `coverage.schema.json` has its JSON."""
+"""Each requirement with its evidence, and the gates on that. `coverage.schema.json` has it."""
 
 from __future__ import annotations
 
-import json
-from argparse import Namespace
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
@@ -12,20 +10,20 @@ from typing import Any
 
 from veriplan import (
     VERDICTS,
+    ChangeReport,
     Finding,
     Link,
     Location,
     Report,
     RequirementResult,
     Scenario,
-    Style,
     link_data,
 )
-from veriplan.cli import stdout_style, write_output
-from veriplan.reporting import MARKS, Page, aligned, columns, fit, write_findings
-from veriplan.wording import counted, folded, labels
+from veriplan.wording import counted, folded
+from veriplan_trace.coverage.ratchet import Movement, Ratchet
 from veriplan_trace.proof import weigh
-from veriplan_trace.scope import chosen_scope
+from veriplan_trace.strength import rests_on_tests
+from veriplan_trace.tally import StrengthOf, Tally, strength_reader, tally_of
 
 SCHEMA_VERSION = 1
 
@@ -38,6 +36,25 @@ class Coverage:
 
     report: Report
     fail_under: float | None = None
+    require_challenged: bool = False
+    ratchet: Ratchet | None = None
+
+    @cached_property
+    def _strength(self) -> StrengthOf:
+        return strength_reader()
+
+    @cached_property
+    def tallies(self) -> dict[str, Tally]:
+        return tally_of(self.report.changes, self._strength)
+
+    @cached_property
+    def movement(self) -> Movement | None:
+        return self.ratchet.movement(self.report) if self.ratchet else None
+
+    def row(self, change: ChangeReport, result: RequirementResult) -> _Object:
+        strength = self._strength(change, result)
+        name = None if change.plan.change.standing else change.name
+        return {"change": name, **row_of(result), "strength": strength and strength.grade}
 
     @cached_property
     def counts(self) -> dict[str, int]:
@@ -63,7 +80,11 @@ class Coverage:
         """What makes the matrix doubtful. Advice on the plan is left to `check`."""
         found = dict.fromkeys(self.report.findings)
         about_tests = {it for it in found if "-link" in it.code or it.evidence == "tested"}
-        return [it for it in found if it.severity == "blocker" or it.unread or it in about_tests]
+        blockers = {
+            it for it in found if it.severity == "blocker" and not (it.rule and it.rule.advice)
+        }
+        kept = (it for it in found if it.unread or it in blockers or it in about_tests)
+        return [each for each in kept if not (self.ratchet and self.ratchet.knows(each))]
 
     @cached_property
     def skipped(self) -> list[_Object]:
@@ -76,11 +97,31 @@ class Coverage:
         ]
 
     @property
-    def exit_code(self) -> int:
+    def blocked(self) -> bool:
         claims = (each for result in self.report.requirements for each in result.claims)
-        withheld = any(each.rests_on and each.claim.binding for each in claims)
-        blocked = any(each.severity == "blocker" for each in self.findings)
-        return 2 if blocked or withheld else int(self.short)
+        withheld = any(
+            each.rests_on in self.findings
+            for each in claims
+            if each.rests_on and each.claim.binding
+        )
+        return withheld or any(each.severity == "blocker" for each in self.findings)
+
+    @cached_property
+    def complaints(self) -> list[str]:
+        """Say which of the gates that were asked for fail."""
+        found = [f"That is below --fail-under {self.fail_under or 0:g}."] * self.short
+        if self.movement and self.movement.fails:
+            found.append("That is a step back from the baseline. Link tests with `veriplan link`.")
+        owed = sum(map(rests_on_tests, self.report.requirements)) - self.tallies[""]["challenged"]
+        if self.require_challenged and owed:
+            found.append(
+                f"{counted(owed, 'requirement')} not challenged. Run `veriplan challenge`."
+            )
+        return found
+
+    @property
+    def exit_code(self) -> int:
+        return 2 if self.blocked else int(bool(self.complaints))
 
     def as_data(self) -> _Object:
         return {
@@ -92,10 +133,15 @@ class Coverage:
             "fail_under": self.fail_under,
             "exit_code": self.exit_code,
             "requirements": [
-                {"change": None if change.plan.change.standing else change.name, **row_of(result)}
+                self.row(change, result)
                 for change in self.report.changes
                 for result in change.requirements
             ],
+            "capabilities": [
+                {"name": name, **it.as_data()} for name, it in self.tallies.items() if name
+            ],
+            "baseline": self.movement
+            and {key: [it.id for it in own] for key, own in self.movement._asdict().items()},
             "skipped": self.skipped,
             "findings": list(map(_finding, self.findings)),
         }
@@ -169,94 +215,3 @@ def _scenario(scenario: Scenario, links: Sequence[Link]) -> _Object:
         "verdict": weigh(own).verdict,
         "tests": _tests(own),
     }
-
-
-_WIDEST_CLAIM = 48
-_WIDEST_COLUMN = 96
-_NO_MARK = " "
-
-
-def coverage_text(coverage: Coverage, style: Style) -> str:
-    page = Page(style)
-    for change in coverage.report.changes:
-        if change.requirements:
-            title = "Standing specs" if change.plan.change.standing else f"Change: {change.name}"
-            page.line("", title, tone="bold")
-            _write_table(page, change.requirements)
-            page.gap()
-    if coverage.skipped:
-        _write_skipped(page, coverage.skipped)
-    write_findings(page, coverage.findings, most=None)
-    page.gap()
-    if coverage.total:
-        share = f"{coverage.counts['holds']:,} of {counted(coverage.total, 'requirement')}"
-        page.line("Coverage: ", f"{coverage.percent:g}% ({share})", tone="bold")
-        page.line("  ", " | ".join(f"{key}: {count:,}" for key, count in coverage.counts.items()))
-        if caveats := coverage.report.caveats:
-            page.line("  ", "; ".join(caveats))
-    else:
-        page.line("Coverage: ", "there is no SHALL requirement to cover", tone="bold")
-    if coverage.short:
-        page.line("✗ ", f"That is below --fail-under {coverage.fail_under or 0:g}.")
-    return str(page)
-
-
-def _write_table(page: Page, results: Sequence[RequirementResult]) -> None:
-    lines = [(_NO_MARK, "Requirement", "Tasks", "Verdict", "Evidence")]
-    lines += (line for result in results for line in _lines(row_of(result)))
-    texts = aligned([cells for _, *cells in lines], _WIDEST_COLUMN)
-    for (mark, *_), text in zip(lines, texts, strict=True):
-        page.line(f"{mark} ", text)
-
-
-def _lines(row: Mapping[str, Any]) -> Iterator[tuple[str, str, str, str, str]]:
-    verdict = row["verdict"]
-    evidence = " and ".join(row["evidence"]) or ("no evidence" if verdict else "not counted")
-    if row["reason"] and verdict != "holds":
-        evidence += f": {row['reason']}"
-    mark = MARKS[verdict] if verdict else "-"
-    yield mark, row["id"], labels(row["tasks"]), verdict or "", evidence
-    for test in row["tests"]:
-        if not test["scenario"]:
-            yield _NO_MARK, "", "", "", _test_line(test)
-    for scenario in row["scenarios"]:
-        tests = list(map(_test_line, scenario["tests"]))
-        first, *others = tests or ["no test of its own"]
-        title = f"  Scenario: {scenario['title']}"
-        yield _NO_MARK, title, "", scenario["verdict"] if tests else "", first
-        yield from ((_NO_MARK, "", "", "", test) for test in others)
-
-
-def _test_line(test: Mapping[str, Any]) -> str:
-    note = ""
-    if test["outcome"] == "passed" and not test["checked"]:
-        unchecked = "no check" if test["checked"] is False else ""
-        note = f"smoke: {test['smoke']}" if test["smoke"] else unchecked
-    return f"{test['outcome']}: {test['name']}" + (f" ({note})" if note else "")
-
-
-def _write_skipped(page: Page, claims: Sequence[Mapping[str, Any]]) -> None:
-    page.line("", f"Skipped claims: {len(claims):,}", tone="bold")
-    rows = [(_shortened(claim["text"]), claim["reason"]) for claim in claims]
-    header, *texts = aligned([("Claim", "Reason"), *rows])
-    page.line(f"{_NO_MARK} ", header)
-    for claim, text in zip(claims, texts, strict=True):
-        page.line(f"{MARKS[claim['verdict']]} ", text, f"{claim['file']}:{claim['line']}")
-    page.gap()
-
-
-def _shortened(text: str) -> str:
-    words = " ".join(text.split())
-    return words if columns(words) <= _WIDEST_CLAIM else f"{fit(words, _WIDEST_CLAIM - 3)}..."
-
-
-def run(args: Namespace) -> int:
-    coverage = Coverage(chosen_scope(args).report(args.junit), args.fail_under)
-    suffix = args.output.suffix.lower() if args.output else ""
-    if args.format == "json" or (args.format is None and suffix == ".json"):
-        text = json.dumps(coverage.as_data()) + "\n"
-    else:
-        style = Style(verbose=True) if args.output else stdout_style(verbose=True)
-        text = coverage_text(coverage, style)
-    write_output(text, args.output)
-    return coverage.exit_code

@@ -1,0 +1,1 @@
+"""`veriplan coverage`: which requirements have evidence, and a ratchet on that."""

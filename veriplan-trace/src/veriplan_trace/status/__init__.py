@@ -1,0 +1,1 @@
+"""`veriplan status`: what needs attention in a project."""
