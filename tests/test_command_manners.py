@@ -8,6 +8,7 @@ from itertools import takewhile
 import pytest
 
 from promises.surface import commands
+from veriplan.cli import main
 
 COMMANDS = commands()
 
@@ -54,3 +55,11 @@ def test_an_audit_of_an_unsealed_change_advises_only_a_seal(project, cli):
     assert ran.code == 2
     assert "run `veriplan seal`" in ran.out
     assert "restore" not in ran.out
+
+
+def test_help_leads_with_the_everyday_commands(capsys):
+    with pytest.raises(SystemExit):
+        main(["--help"])
+    first = capsys.readouterr().out.partition("--version")[2].split("\n\n")[1].splitlines()
+    names = [line.split()[0] for line in first[1:]]
+    assert (first[0], names[:4]) == ("every day:", ["status", "coverage", "link", "check"])

@@ -90,7 +90,7 @@ def veriplan_settings() -> None:
     """This plugin has no settings, so a section of its name is refused."""
 
 
-@hookimpl(tryfirst=True)
+@hookimpl
 def veriplan_commands() -> Command:
     return Command(
         "explain",
