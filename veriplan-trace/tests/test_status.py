@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 
 import pytest
+import yaml
 
 from support import ROOT, spec_of
 
@@ -183,3 +184,16 @@ def test_a_headline_counts_tested_requirements(project, cli):
 def test_the_json_names_what_the_real_archive_refuses(shared, cli):
     rows = json.loads(cli("status", shared / "corpus/openspec-cli", "--format", "json").out)
     assert sum(not each["archivable"] for each in rows["changes"]) == 5
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(not (shutil.which("node") and shutil.which("sh")), reason="needs Node.js")
+def test_the_adopted_command_of_node_runs_in_a_fresh_checkout(app):
+    Path("test_app.py").unlink()
+    Path("package.json").write_text('{"scripts": {"test": "node --test"}}')
+    Path("app.test.js").write_text("require('node:test')('greets', () => {});\n")
+    assert app("init", "--adopt").code == 0
+    shutil.rmtree(".veriplan", ignore_errors=True)
+    tests = yaml.safe_load(Path("openspec/veriplan.yaml").read_text())["tests"]
+    subprocess.run(["sh", "-c", tests["command"]], check=True)
+    assert 'name="greets"' in Path(*tests["junit"]).read_text()

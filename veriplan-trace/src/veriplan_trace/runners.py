@@ -17,7 +17,10 @@ _BY_PACKAGE = {
     "--reporters=jest-junit",
     "mocha": f"npx mocha --reporter xunit --reporter-option output={_OUT}",
 }
-_NODE = f"node --test --test-reporter=junit --test-reporter-destination={_OUT}"
+# Node does not make the folder of its report.
+_NODE = (
+    f"mkdir -p .veriplan && node --test --test-reporter=junit --test-reporter-destination={_OUT}"
+)
 _BY_FILE = {
     "go.mod": Runner(f"gotestsum --junitfile {_OUT}", (_OUT,)),
     "pom.xml": Runner("mvn test", ("**/target/surefire-reports/TEST-*.xml",)),
