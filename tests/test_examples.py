@@ -1,7 +1,10 @@
 """The examples, and what the README says of them."""
 
 import re
+import shlex
 import shutil
+import subprocess
+import sys
 from difflib import ndiff
 
 import pytest
@@ -35,9 +38,40 @@ def test_the_broken_plans_fix_mends_it(cli, tmp_path, ending):
     assert cli("check", "examples/broken").code == 0
 
 
-def test_the_readme_shows_real_output(cli):
-    shown = re.search(r"\$ veriplan check examples/broken\n(.*?)```", README, re.DOTALL)[1]
-    assert cli("check", "examples/broken").out.startswith(shown)
+@pytest.mark.parametrize(
+    ("folder", "command"), [("examples/shop", "status"), (".", "check examples/broken")]
+)
+def test_the_readme_shows_real_output(cli, monkeypatch, folder, command):
+    monkeypatch.chdir(folder)
+    shown = re.search(rf"\$ veriplan {command}\n(.*?)```", README, re.DOTALL)[1]
+    assert cli(*command.split()).out.startswith(shown)
+
+
+@pytest.mark.slow
+def test_the_readmes_gate_passes_and_then_catches_an_untested_requirement(tmp_path):
+    def run(line, folder):
+        words = shlex.split(line, comments=True)
+        command = words if words[0] == "git" else [sys.executable, "-m", *words]
+        return subprocess.run(
+            command, cwd=folder, input="", capture_output=True, encoding="utf-8", check=False
+        )
+
+    shop, clone = tmp_path / "examples/shop", tmp_path / "clone"
+    set_up = re.search(r"```sh\n(veriplan init --adopt.*?)```", README, re.DOTALL)[1]
+    # The review asks on a terminal, so one of its answers is given as arguments.
+    answer = "veriplan link cart::Total test_the_total_sums_price_times_quantity"
+    commit = "git -c user.name=A -c user.email=a@example.com commit -m Adopt"
+    lines = set_up.replace("veriplan link", answer).splitlines()
+    for line in ("git init", *lines, "git add -A", commit, "git clone . ../../clone"):
+        assert run(line, shop).returncode == 0, line
+
+    gate = re.findall(r"^- run: ((?:pytest|veriplan) .*)", README, re.MULTILINE)
+    assert [run(line, clone).returncode for line in gate] == [0, 0, 0]
+    with (clone / "openspec/specs/cart/spec.md").open("a", encoding="utf-8") as spec:
+        spec.write("\n### Requirement: Removal\nThe cart SHALL let a product be taken out.\n")
+    ran = [run(line, clone) for line in gate]
+    assert [each.returncode for each in ran] == [0, 0, 1]
+    assert "cart::Removal" in ran[-1].stdout
 
 
 def test_ci_runs_the_readmes_test_command():
