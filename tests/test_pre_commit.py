@@ -19,9 +19,8 @@ pytestmark = pytest.mark.skipif(not shutil.which("git"), reason="needs git")
 TASKS = "## 1. Work\n- [ ] 1.1 Back up\n- [ ] 1.2 Migrate\n"
 SOUND = spec_of("T1.1 SHALL complete BEFORE T1.2.")
 BROKEN = spec_of("T1.2 SHALL complete BEFORE T1.1.")
-BLOCKS = re.findall(
-    r"```\w+\n(.*?)```", (ROOT / "docs/pre-commit.md").read_text("utf-8"), re.DOTALL
-)
+SECTION = (ROOT / "docs/ci.md").read_text("utf-8").partition("\n## Commit hooks\n")[2]
+BLOCKS = re.findall(r"```\w+\n(.*?)```", SECTION, re.DOTALL)
 REMOTE, PIN, LOCAL, PLAIN = BLOCKS
 REV = re.search(r"rev: (\S+)", REMOTE)[1]
 PRE_COMMIT = (sys.executable, "-m", "pre_commit")
