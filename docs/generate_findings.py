@@ -16,7 +16,7 @@ A finding is a remark under a stable code, such as `[unknown-task]`. `veriplan e
 its reason, with a bad and a good example. A blocker (`✗`) makes the check exit 2, though readable \
 claims are still decided. A warning (`!`) or info (`·`) does not, `checker-missing` apart. The \
 text report shows a few of each code; `-v` and `--format json` show all. The forms that veriplan \
-reads are in [sentences](sentences.md) and [formulas](formulas.md#traps).
+reads are in [sentences](sentences.md) and [formulas](sentences.md#traps).
 
 ## The seven checks
 
