@@ -33,7 +33,7 @@ RULES = {
     "```invariant\nversion >= 1\n```": "holds",
     "```invariant\nversion == 1\n```": "violated",
 }
-EXAMPLE = (ROOT / "docs/ir.md").read_text("utf-8").split("```yaml\n")[1].split("```")[0]
+EXAMPLE = (ROOT / "docs/formats.md").read_text("utf-8").split("```yaml\n")[1].split("```")[0]
 
 
 def outcomes(report):

@@ -178,7 +178,8 @@ def test_coverage_lists_each_undecided_claim_with_its_reason(project, cli):
 
 @pytest.mark.slow
 def test_the_walk_in_the_manual(project, cli):
-    page = (ROOT / "docs/scaffold.md").read_text(encoding="utf-8")
+    page = (ROOT / "docs/pytest.md").read_text(encoding="utf-8")
+    page = page.partition("\n## Scaffolds\n")[2]
     blocks = [body for _, body in re.findall(r"(?ms)^(`{3,})\w+\n(.*?)^\1$", page)]
     tasks, text, console, stub, code, *bodies, figure = blocks
     root = project(tasks, spec=text, name="add-retries")
