@@ -403,11 +403,9 @@ def no_project(path: Path) -> InputError:
     fix = f"Run veriplan inside a project, give the path to one{start}."
     if below := projects_below(path):
         fix = f"Give one or more of the projects below it: {below}."
-    names = " or ".join(each.name for each in layouts())
-    signs = ", ".join(
-        f"no {it.home}/ folder" if it.default else f"no {it.plans}" for it in layouts()
-    )
-    return InputError(f"there is no {names} project ({signs}) at or above {path}", fix)
+    signs = ((it.name, f"{it.home}/ folder" if it.default else it.plans) for it in layouts())
+    kinds = " or ".join(f"{name} project (no {sign})" for name, sign in signs)
+    return InputError(f"there is no {kinds} at or above {path}", fix)
 
 
 def projects_below(top: Path) -> str:
