@@ -16,9 +16,9 @@ from veriplan.logic import (
     evaluate,
 )
 from veriplan.model import Meter
-from veriplan_bfs._branching import branching
 from veriplan_bfs._space import space_of
 from veriplan_reductions.negation import normal
+from veriplan_reductions.questions import branching
 
 _P, _Q = Is(0, frozenset({"pending"})), Is(1, frozenset({"active"}))
 _METER = Meter(Budget())

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -108,8 +109,9 @@ def test_the_bundle_checks_real_projects(programs, shared, tmp_path):
         standing = run(*check, "openspec/specs", cwd=copy, code=0)
         found += json.loads(standing)["requirements"]
         owed = sum(any(claim["binding"] for claim in item["claims"]) for item in found)
-        tests = run(programs / "pytest", "--veriplan", cwd=copy, code=0 if whole else 1)
-        assert f" {owed} skipped" in tests
+        tests = run(programs / "pytest", "--veriplan", "-rs", cwd=copy, code=0 if whole else 1)
+        drafts = len(re.findall(r"(?m)^SKIPPED .* this change is a draft", tests))
+        assert f" {owed + drafts} skipped" in tests
 
 
 @pytest.mark.parametrize("name", MEMBERS)

@@ -66,7 +66,9 @@ def through_junit(pytester):
 
 @pytest.mark.parametrize("flags", [(), pytest.param(("-n", "2"), marks=pytest.mark.slow)])
 def test_each_way_to_end_gives_one_verdict_by_every_road(write, run, pytester, flags):
-    files = {"conftest.py": CONFTEST, "test_zz.py": ""}
+    # pytest gives a session fixture's error to a worker's last test, and that may be any.
+    conftest = CONFTEST.replace('"session"', '"module"') if flags else CONFTEST
+    files = {"conftest.py": conftest, "test_zz.py": ""}
     for number, (test, beside, _, _) in enumerate(SUITE, 1):
         files[f"test_{number:02}.py"] = f"import unittest\n{LINK.format(number)}{test}\n"
         files["test_zz.py"] += (LINK + GOOD).format(number, number) * beside

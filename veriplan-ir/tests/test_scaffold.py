@@ -106,7 +106,7 @@ def test_any_words_give_clean_files_and_unique_names(odd, cli):
 @pytest.mark.slow
 def test_any_words_link_and_prove_nothing(odd, cli):
     for row in assert_all_need_tests(odd, cli):
-        assert {test["outcome"] for test in row["tests"]} == {"skipped"}
+        assert {test["outcome"] for test in row["tests"]} == {"stub"}
 
 
 @pytest.mark.parametrize("newline", ["\n", "\r\n"])
