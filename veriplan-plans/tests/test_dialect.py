@@ -32,6 +32,7 @@ LINES = [
         "# B ",
     ),
     *("---", "===", "- - -", "* * *", "> quoted", "-", "- ", "[x]: link"),
+    *("  wrapped on  ", "  `code` too", "  **AND** so", "(aside)", '      "far"', "  ===", "\ttab"),
 ]
 
 

@@ -25,10 +25,11 @@ BOX = lazy(r"\[(?:[ \t]*([^\]\s])[ \t]*\](?![(\[])|[ \t]*\](?!\())")
 
 ONE_LINER = lazy(
     r"(?P<hashes>#{1,6}) (?P<title>\w[^\n#]*)\n+"
-    r"|(?P<marker>[-*+] )?(?P<text>(?:\[|\*\*\w|`[^`\n]|[A-Za-z])[^\n]*)\n"
+    r"|(?P<marker>[-*+] )?(?P<text>(?:\[|\*\*\w|`[^`\n]|[A-Za-z])[^\n]*"
+    r"(?:\n *(?:[A-Za-z(\"]|\*\*\w|`[^`\n])[^\n]*)*)\n"
     r"(?:\n+(?=\S|\Z)|(?=[-*+] \S|#{1,6} |\Z))"
 )
-"""A top-level heading, list item or paragraph that plainly ends with its line."""
+"""A top-level heading, list item or paragraph of one line, which may be plainly wrapped."""
 
 # Markdown takes these for more of the paragraph above. OpenSpec, and any reader, does not.
 _TIGHT_ITEM = lazy(
@@ -121,7 +122,11 @@ class _Flattener:
         hashes, title, marker, words = found.groups()
         text, is_item = (title or words).rstrip(), bool(marker)
         index = bisect_right(self._starts, found.start()) - 1
-        source = Passage(text, self._file, ((0, self._numbers[index], self._column(index, text)),))
+        if "\n" in text:
+            source = self._wrapped(index, text)
+        else:
+            anchor = 0, self._numbers[index], self._column(index, text)
+            source = Passage(text, self._file, (anchor,))
         if hashes:
             return Block("heading", source, len(hashes))
         return Block("paragraph", source, int(is_item), is_item)
@@ -138,6 +143,9 @@ class _Flattener:
 
     def _passage(self, element: Element, body: str) -> Passage:
         first = bisect_right(self._starts, element.source_span[0] if element.source_span else 0) - 1
+        return self._wrapped(first, body)
+
+    def _wrapped(self, first: int, body: str) -> Passage:
         lines = [line.strip() for line in body.rstrip().split("\n")]
         anchors, offset = [], 0
         for index, line in enumerate(lines, first):

@@ -12,7 +12,7 @@ from veriplan_plans.markdown.blocks import ONE_LINER, one_liners
 
 
 class OneLiners(BlockElement):
-    """A run of top-level headings, list items and paragraphs that each plainly end with their line.
+    """A run of top-level headings, list items and paragraphs that are each one line, or wrapped.
 
     Most of a plan is these, and marko's general elements take several times as long over them.
     """
