@@ -78,6 +78,37 @@ def test_it_fits_40_lines_and_exits_0_whatever_the_project(app, project):
     assert (ran.code, len(ran.out.splitlines()) <= 40, ran.out.count("Next: ")) == (0, True, 1)
 
 
+def test_the_next_command_works_from_outside_the_project(cli):
+    shutil.copytree(ROOT / "examples/shop", "my shop")
+    assert "Next: cd 'my shop' && veriplan status raise-limit" in cli("status", "my shop").out
+    assert cli("init", "--adopt", "my shop").out.endswith("Next: veriplan link 'my shop'\n")
+    assert "cart::Total" in cli("link", "my shop").out
+
+
+def test_it_shows_a_standing_spec_that_openspec_cannot_read_once(app, project):
+    SPEC.write_text(spec_of("It SHALL greet."))
+    assert "standing specs: openspec/specs/core/spec.md:1: " in app("status").out
+    assert "Next: veriplan status openspec/specs" in app("status").out
+    assert "under `## Requirements`" in app("status", "openspec/specs").out
+    project(TASKS, spec=NEW)
+    assert app("status", "-v").out.count("openspec/specs/core/spec.md:1") == 1
+
+
+def test_it_suggests_check_only_where_that_can_pass(app):
+    for name in ("Rule 1", "Rule 2"):
+        app("link", name, "--manual", "It takes a person.")
+    assert "Next: veriplan init --adopt" in app("status").out
+    app("init", "--adopt")
+    assert "Next: veriplan check" in app("status").out
+
+
+def test_the_page_tells_waiting_from_refused(app, project):
+    project(TASKS, spec=NEW, name="first")
+    project(TASKS, spec=DANGLING, name="second")
+    assert " waits " in app("status").out
+    assert 'data-label="archive">waits<' in app("status", "--format", "html").out
+
+
 def test_it_says_how_to_add_another_format(app):
     shutil.copytree(ROOT / "examples/kiro/.kiro", ".kiro")
     assert "`layouts: [kiro]`" in app("status").out
@@ -103,6 +134,24 @@ def test_adoption_passes_today_and_fails_on_a_new_fault(app, project):
     project(TASKS, spec=DANGLING.replace("Bow", "Other"), name="new")
     assert "up to date" in app("init", "--adopt").out
     assert (app("check").code, app("check", "old").code, run_tests("--veriplan")) == (2, 0, 1)
+
+
+def test_adoption_replaces_a_missing_baseline_and_refuses_a_damaged_one(app, project):
+    project(TASKS, spec=DANGLING)
+    app("init", "--adopt")
+    baseline = Path("openspec/veriplan-baseline.json")
+    baseline.unlink()
+    assert (app("init", "--adopt").code, app("check").code) == (0, 0)
+    baseline.write_text("{")
+    assert "is damaged" in app("init", "--adopt").err
+
+
+def test_the_ratchet_does_not_overwrite_the_baseline_of_check(app):
+    app("init", "--adopt")
+    baseline = Path("openspec/veriplan-baseline.json")
+    before = baseline.read_text()
+    assert "Choose another file" in app("coverage", "--write-baseline", str(baseline)).err
+    assert baseline.read_text() == before
 
 
 def test_adoption_keeps_the_settings_that_are_there(app):
@@ -139,8 +188,16 @@ def test_a_draft_does_not_stop_the_ratchet_but_a_planned_change_does(app, projec
     shutil.copy(ROOT / "tests/promises/saved/ratchet-1/veriplan-coverage.json", "known.json")
     tasks = project(TASKS, spec=NEW) / "openspec/changes/demo/tasks.md"
     assert app("coverage", "--baseline", "known.json", *passing("Rule 1")).code == 1
+    tasks.write_text("- Do it, with no checkbox\n")
+    assert app("coverage", "--baseline", "known.json", *passing("Rule 1")).code == 1
     tasks.unlink()
     assert app("coverage", "--baseline", "known.json", *passing("Rule 1")).code == 0
+
+
+def test_a_draft_may_not_lose_its_evidence(app, project):
+    (project(TASKS, spec=NEW) / "openspec/changes/demo/tasks.md").unlink()
+    app("coverage", "--write-baseline", "known.json", *passing("Bow", "Rule 1"))
+    assert app("coverage", "--baseline", "known.json", *passing("Rule 1")).code == 1
 
 
 @pytest.mark.parametrize("text", ["{", '{"version": 1, "findings": []}', '{"format_version": 1}'])
@@ -168,7 +225,9 @@ def test_markdown_says_what_was_lost_and_keeps_text_as_text(app, command):
     assert "1 of 2 requirements with evidence (0 decided, 1 tested)" in text
     assert "Lost their evidence: 1</summary>\n\n- core::Ask `@octocat` &#60;b&#62;" in text
     app(command, "-o", "page.html", *options)
-    assert "Ask @octocat &lt;b&gt;" in Path("page.html").read_text()
+    page = Path("page.html").read_text()
+    assert "Lost their evidence (1): core::Ask @octocat &lt;b&gt;" in page
+    assert "exit code" not in page
 
 
 def test_a_headline_counts_tested_requirements(project, cli):

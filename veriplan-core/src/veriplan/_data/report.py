@@ -331,3 +331,5 @@ class Style:
     colour: bool = False
     width: int | None = None
     """Wrap at this many columns; None leaves lines whole."""
+    notes: tuple[str, ...] = ()
+    """What a command other than `check` found. The HTML report leads with these."""

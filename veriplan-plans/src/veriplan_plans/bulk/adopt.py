@@ -13,7 +13,7 @@ from veriplan import Plugins, Project, Report, read_document
 from veriplan.layout import layouts_of
 from veriplan.wording import counted
 from veriplan.yaml_reader import load_yaml
-from veriplan_plans.bulk.baseline import as_text, known_findings, set_aside
+from veriplan_plans.bulk.baseline import as_text, known_findings, read_baseline, set_aside
 
 _BASELINE = "veriplan-baseline.json"
 _REFUSED = {"archive-refused": "blocker"}
@@ -63,7 +63,9 @@ def adoption(root: Path, plugins: Plugins, more: Mapping[str, object]) -> Adopti
     if layout.archive and not now.severity.keys() & _REFUSED:
         settings["severity"] = _REFUSED
     settings |= {key: value for key, value in more.items() if key not in now.sections}
-    if "baseline" in now.sections:
+    name = str(now.sections.get("baseline") or "")
+    if name and (root / name).exists():
+        read_baseline(root / name)  # A damaged one is not "up to date".
         return Adoption(now.file, settings, None, [])
     severity = {**now.severity, **(_REFUSED if "severity" in settings else {})}
     project = Project(root, {"profile": settings.get("profile"), "severity": severity}, plugins)
@@ -71,7 +73,8 @@ def adoption(root: Path, plugins: Plugins, more: Mapping[str, object]) -> Adopti
     known = Counter(
         {it: count for it, count in known_findings(report).items() if it.severity != "info"}
     )
-    settings["baseline"] = name = posixpath.join(posixpath.dirname(now.file), _BASELINE)
+    if not name:
+        settings["baseline"] = name = posixpath.join(posixpath.dirname(now.file), _BASELINE)
     said = [f"The baseline sets aside {counted(known.total(), 'known finding')}."]
     if failing := [each.name for each in set_aside(report, known).changes[:-1] if each.exit_code]:
         said.append(

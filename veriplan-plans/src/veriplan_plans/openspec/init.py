@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import shlex
 from argparse import Namespace
 from collections.abc import Iterable
 from contextlib import suppress
@@ -188,7 +189,9 @@ def _adopt(root: Path, args: Namespace) -> int:
     _write(root, updates, None)
     if "tests:" not in updates[0].after:
         found.said.append("No test command was found. Set `tests` to one that writes JUnit XML.")
-    print(*map(printable, found.said), "Commit these files. Next: veriplan link", sep="\n")
+    there = () if find_root(Path.cwd()) == root else (str(args.dir or args.project_root),)
+    found.said.append(f"Commit these files. Next: {shlex.join(('veriplan', 'link', *there))}")
+    print(*map(printable, found.said), sep="\n")
     return 0
 
 

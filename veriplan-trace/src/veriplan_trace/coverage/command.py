@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import json
 from argparse import Namespace
+from collections.abc import Iterator
 from dataclasses import replace
 
-from veriplan import InputError, Style, render
+from veriplan import InputError, Style, protect, render
 from veriplan.cli import complain, stdout_style, write_output
 from veriplan.wording import counted
 from veriplan_trace.coverage.matrix import Coverage
@@ -22,6 +23,8 @@ def run(args: Namespace) -> int:
     scope = chosen_scope(args)
     if args.write_baseline and not scope.whole:
         raise InputError("a baseline is of a whole project", "Leave out the target.")
+    if known := scope.project.settings.sections.get("baseline"):
+        protect(scope.project.root / str(known))  # That of `check`, easily taken for this one's.
     coverage = Coverage(scope.report(args.junit), args.fail_under, args.require_challenged, ratchet)
     if args.write_baseline:
         coverage = replace(coverage, ratchet=Ratchet.of(coverage.report, coverage.findings))
@@ -30,7 +33,8 @@ def run(args: Namespace) -> int:
         case "json":
             text = json.dumps(coverage.as_data()) + "\n"
         case "html":
-            text = render(coverage.report, "html", Style(args.verbose), args.plugins)
+            style = Style(args.verbose, notes=tuple(_notes(coverage)))
+            text = render(coverage.report, "html", style, args.plugins)
         case "markdown":
             text = _markdown(coverage)
         case _:
@@ -49,6 +53,12 @@ def _write_baseline(coverage: Coverage, args: Namespace) -> None:
     if waiting := tally["linked"] + tally["stale"]:
         message = f"the baseline has {counted(waiting, 'linked requirement')} with no pass"
         complain(message, "If their tests have not run on this code, run them and write it again.")
+
+
+def _notes(coverage: Coverage) -> Iterator[str]:
+    yield f"{headline(coverage.tallies[''])}."
+    yield from (f"✗ {each}" for each in coverage.complaints)
+    yield from coverage.movement.lines if coverage.movement else ()
 
 
 def _markdown(coverage: Coverage) -> str:

@@ -53,16 +53,20 @@ class Movement(NamedTuple):
             "Gained evidence": self.gained,
         }
 
+    @property
+    def lines(self) -> list[str]:
+        parts = ((title, [it.id for it in own]) for title, own in self.parts.items() if own)
+        return [f"{title} ({len(ids):,}): {'; '.join(ids)}" for title, ids in parts]
 
-def _entries(report: Report) -> Iterator[tuple[Entry, RequirementResult]]:
-    """A draft has no tasks yet, so nobody can have written its tests."""
+
+def _entries(report: Report) -> Iterator[tuple[Entry, RequirementResult, bool]]:
+    """Also say whether evidence is due. In a draft it is not, as the work has not begun."""
     for change in report.changes:
-        for result in (
-            change.requirements if change.plan.tasks or change.plan.change.standing else ()
-        ):
+        due = "tasks" not in change.plan.change.unwritten
+        for result in change.requirements:
             if result.verdict:
                 wording = wording_of(result.requirement)[:_FINGERPRINT_LENGTH]
-                yield Entry(result.id, wording, result.verdict == "holds"), result
+                yield Entry(result.id, wording, result.verdict == "holds"), result, due
 
 
 def _fault(finding: Finding) -> str:
@@ -80,25 +84,26 @@ class Ratchet(NamedTuple):
     @classmethod
     def of(cls, report: Report, blockers: Sequence[Finding]) -> Ratchet:
         faults = (_fault(each) for each in blockers if each.unread)
-        return cls(frozenset(entry for entry, _ in _entries(report)), frozenset(faults))
+        entries = (entry for entry, _, due in _entries(report) if due or entry.evidence)
+        return cls(frozenset(entries), frozenset(faults))
 
     def knows(self, finding: Finding) -> bool:
         return bool(finding.unread) and _fault(finding) in self.faults
 
     def movement(self, report: Report) -> Movement:
         now = list(_entries(report))
-        ids = {folded(entry.id) for entry, _ in now}
+        ids = {folded(entry.id) for entry, _, _ in now}
         then: dict[tuple[str, str], bool] = {}
         for name, wording, evidence in self.entries:
             # One that is gone may live on under a new title.
             key = (folded(name) if folded(name) in ids else "", wording)
             then[key] = then.get(key, False) or evidence
         found = Movement([], [], [], [])
-        for entry, result in now:
+        for entry, result, due in now:
             had = then.get((folded(entry.id), entry.wording), then.get(("", entry.wording)))
             if entry.evidence:
                 found.gained.extend([result] * (not had))
-            else:
+            elif due or had:
                 {True: found.lost, None: found.new, False: found.still}[had].append(result)
         return found
 

@@ -52,6 +52,15 @@ class ChangeStatus:
         ]
 
     @property
+    def archive(self) -> str:
+        """One word for whether it can be archived; none if its format has no such step."""
+        if self.archivable is None:
+            return "unknown" if self.reasons else ""
+        if self.archivable:
+            return "ready"
+        return "waits" if all(each.severity == "info" for each in self.reasons) else "refused"
+
+    @property
     def urgency(self) -> tuple[bool, ...]:
         """Higher for a change that needs attention sooner."""
         refused = any(each.severity != "info" for each in self.reasons)

@@ -7,11 +7,12 @@ import shlex
 from argparse import Namespace
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 from veriplan import Finding, InputError, Style, render
 from veriplan.cli import stdout_style, write_output
-from veriplan.layout import layouts, layouts_of
+from veriplan.layout import find_root, layouts, layouts_of
 from veriplan.reporting import Page, aligned, columns, fit, printable
 from veriplan.wording import counted, listing
 from veriplan_trace.coverage.pull_request import evidence_blocks, headline
@@ -28,6 +29,8 @@ _MOST_ROWS, _MOST_REASONS, _MOST_CAPABILITIES = 15, 10, 3
 """With these, and no line wrapped, the text fits 40 lines."""
 _WIDTH = 160
 _LONGEST_NAME = 48
+_STANDING = "standing specs"
+_HIDDEN = "hidden-requirement"
 _HEAD = ("Change", "Tasks", "Broken", "Archive", "Overlaps", "Evidence")
 
 
@@ -57,24 +60,40 @@ class Status:
     def remarks(self) -> list[tuple[str, Sequence[Finding]]]:
         """The findings to act on, by change. One that several changes share is said once."""
         own = [(each.report.name, [*each.reasons, *each.faults]) for each in self.changes]
+        said = {it.location for _, findings in own for it in findings}
         standing = (it for each in self._standing for it in each.findings)
-        own.append(("standing specs", [it for it in standing if it.fails or "-link" in it.code]))
+        shown = (
+            it
+            for it in standing
+            if it.fails or "-link" in it.code or (it.code == _HIDDEN and it.location not in said)
+        )
+        own.append((_STANDING, list(shown)))
         first = {finding: name for name, findings in reversed(own) for finding in findings}
         found = ((name, [it for it in findings if first[it] == name]) for name, findings in own)
         return [(name, findings) for name, findings in found if findings]
 
     @property
     def next(self) -> tuple[str, str]:
-        """Give one command, and what it is for."""
+        """Give one command that works from the working directory, and what it is for."""
+        command, purpose = self._step()
+        root, here = self._scope.project.root, Path.cwd()
+        if find_root(here) != root:
+            way = root.relative_to(here) if here in root.parents else root
+            command = f"cd {shlex.quote(way.as_posix())} && {command}"
+        return command, purpose
+
+    def _step(self) -> tuple[str, str]:
         tally, whole = self.all[""], self._scope.whole
         for each in self.changes:
             if each.broken or each.report.undecided:
                 return f"veriplan check {shlex.quote(each.report.name)}", "to see the claims"
         if tally["violated"]:
             return "veriplan coverage", "to see the tests that failed"
-        if whole and (self.changes[:1] and self.changes[0].reasons):
-            name = shlex.quote(self.changes[0].report.name)
-            return f"veriplan status {name}", "for each reason, and its fix"
+        if whole and (names := [it.report.name for it in self.changes if it.reasons or it.faults]):
+            return f"veriplan status {shlex.quote(names[0])}", "for each reason, and its fix"
+        for spec in self._standing if whole else ():
+            if any(it.fails or it.code == _HIDDEN for it in spec.findings):
+                return f"veriplan status {spec.plan.change.folder}", "for each fault, and its fix"
         tests = [it for each in self.report.requirements for it in each.tests if it.source]
         in_python = all(it.source and it.source.file.endswith(".py") for it in tests)
         if any(each.outcome in ("stale", "not-run") for each in tests):
@@ -88,17 +107,18 @@ class Status:
             return "veriplan coverage -v", "to see why some links have earned no pass"
         if tally["tested"] and in_python:
             return "veriplan challenge", "to see whether the tests would notice a fault"
+        project = self._scope.project
+        if tally["decided"] < tally.total() and not (project.root / project.settings.file).exists():
+            return "veriplan init --adopt", "so that `veriplan check` accepts tested requirements"
         return "veriplan check", "as the gate for commits and CI"
 
 
 def _cells(change: ChangeStatus) -> tuple[str, ...]:
-    archive = {True: "ready", False: "refused", None: "unknown" if change.reasons else "-"}
-    waits = change.reasons and all(each.severity == "info" for each in change.reasons)
     return (
         change.report.name,
         f"{change.tasks_done:,}/{change.tasks:,}" if change.tasks else "none",
         f"{change.broken or '-'}",
-        "waits" if waits else archive[change.archivable],
+        change.archive or "-",
         f"{len(change.overlaps) or '-'}",
         change.tally.share if change.tally.total() else "-",
     )
@@ -137,7 +157,8 @@ def _text(status: Status, style: Style, *, brief: bool) -> str:
     page.gap()
     remarks = status.remarks[: _MOST_REASONS if brief else None]
     for name, (first, *more) in remarks if brief else ():
-        line("", f"{name}: {f'(1 of {len(more) + 1}) ' * bool(more)}{first.message}")
+        place = f"{first.location}: " if name == _STANDING and first.location else ""
+        line("", f"{name}: {f'(1 of {len(more) + 1}) ' * bool(more)}{place}{first.message}")
     for finding in () if brief else (it for _, findings in remarks for it in findings):
         page.line("! ", finding.message, str(finding.location or ""))
         page.line("  ", finding.fix or "")
@@ -215,7 +236,9 @@ def run(args: Namespace) -> int:
         case "json":
             text = json.dumps(_data(status)) + "\n"
         case "html":
-            text = render(status.report, "html", Style(args.verbose), args.plugins)
+            moved = ratchet.movement(status.report).lines if ratchet else ()
+            notes = f"{headline(status.all[''])}.", *moved, *status.notes
+            text = render(status.report, "html", Style(args.verbose, notes=notes), args.plugins)
         case "markdown":
             text = "\n\n".join(_markdown(status, ratchet)) + "\n"
         case _:

@@ -45,6 +45,7 @@ def render(report: veriplan.Report, style: veriplan.Style, *, pictures_first: bo
     return environment.get_template("report.html").render(
         page=Page(report, whole=style.verbose),
         pictures_first=pictures_first,
+        notes=style.notes,
         css=_asset("report.css"),
         js=_asset("report.js"),
     )
