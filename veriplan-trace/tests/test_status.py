@@ -152,6 +152,8 @@ def test_the_ratchet_does_not_overwrite_the_baseline_of_check(app):
     before = baseline.read_text()
     assert "Choose another file" in app("coverage", "--write-baseline", str(baseline)).err
     assert baseline.read_text() == before
+    app("coverage", "--write-baseline", "ratchet.json")
+    assert "Choose another file" in app("check", "--write-baseline", "ratchet.json").err
 
 
 def test_adoption_keeps_the_settings_that_are_there(app):

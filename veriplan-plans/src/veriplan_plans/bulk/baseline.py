@@ -137,6 +137,8 @@ def against_baseline(check: Callable[[], Report], args: Namespace) -> tuple[Repo
     """Check, and say what a baseline set aside. The saved results know of no baseline."""
     path = args.baseline or args.write_baseline
     known = read_baseline(path) if args.baseline else None
+    if known is None and path.is_file() and b'"requirements": [' in path.read_bytes()[:100]:
+        raise InputError(f"{path} is a baseline of `coverage`", "Choose another file.")
     whole = check()
     if known is None:
         known = known_findings(whole)
