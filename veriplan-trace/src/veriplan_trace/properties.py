@@ -17,6 +17,9 @@ STUB_REASON = "not written"
 """What a `scaffold` stub gives to `pytest.skip`. A test that is skipped so is a `stub`."""
 STUB_HEADER = '"""Tests for requirements. `veriplan scaffold` adds new ones, and edits none."""\n'
 
+RUN_REPORT = "VERIPLAN_RUN_REPORT"
+"""A variable that names a folder, in which pytest's plugin then reports every test that it ran."""
+
 SMOKE = "veriplan.smoke"
 OUTCOME = "veriplan.outcome"
 REASON = "veriplan.reason"

@@ -44,8 +44,8 @@ class Challenge(NamedTuple):
         return int(any(strength.grade == "survived" for _, strength in self.graded))
 
 
-def challenge(scope: Scope, *, thorough: bool = False) -> Challenge:
-    """Run the linked pytest tests in a copy, and then put faults into what they run."""
+def challenge(scope: Scope, *, thorough: bool = False, keep: bool = True) -> Challenge:
+    """Run the linked pytest tests in a copy, put faults into what they run, and `keep` that."""
     project, total = scope.project, 0
 
     def status() -> str:
@@ -63,6 +63,8 @@ def challenge(scope: Scope, *, thorough: bool = False) -> Challenge:
         for each in report.requirements
         if rests_on_tests(each)
     ]
+    if not keep:
+        return Challenge(report, graded)
     # A test may fail only because it ran in a copy, and a part must not displace a whole run.
     with suppress(InputError):
         if tested and not any(each.failed for each in links):

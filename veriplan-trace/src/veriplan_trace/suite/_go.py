@@ -14,7 +14,7 @@ _STRINGS = ("interpreted_string_literal", "raw_string_literal")
 
 
 def find(path: str, text: str) -> Iterator[FoundTest]:
-    source = Source(path, text, "go")
+    source = Source(path, text)
     tests = list(_functions(source))
     subtests = [it for it in _subtests(source) if any(t.start < it.start < t.end for t in tests)]
     return source.tests((*tests, *subtests), rb"/[/*]")

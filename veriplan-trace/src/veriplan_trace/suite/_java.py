@@ -15,7 +15,7 @@ _CLASSES = ("class_declaration", "interface_declaration", "record_declaration")
 
 
 def find(path: str, text: str) -> Iterator[FoundTest]:
-    source = Source(path, text, "java")
+    source = Source(path, text)
     package = next((it for it in source.root.children if it.type == "package_declaration"), None)
     name = source.text(package.named_children[-1]) if package and package.named_children else ""
     return source.tests(_declarations(source), rb"/[/*]", name)

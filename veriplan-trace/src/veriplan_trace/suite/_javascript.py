@@ -29,11 +29,7 @@ _SEPARATOR = re.compile(" [>›] ")
 
 
 def find(path: str, text: str) -> Iterator[FoundTest]:
-    if path.endswith(("ts", "tsx")):
-        dialect = "language_tsx" if path.endswith("x") else "language_typescript"
-        source = Source(path, text, "typescript", dialect)
-    else:
-        source = Source(path, text, "javascript")
+    source = Source(path, text)
     words = {node.start_byte: node for node in source.nodes_at(_CALLED)}
     found = (_declaration(source, word) for word in words.values())
     return source.tests(filter(None, found), rb"/[/*]")

@@ -17,7 +17,7 @@ _HOLDERS = ("block", "ERROR", "_statement", "_clause")
 
 
 def find(path: str, text: str) -> Iterator[FoundTest]:
-    source = Source(path, text, "python")
+    source = Source(path, text)
     return source.tests(_declarations(source), b"#")
 
 

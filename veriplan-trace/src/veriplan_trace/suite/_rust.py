@@ -19,7 +19,7 @@ _TARGETS = re.compile(r"(?:^|.*/)(?:src/bin|benches|examples)/([^/]+)/?(.*)")
 def find(path: str, text: str) -> Iterator[FoundTest]:
     if "test" not in text and "quickcheck" not in text:
         return iter(())
-    source = Source(path, text, "rust")
+    source = Source(path, text)
     return source.tests(_declarations(source), rb"/[/*]")
 
 

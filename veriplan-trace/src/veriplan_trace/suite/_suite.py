@@ -51,11 +51,16 @@ class Suite:
         return self.languages.get(file[file.rfind(".") :])
 
     @cached_property
+    def listed(self) -> list[str]:
+        """Every file that git does not ignore."""
+        return project_files(self.root)
+
+    @cached_property
     def files(self) -> list[str]:
         """The files that may hold tests, by their names. Those that git ignores are left out."""
         return [
             file
-            for file in project_files(self.root)
+            for file in self.listed
             if (language := self.language(file)) and re.search(language.test_files, file)
         ]
 

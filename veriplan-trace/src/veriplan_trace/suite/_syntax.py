@@ -19,6 +19,8 @@ if TYPE_CHECKING:
 _ESCAPE = re.compile(r"\\(u\{[0-9a-fA-F]{1,5}\}|u[0-9a-fA-F]{4}|x[0-9a-fA-F]{2}|.)", re.DOTALL)
 _CONTROLS = {"n": "\n", "t": "\t", "r": "\r", "\n": ""}
 _SPACE = re.compile(rb"\s*")
+_GRAMMARS = {"py": "python", "go": "go", "rs": "rust", "java": "java"}
+_GRAMMARS |= dict.fromkeys(("js", "jsx", "mjs", "cjs"), "javascript")
 
 
 @cache
@@ -26,6 +28,18 @@ def _parser(grammar: str, function: str) -> Parser:
     from tree_sitter import Language, Parser  # noqa: PLC0415
 
     return Parser(Language(getattr(import_module(f"tree_sitter_{grammar}"), function)()))
+
+
+def syntax_tree(path: str, text: str) -> Node | None:
+    """Parse a file in one of the built-in languages. None if it is in another."""
+    suffix = path.rpartition(".")[2]
+    if suffix in ("ts", "mts", "cts", "tsx"):
+        parser = _parser("typescript", "language_tsx" if suffix == "tsx" else "language_typescript")
+    elif suffix in _GRAMMARS:
+        parser = _parser(_GRAMMARS[suffix], "language")
+    else:
+        return None
+    return parser.parse(text.encode(errors="replace")).root_node
 
 
 def unescaped(text: str) -> str:
@@ -65,10 +79,12 @@ class Declaration:
 class Source:
     """A parsed file. Offsets count bytes."""
 
-    def __init__(self, path: str, text: str, grammar: str, function: str = "language") -> None:
+    def __init__(self, path: str, text: str) -> None:
         self.path = path
         self.data = text.encode(errors="replace")
-        self.root = _parser(grammar, function).parse(self.data).root_node
+        root = syntax_tree(path, text)
+        assert root
+        self.root = root
         self.whole = Declaration("", 0, len(self.data), 0, is_test=False)
         """The file, as the outermost group."""
         self._breaks = [found.start() for found in re.finditer(b"\n", self.data)]
