@@ -1,11 +1,12 @@
 """Requirements as pytest items, and tests as evidence for requirements.
 
-Every pytest run imports this module, so it loads nothing of veriplan without `--veriplan` or
-`--junitxml`.
+Every pytest run imports this module, so it loads nothing of veriplan without `--veriplan`,
+`--junitxml` or an audit.
 """
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable
 
 import pytest
@@ -50,6 +51,12 @@ def pytest_configure(config: pytest.Config) -> None:
         from pytest_veriplan._junit import register_alone  # noqa: PLC0415
 
         register_alone(config)
+    # A pytest that the tests start is no part of this run, so it must not inherit the variable.
+    passed_on = getattr(config, "workerinput", {}).get("veriplan_run_report")
+    if folder := os.environ.pop("VERIPLAN_RUN_REPORT", passed_on):
+        from pytest_veriplan._witness import Witness  # noqa: PLC0415
+
+        config.pluginmanager.register(Witness(config, folder), "veriplan-witness")
 
 
 @pytest.hookimpl(optionalhook=True, tryfirst=True)

@@ -66,6 +66,10 @@ class Observer:
             self._seen[item.nodeid] = _Seen(links)
             item.user_properties += link_properties(links)
 
+    def follow_anyway(self, item: pytest.Item) -> None:
+        """Follow a test though it may have no link."""
+        self._seen.setdefault(item.nodeid, _Seen([]))
+
     def pytest_unconfigure(self) -> None:
         self._checks.close()
 
@@ -114,7 +118,8 @@ class Observer:
             self._blame(item, call.excinfo.value, report)
         if seen and call.when == "teardown":
             vars(report).setdefault(RESULTS, {}).setdefault(item.nodeid, seen.result)
-            report.user_properties += result_properties(replace(seen.links[0], **seen.result))
+            for link in seen.links[:1]:
+                report.user_properties += result_properties(replace(link, **seen.result))
         return report
 
     def _blame(self, item: pytest.Item, error: BaseException, report: pytest.TestReport) -> None:
