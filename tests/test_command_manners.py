@@ -14,6 +14,8 @@ COMMANDS = commands()
 
 DIFFERENT = {
     "--output": "a folder where a command writes several files, and else a file",
+    "--manual": "`link` takes the reason, and `run` has it from the task's bullet",
+    "--since": "the Stop hook can find its own commit",
 }
 
 

@@ -125,7 +125,7 @@ def test_a_log_of_version_1_can_be_appended_to(saved, cli):
     assert [cli("run", "1.2").code, cli("audit").code] == [0, 0]
     assert log.read_bytes().startswith(before)
     versions = [json.loads(line)["format_version"] for line in log.read_bytes().splitlines()]
-    assert versions == [1] * 5 + [2] * 2
+    assert versions == [1] * 5 + [3] * 2
 
 
 def test_a_log_of_version_2(saved, cli):
@@ -134,6 +134,16 @@ def test_a_log_of_version_2(saved, cli):
     assert [each["format_version"] for each in records] == [2] * 7
     assert [each["passed"] for each in records if each["kind"] == "try"] == [False, True, True]
     assert cli("audit").code == 0
+
+
+def test_a_seal_of_version_2_and_a_log_of_version_3(cli, tmp_path, monkeypatch):
+    shutil.copytree(ROOT / "tests/promises/saved/seal-2", tmp_path, dirs_exist_ok=True)
+    monkeypatch.setenv("VERIPLAN_AUDIT_KEY", KEY)
+    audit = cli("audit", "--format", "json").json
+    assert (audit["verdict"], audit["tasks"][2]["signed_by"]) == ("proven", "QA")
+    test = tmp_path / "test_slug.py"
+    test.write_text(test.read_text().replace('"a-b"', '"ab"'))
+    assert "the test Slug::test_words in test_slug.py was changed" in cli("audit").out
 
 
 def test_baseline(saved, cli, monkeypatch):

@@ -85,7 +85,7 @@ def test_unfinished_work_fails_and_so_does_a_tick_by_hand(work, audit):
 
 def test_a_logged_pass_does_not_excuse_a_check_that_fails_now(work, audit):
     (work("1.1", "1.2") / "hello.txt").write_text("nothing")
-    assert audit() == (1, {"false-tick"})
+    assert audit() == (1, {"regressed"})
 
 
 TAMPERING = {
@@ -237,7 +237,8 @@ def test_a_skipped_task_proves_no_requirement(work, audit):
 
 
 @pytest.mark.slow
-def test_a_check_may_not_plant_a_file_for_a_later_one(work, audit):
+def test_a_check_may_not_plant_a_file_for_a_later_one(work, audit, tmp_path):
+    (tmp_path / "Makefile").write_text("all:\n\tls\n")
     root = work(
         tasks=TASKS + "  - verify: `test -d openspec || make`\n", script="touch GNUmakefile"
     )
@@ -326,7 +327,7 @@ def test_a_pass_is_evidence_until_anything_changes_or_fails(work, cli, monkeypat
     assert not covered()
     assert cli("audit").code == 0
     assert covered()
-    for path, old, new in ((root / "bye.txt", "bye", "ciao"), (spec(root), "greet", "shout")):
+    for path, old, new in ((root / "bye.txt", "bye", "ciao"), (spec(root), "hello", "hi")):
         edit(path, old, new)
         assert not covered()
         edit(path, new, old)
@@ -438,3 +439,59 @@ def test_an_edit_that_breaks_a_seal_says_so(project, cli, monkeypatch, sealed):
         assert cli("run", "1.1").err == ""
     said = "breaks the seal of demo: T1.2 no longer waits for T1.1"
     assert (said in cli("optimize", "--write").err) == sealed
+
+
+MAINTENANCE = """\
+- [ ] 1.1 Maintenance on
+  - verify-once: `test -f maintenance`
+- [ ] 1.2 Maintenance off
+  - verify: `test ! -f maintenance`
+"""
+
+
+def test_a_passing_state_stands_on_its_record(work, cli, audit):
+    root = work(tasks=MAINTENANCE, rules=["T1.1 SHALL complete BEFORE T1.2."])
+    edit(root / CHANGE / "tasks.md", "[ ] 1.1", "[x] 1.1")
+    assert "has no pass in the log" in cli("audit").out
+    (root / "maintenance").touch()
+    assert cli("run", "1.1").code == 0
+    (root / "maintenance").unlink()
+    assert cli("run", "1.2").code == cli("run", "1.1").code == 0
+    assert audit() == (0, set())
+    edit(root / CHANGE / "tasks.md", "verify:", "verify-once:")
+    assert audit() == (2, {"weakened-seal"})
+
+
+def test_a_sign_off_is_accepted_and_shown_as_a_persons_word(work, cli, audit):
+    work("1.1", "1.2", tasks=TASKS + "- [ ] 1.3 Look\n  - manual: needs eyes\n")
+    for refused in (["1.3", "--manual"], ["1.3", "--by", "QA"], ["1.2", "--manual", "--by", "QA"]):
+        assert cli("run", *refused).code == 2
+    assert cli("run", "1.3", "--manual", "--by", "QA").code == cli("run", "1.3").code == 0
+    assert audit() == (0, set())
+    assert "T1.3 rests on the word of QA" in cli("audit").out
+
+
+def test_run_all_stops_before_what_waits_for_a_failure_or_a_person(work, cli, audit):
+    tasks = TASKS.replace(" (needs: 1.1)", "") + "- [ ] 1.3 Look\n  - manual: needs eyes\n"
+    root = work(tasks=tasks)
+    (root / "hello.txt").write_text("")
+    ran = cli("run", "--all")
+    assert (ran.code, "Left to do: T1.1, T1.2 and T1.3" in ran.out) == (1, True)
+    (root / "hello.txt").write_text("hello")
+    ran = cli("run", "--all", "demo")
+    assert (ran.code, "Left to do: T1.3." in ran.out) == (0, True)
+    assert audit() == (1, {"unfinished", "unverified"})
+
+
+@pytest.mark.parametrize(
+    ("options", "said"),
+    [
+        (["--since", "main"], "needs a git repository"),
+        (["--challenge"], "goes with --since"),
+        (["--since", "main", "--expect-seal", "0"], "without a seal"),
+    ],
+)
+def test_options_that_cannot_work_are_refused(work, cli, options, said):
+    work()
+    ran = cli("audit", *options)
+    assert (ran.code, said in ran.err) == (2, True)

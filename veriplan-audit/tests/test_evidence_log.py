@@ -4,12 +4,13 @@ import itertools
 import os
 import random
 import signal
+import subprocess
 import time
 
 import pytest
 
 from veriplan import InputError, Target
-from veriplan_audit._log import HEAD_FILE, LOG_FILE, Log, audit_key
+from veriplan_audit._log import HEAD_FILE, LOG_FILE, PARTS_FOLDER, Log, audit_key
 
 forks = pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
 pytestmark = pytest.mark.filterwarnings("ignore:.*use of fork:DeprecationWarning")
@@ -91,6 +92,42 @@ def test_a_torn_line_is_no_tampering(target, missing, kept):
     assert (reading.problem, reading.torn, len(reading.records)) == (None, False, kept + 1)
 
 
+def git(target, *commands):
+    who = "-c user.name=t -c user.email=t@example.com -c commit.gpgsign=0"
+    script = " && ".join(f"git {who} {each}" for each in commands)
+    subprocess.run(script, shell=True, cwd=target.root, check=True, capture_output=True)
+
+
+@pytest.fixture
+def merged(target):
+    """A log to which two branches added, the one with the later clock first."""
+    log, commit = Log(target, b"secret"), ("add -A", "commit -m work")
+    git(target, "init -b main")
+    log.append("seal", task="first", time=50)
+    git(target, *commit, "checkout -b other")
+    for name, when in (("b1", 20), ("b2", 40)):
+        log.append("start", task=name, time=when)
+    git(target, *commit, "checkout main")
+    for name, when in (("a1", 10), ("a2", 30)):
+        log.append("start", task=name, time=when)
+    git(target, *commit, "merge other -m both")
+    log.append("start", task="last", time=0)
+    return log
+
+
+def test_branches_merge_and_are_read_in_order(target, merged):
+    assert logged(target) == ["first", "a1", "b1", "a2", "b2", "last"]
+    assert len(list((target.folder / PARTS_FOLDER).glob("*.jsonl"))) == 3
+
+
+def test_a_part_that_another_follows_cannot_be_dropped(target, merged):
+    (part,) = (it for it in merged.files if b'"b1"' in it.read_bytes())
+    part.unlink()
+    assert "was deleted: its head counts 2" in merged.read().problem
+    part.with_suffix(".head").unlink()
+    assert "follows records that were deleted" in merged.read().problem
+
+
 def writer(target, name, numbers):
     """Fork a writer. It reports on a pipe once it is ready, and after each finished record."""
     source, sink = os.pipe()
@@ -127,6 +164,9 @@ def test_200_kills_lose_no_finished_record(tmp_path):
     for batch in range(10):  # A fresh log keeps appends quick, and puts its creation at risk too.
         target = Target(tmp_path, tmp_path / str(batch))
         target.folder.mkdir()
+        if in_git := batch % 2:  # The writers must then make a second part.
+            Log(target, b"secret").append("start", task="first")
+            git(target, f"init {batch}", f"-C {batch} add .")
         promised = set()
         for name in range(20):
             pid, pipe = writer(target, name, itertools.count())
@@ -136,14 +176,18 @@ def test_200_kills_lose_no_finished_record(tmp_path):
             promised |= finished(name, pid, pipe)
             assert promised <= set(logged(target))
         Log(target, b"secret").append("start", task="last")
-        assert sorted(os.listdir(target.folder)) == [HEAD_FILE, LOG_FILE]
+        left = os.listdir(target.folder / PARTS_FOLDER if in_git else target.folder)
+        assert sorted(name.rpartition(".")[2] for name in left) == ["head", "jsonl"]
         total += len(promised)
     assert total
 
 
 @forks
 @pytest.mark.slow
-def test_8_parallel_writers_lose_nothing(target):
+@pytest.mark.parametrize("in_git", [False, True])
+def test_8_parallel_writers_lose_nothing(target, in_git):
+    if in_git:
+        git(target, "init")
     writers = [writer(target, name, range(15)) for name in range(8)]
     for _ in range(50):
         logged(target)  # A reader takes no lock, and must never see a fault.

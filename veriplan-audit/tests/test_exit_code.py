@@ -37,6 +37,14 @@ HIDING = [
     "trap 'exit 0' EXIT; work",
     "echo ok | cat",
     "CI=1 true",
+    "if work; then echo ok; else echo bad; fi",
+    "if ! work; then echo bad; fi",
+    "if work; then :; elif false; then exit 1; fi",
+    "for each in a b; do work || echo bad; done",
+    "for each in 1 2; do work && break; sleep 0; done",
+    "check() { work || true; }; check",
+    "check() { work; return 0; }; set -e; check && echo ok",
+    "case a in a) work || true;; esac",
 ]
 SOUND = [
     "set -e; work; echo done",
@@ -58,6 +66,15 @@ SOUND = [
     "work | sort --check=quiet",
     "work | sed '/b/q1'",
     "work | sed -n -e '/b/{p;Q 2}'",
+    "if work; then echo ok; else exit 1; fi",
+    "if ! work; then echo bad; exit 1; fi; echo ok",
+    "for each in a b; do work $each || exit 1; done",
+    "set -e; for each in a b; do work $each; done",
+    "for each in 1 2; do work && exit 0; done; exit 1",
+    "bad=0; for each in a b; do work $each || bad=1; done; exit $bad",
+    "check() { work || return 1; echo ok; }; check",
+    "case a in a) work;; esac",
+    "! work; test $? = 1",
 ]
 
 
@@ -83,7 +100,14 @@ def test_an_expected_failure_can_be_forced_too():
     assert Check("work", exit_code=1).flaw is None
 
 
-@pytest.mark.parametrize("opening", ["(", "{ ", "$("])
-def test_deep_nesting_is_read(opening):
-    assert Check(f"work | cat; printf {opening * 2000}").flaw
+def test_a_loop_over_cases_may_not_forget_a_failure():
+    assert Check('for file in a b; do work "$file"; done').flaw
+    assert Check('for file in a; do work "$file"; done').flaw is None
+    assert Check("until work; do sleep 1; done").flaw is None
+
+
+@pytest.mark.parametrize(("opening", "closing"), [("( ", " )"), ("{ ", "; }"), ("$(", ")")])
+def test_nesting_is_read_as_far_as_anyone_writes_it(opening, closing):
+    assert Check(f"{opening * 20}work{closing * 20} | cat").flaw
+    assert Check(f"{opening * 2000}work{closing * 2000}").flaw is None
     assert Check(f"{opening * 2000}work").flaw is None

@@ -3,7 +3,7 @@
 import pytest
 
 from support import verifier
-from veriplan_audit._audit.auditor import replay
+from veriplan_audit._audit.sealed import replay
 from veriplan_audit._progress import History
 
 TASKS = "- [ ] 1.1 A\n- [ ] 1.2 B\n- [ ] 1.3 C\n"

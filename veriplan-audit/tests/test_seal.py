@@ -9,6 +9,7 @@ import pytest
 import veriplan
 from veriplan_audit._log import HEAD_FILE, LOG_FILE, SEAL_FILE, Log, digest
 from veriplan_audit._seal.state import verify_seal
+from veriplan_audit._seal.terms import pinned_files
 
 CHANGE = "openspec/changes/demo"
 PLAN, SPEC, SEAL = f"{CHANGE}/tasks.md", f"{CHANGE}/specs/core/spec.md", f"{CHANGE}/{SEAL_FILE}"
@@ -85,14 +86,17 @@ def test_it_prints_what_it_pinned(root, cli):
         ("pytest -q --cov app.d", "tests/__init__.py tests/check.py tests/unit/test_x.py"),
         ("(cd data && ls); ./check.sh", "check.sh"),
         ("CI=1 npm run test:all", "tests/__init__.py tests/check.py tests/unit/test_x.py"),
-        ("grep -r x data", ""),
+        ("sort-of-lint data", ""),
+        ("for f in tests/check.py; do python $f || exit 1; done", "tests/check.py"),
+        ("python app.py && grep -q x app.py && ./check.sh", "check.sh"),
+        ("D=tests; uv run pytest $D/unit --junitxml data/a.csv", "tests/unit/test_x.py"),
     ],
 )
 def test_commands_name_files(root, cli, command, pinned):
     edit(root, PLAN, None, f"- [ ] 1.1 A\n  - verify: `{command}`\n")
     edit(root, SPEC, None, "")
     out = cli("seal").out
-    assert sorted(state(root).entries[-1]["terms"]["pins"]["files"]) == pinned.split()
+    assert sorted(pinned_files(state(root).entries[-1]["terms"]["pins"])) == pinned.split()
     assert ("no file is pinned" in out) == (not pinned)
 
 
@@ -118,8 +122,13 @@ def test_a_contract_with_a_gap_is_not_sealed(root, cli, old, new, said):
     [
         ("check.sh", "1", "0", "check.sh was changed"),
         ("data/a.csv", None, None, "a.csv was removed"),
-        ("conftest.py", None, "", "conftest.py is new"),
-        ("tests/unit/deep/conftest.py", None, "", "deep/conftest.py is new"),
+        ("conftest.py", None, "collect_ignore = ['tests']", "conftest.py is new"),
+        (
+            "tests/unit/deep/conftest.py",
+            None,
+            "def pytest_configure(): ...",
+            "deep/conftest.py is new",
+        ),
         ("pyproject.toml", "[project]", "[tool.pytest.ini_options]", "settings in pyproject"),
         (PLAN, ' (output: "ok")', "", "removed or changed"),
         (PLAN, "verify: `pytest tests/unit`", "manual: trust me", "new `manual:`"),

@@ -89,8 +89,3 @@ def veriplan_agent_files() -> tuple[AgentFile, ...]:
     from veriplan_audit._agent import AGENT_FILES  # noqa: PLC0415
 
     return AGENT_FILES
-
-
-@hookimpl
-def veriplan_settings() -> None:
-    """This plugin has no settings, so a section of its name is refused."""

@@ -7,8 +7,10 @@ from __future__ import annotations
 
 import os
 from argparse import Namespace
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from veriplan import InputError, Plugins, Project, Target, Verifier, find_root
 from veriplan.cli import chosen_targets, name_one
@@ -30,19 +32,30 @@ def one_change(args: Namespace, *, needs_code: bool = True) -> tuple[Target, Ver
             message += f", in the projects {listing(list(projects.values()))}"
         raise InputError(message, fix)
     (target,) = targets
+    verifier = opened(target.root, args.plugins).verifier(target)
+    require_change(target, verifier, args.rests_on, needs_code=needs_code)
+    return target, verifier
+
+
+def require_change(
+    target: Target,
+    verifier: Verifier,
+    rests_on: Sequence[Any] = (),
+    *,
+    needs_code: bool = True,
+) -> None:
     if target.standing or not target.folder.is_dir():
         raise InputError("this needs a change's folder", "Give the name of a change.")
-    if needs_code:
-        _require_code(target)
-    verifier = opened(target.root, args.plugins).verifier(target)
+    # A store must not be taken for the code: a check such as `! grep TODO src` would pass there.
+    if needs_code and target.code_root == target.root:
+        target.layout.require_code(target.root)
     if errors := verifier.plan.change.errors:
         raise errors[0]
-    if args.rests_on:
-        verifier.require(*args.rests_on)
+    if rests_on:
+        verifier.require(*rests_on)
     for finding in verifier.findings:
         if finding.code == "duplicate-task-id":  # The seal and the log know a task by its id.
             raise InputError(finding.message, finding.fix or "", finding.location)
-    return target, verifier
 
 
 def opened(root: Path, plugins: Plugins | None = None) -> Project:
@@ -76,9 +89,3 @@ def at_code(target: Target) -> Target:
 def named_from(root: Path, path: Path) -> str:
     """Name a path from the code's folder, even one that is in a store."""
     return Path(os.path.relpath(path, root)).as_posix()
-
-
-def _require_code(target: Target) -> None:
-    """Refuse to take a store for the code: a check such as `! grep TODO src` would pass there."""
-    if target.code_root == target.root:
-        target.layout.require_code(target.root)

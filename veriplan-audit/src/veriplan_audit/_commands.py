@@ -27,6 +27,8 @@ def _seal_options(parser: ArgumentParser) -> None:
 def _audit_options(parser: ArgumentParser) -> None:
     add_target_options(parser)
     add = parser.add_argument
+    add("--since", metavar="REF", help="use no seal: judge the work since this commit by its tests")
+    add("--challenge", action="store_true", help="with --since, put faults into the code too")
     add("--expect-seal", metavar="DIGEST", help="fail unless this approved seal is still in force")
     add_format_option(parser)
     add("--write-junit", type=Path, metavar="FILE", help="also write the results as JUnit XML")
@@ -34,8 +36,11 @@ def _audit_options(parser: ArgumentParser) -> None:
 
 
 def _run_options(parser: ArgumentParser) -> None:
-    parser.add_argument("task", metavar="ID", help="the task's id, such as 1.2")
+    parser.add_argument("task", nargs="?", metavar="ID", help="the task's id, such as 1.2")
     add_target_options(parser)
+    parser.add_argument("--all", action="store_true", help="run each task whose turn has come")
+    parser.add_argument("--manual", action="store_true", help="sign off a `manual:` task")
+    parser.add_argument("--by", metavar="NAME", help="who vouches for it; every audit shows this")
     parser.add_argument(
         "--force",
         action="store_true",
@@ -56,6 +61,16 @@ def _monitor_options(parser: ArgumentParser) -> None:
     )
 
 
+def _stop_hook_options(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--since",
+        nargs="?",
+        const="",
+        metavar="REF",
+        help="also audit unsealed changes finished since REF (default: where the branch began)",
+    )
+
+
 def _target_and_format(parser: ArgumentParser) -> None:
     add_target_options(parser)
     add_format_option(parser)
@@ -73,26 +88,26 @@ COMMANDS = (
     ),
     Command(
         "audit",
-        "prove that the work was done: verify the seal and the log, and run every check again",
+        "prove that a change is done: by its tests since a commit, or by its sealed checks",
         _deferred("_audit.command"),
         _audit_options,
-        'veriplan audit\nveriplan audit rollout --expect-seal "$DIGEST" --write-junit out.xml',
+        'veriplan audit --since main\nveriplan audit rollout --expect-seal "$DIGEST"',
         rests_on=(),
         group="prove the work",  # It reports unread text itself, in each of its formats.
     ),
     Command(
         "run",
         "run a task's checks, record the evidence, and tick it if they pass",
-        _deferred("_work", "run_task"),
+        _deferred("_work.run"),
         _run_options,
-        "veriplan run 1.2\nveriplan run 1.2 --change rollout --force",
+        'veriplan run 1.2\nveriplan run --all rollout\nveriplan run 2.1 --manual --by "$USER"',
         rests_on=("task", "order"),
         group="prove the work",
     ),
     Command(
         "next",
         "list the tasks that may start now",
-        _deferred("_work", "show_next"),
+        _deferred("_work.next"),
         _target_and_format,
         "veriplan next\nveriplan next rollout --format json",
         rests_on=("task", "order"),
@@ -115,8 +130,9 @@ COMMANDS = (
     ),
     Command(
         "stop-hook",
-        "be a coding agent's Stop hook: audit each sealed change, which runs its checks",
-        _deferred("_agent", "stop_hook"),
+        "be a coding agent's Stop hook: audit the changes at hand, which runs their checks",
+        _deferred("_stop_hook"),
+        _stop_hook_options,
         example="echo '{}' | veriplan stop-hook",
         group="share and connect",
     ),

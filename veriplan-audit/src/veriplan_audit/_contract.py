@@ -1,6 +1,8 @@
 """What each task must prove, from the bullets under it, and which requirements that covers.
 
 - verify: `pytest tests/test_api.py` (exit: 0; output: "3 passed"; timeout: 2m)
+- verify-once: `./status.sh` (output: "maintenance is on")
+- existed: the limit is old, and only its spec is new
 - manual: needs a person with the hardware
 - exists: dist/app.whl
 - covers: api::Rate limit
@@ -16,14 +18,16 @@ from dataclasses import dataclass, field, replace
 
 from veriplan import InputError, Location, Passage, Plan, Task, Verifier
 from veriplan.wording import folded
-from veriplan_audit._shell import does_nothing, hides_failure, substitutes
+from veriplan_audit._shell.exits import does_nothing, hides_failure, substitutes
 from veriplan_audit._unread import key_meant
 from veriplan_plans.durations import read_seconds
 
 DEFAULT_SECONDS = 600.0
 _LONGEST_CHECK = 10_000
-_BULLET = re.compile(r"[*_]{0,2}([A-Za-z]{4,10})[*_]{0,2} ?(?::[*_]{0,2}(?![^\s`])|：[*_]{0,2})")
-_PLAIN_KEY = re.compile(r"[*_A-Za-z]+:")
+_BULLET = re.compile(
+    r"[*_]{0,2}([A-Za-z]{4,10}(?:[-_ ][Oo]nce)?)[*_]{0,2} ?(?::[*_]{0,2}(?![^\s`])|：[*_]{0,2})"
+)
+_PLAIN_KEY = re.compile(r"[*_A-Za-z-]+:")
 _OPTION = re.compile(
     r"""\s*(exit|output|timeout)\s*[:：](?:\s*"([^"]*)"\s*|\s*`([^`]*)`\s*|([^;；"`]+))"""
 )
@@ -38,6 +42,8 @@ class Check:
     """Text that its output must hold."""
     seconds: float = DEFAULT_SECONDS
     location: Location | None = field(default=None, compare=False)
+    once: bool = False
+    """It is of a passing state, so its record in the log stands for it."""
 
     @property
     def flaw(self) -> str | None:
@@ -58,6 +64,8 @@ class Duty:
     exists: list[str] = field(default_factory=list)
     covers: list[str] = field(default_factory=list)
     protect: list[str] = field(default_factory=list)
+    existed: list[str] = field(default_factory=list)
+    """The reasons why its checks may pass with no work."""
 
     @property
     def rests_on_members(self) -> bool:
@@ -88,6 +96,10 @@ class Contract:
     """The bullets that were read."""
     errors: list[InputError]
     """Those that name a key, but cannot be read."""
+
+    @property
+    def existed(self) -> list[str]:
+        return [reason for duty in self.duties.values() for reason in duty.existed]
 
 
 def read_contract(plan: Plan, *, plain_only: bool = False) -> Contract:
@@ -130,13 +142,15 @@ def _read_bullet(bullet: Passage, duty: Duty) -> bool:
     if not value:
         raise InputError(f"`{key}:` has nothing after it", "Complete it, or remove it.", place)
     match key:
-        case "verify" if len(value) > _LONGEST_CHECK:
+        case "verify" | "verify-once" if len(value) > _LONGEST_CHECK:
             message = f"this check passes the limit of {_LONGEST_CHECK:,} characters"
             raise InputError(message, "Put it in a script.", place)
-        case "verify":
+        case "verify" | "verify-once":
             if not (check := _read_check(value)):
                 raise InputError("cannot read this check", _HOW, place)
-            duty.checks.append(replace(check, location=place))
+            duty.checks.append(replace(check, location=place, once=key != "verify"))
+        case "existed":
+            duty.existed.append(value)
         case "manual":
             duty.manual.append(value)
         case "covers":  # A title may hold commas, so several must be in backticks.

@@ -15,7 +15,7 @@ from veriplan_audit._log import Log, audit_key, digest
 from veriplan_audit._workspace import hashes, untracked_files, watched
 
 if TYPE_CHECKING:  # Every check loads this module, and must not load the auditor.
-    from veriplan_audit._audit.auditor import Audit
+    from veriplan_audit._audit.result import Audit
 
 FORMAT_VERSION = 1
 
@@ -51,9 +51,10 @@ def remember(audit: Audit, root: Path, change: Change) -> None:
         (f"audit {audit.tasks[at].task.label}", row.requirement.id)
         for row in audit.requirements
         for at in row.tasks
-        if row.standing == audit.tasks[at].standing == "proven"
+        if row.standing == audit.tasks[at].standing == "proven" and not audit.tasks[at].manual
     ]
-    guarded = [*audit.seal.guarded, *untracked_files(root)]  # New work is often not in git yet.
+    # New work is often not in git yet.
+    guarded = [*(audit.seal.guarded if audit.seal else ()), *untracked_files(root)]
     record = {"state": _state(root, change, guarded), "protected": guarded, "links": links}
     record["plan"] = _plan_hash(change)
     Cache(change.root).put(record, *_cache_key(change))

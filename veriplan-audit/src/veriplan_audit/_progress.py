@@ -14,7 +14,7 @@ from typing import NamedTuple
 from veriplan import Plan, Task
 from veriplan.logic import SETTLED, Status
 from veriplan.model import Model
-from veriplan_audit._contract import Contract, Duty
+from veriplan_audit._contract import Check, Contract, Duty
 from veriplan_audit._log import Record
 from veriplan_plans.fix.editor import Editor
 
@@ -103,6 +103,7 @@ class History:
         self._starts: dict[int, Record] = {}
         self._ends: dict[int, Record] = {}
         self._regressions: dict[int, Record] = {}
+        self._passes: dict[int, Record] = {}
         self._sealed_at = next((each["seq"] for each in records if each["kind"] == "seal"), 0)
         for task, record in _placed(model.plan, records):
             self._take(task, record)
@@ -114,6 +115,16 @@ class History:
     def passed_unsealed(self, task: int) -> bool:
         """Whether that pass is older than the seal, so that nothing pinned its checks."""
         return self.has_passed(task) and self._ends[task]["seq"] < self._sealed_at
+
+    def stands(self, task: int, check: Check) -> bool:
+        """Whether the task's last pass, which no failure has followed, had this check."""
+        checks = self._passes[task]["checks"] if task in self._passes else ()
+        return any(each["command"] == check.command for each in checks)
+
+    def sign_off(self, task: int, duty: Duty) -> Record | None:
+        """Find the try in which somebody vouched for a manual task, as it is worded now."""
+        record = self._passes.get(task, {})
+        return record if record.get("by") and record["manual"] == duty.manual else None
 
     def events(self, *, regressions: bool = False) -> list[Event]:
         """List the steps, and perhaps the regressions that are not fixed. The log has no skips."""
@@ -152,6 +163,10 @@ class History:
 
     def _end_try(self, task: int, record: Record) -> None:
         self.statuses[task] = _outcome(record)
+        earlier = self._passes.pop(task, {})
+        if record["passed"]:  # A recheck does not take back a person's word.
+            signed = earlier.get("by") and not record.get("by")
+            self._passes[task] = {**earlier, "checks": record["checks"]} if signed else record
         self.failures[task] = 0 if record["passed"] else self.failures[task] + 1
         if not self.has_passed(task):
             self._ends[task] = record

@@ -13,15 +13,16 @@ from functools import lru_cache
 from veriplan import Document, Finding, Location, Plan, Rule, Unread
 from veriplan_plans.markdown.running_text import paragraphs, visible
 
-KEYS = ("verify", "manual", "exists", "covers", "protect")
-_LOOKALIKES = ("project", "annual")
+KEYS = ("verify-once", "verify", "manual", "exists", "existed", "covers", "protect")
+_LOOKALIKES = ("project", "annual", "expected", "existing", "exited")
 
 _LEAD = re.compile(r"[\s>#]*(?:(?:[-*+•–—]|\d{1,9}[.)])\s*){0,3}(?:\[.?\]\s*)?[*_]{0,2}")
 _BEFORE_COLON = re.compile(r"([^:：`]{3,12}?)[*_ ]{0,4}[:：][*_]{0,2}\s*")
 _BEFORE_SPACE = re.compile(rf"({'|'.join(KEYS)})[*_]{{0,2}}[^\s`]?(?:\s+|(?=`))", re.IGNORECASE)
 _ONE_SPAN = re.compile(r"`+[^`]+`+\s*(?:[(（].*[)）])?[.。]?")
 _INLINE = re.compile(
-    r"\b(?i:verify)[*_]{0,2}[:：][*_]{0,2} *(?=`)|(?:[(（]|[-*+;,.] )[*_]{0,2}manual[*_]{0,2}[:：]"
+    r"\b(?i:verify(?:-once)?)[*_]{0,2}[:：][*_]{0,2} *(?=`)"
+    r"|(?:[(（]|[-*+;,.] )[*_]{0,2}manual[*_]{0,2}[:：]"
 )
 _MARGIN = re.compile(r"^[ \t#]+", re.MULTILINE)
 _ONLY_TEXT = "If it is only text, put it in a code span or a fenced block."
@@ -29,7 +30,7 @@ _ONLY_TEXT = "If it is only text, put it in a code span or a fenced block."
 UNREAD_CHECK = Rule(
     code="unread-check",
     severity="warning",
-    cause="A `verify:`, `manual:`, `exists:`, `covers:` or `protect:` line was not read.",
+    cause="A `verify:`, `manual:` or `covers:` line, or another of the audit's, was not read.",
     reason="The work is not held to it, so `seal`, `run` and `audit` refuse the plan.",
     place="tasks",
     bad="## 1. Build\n- [ ] 1.1 Parse dates\n- verify: `pytest tests/test_dates.py`",
@@ -70,7 +71,7 @@ def unread_checks(plan: Plan) -> Iterator[Finding]:
         line = suspects.get(place, "")
         key, rest = _leading_key(line) or ("", "")
         # Many plans say "Verify: the page loads" to people. With no check at all, that is prose.
-        is_plain = key == "verify" and (_ONE_SPAN.fullmatch(rest) or "- verify:" in line)
+        is_plain = key.startswith("verify") and (_ONE_SPAN.fullmatch(rest) or "- verify:" in line)
         if not (commands or is_plain or place in beside_manual):
             continue
         if error := errors.get(place):
@@ -89,7 +90,7 @@ def _finding(message: str, fix: str, place: Location) -> Finding:
 
 
 def _how_to_write(key: str) -> str:
-    value = "`command`" if key == "verify" else "..."
+    value = "`command`" if key.startswith("verify") else "..."
     return f'Write "- {key}: {value}" on a line of its own, indented as far as its task\'s box.'
 
 

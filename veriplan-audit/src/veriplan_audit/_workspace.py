@@ -8,27 +8,16 @@ import time
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from veriplan import Change, not_inputs
-from veriplan.git import GitError, ask_git
+from veriplan import Change, Target, not_inputs
 from veriplan_audit._change import named_from
-from veriplan_audit._log import HEAD_FILE, LOG_FILE, SEAL_FILE
+from veriplan_audit._log import SEAL_FILE, Log, is_record_file
+from veriplan_audit._past import git_names
 
 SCRATCH_FOLDERS = frozenset(
     ".git .veriplan .venv .tox node_modules __pycache__ .pytest_cache .mypy_cache .ruff_cache "
     ".hypothesis".split()
 )
 _COARSEST_CLOCK_NS = 2 * 10**9
-
-
-def _git(root: Path, *arguments: str) -> str | None:
-    try:
-        return os.fsdecode(ask_git(root, *arguments))
-    except GitError:
-        return None
-
-
-def git_commit(root: Path) -> str | None:
-    return (_git(root, "rev-parse", "--verify", "HEAD") or "").strip() or None
 
 
 def file_hash(path: Path) -> str | None:
@@ -53,7 +42,7 @@ def hashes(root: Path, names: Iterable[str]) -> dict[str, str]:
 def tracked_files(root: Path) -> list[str]:
     """Name the files that git tracks or, where it tracks none, all but caches. No log is one."""
     names = _listed(root) or _all_files(root)
-    return [name for name in names if name.rpartition("/")[2] not in (LOG_FILE, HEAD_FILE)]
+    return [name for name in names if name.endswith(SEAL_FILE) or not is_record_file(name)]
 
 
 def untracked_files(root: Path) -> list[str]:
@@ -71,7 +60,7 @@ def untracked_files(root: Path) -> list[str]:
 
 
 def _listed(root: Path, *options: str) -> list[str]:
-    return (_git(root, "ls-files", "-z", *options) or "").split("\0")[:-1]
+    return git_names(root, "ls-files", *options)
 
 
 def _all_files(root: Path) -> Iterator[str]:
@@ -115,7 +104,9 @@ def _stamp(path: Path) -> tuple[int, ...] | None:
 
 def watched(root: Path, change: Change, guarded: Iterable[str]) -> set[str]:
     """Name what a check must leave alone: tracked and guarded files, the plan, seal and log."""
-    records = (Path(change.folder, name) for name in (SEAL_FILE, LOG_FILE, HEAD_FILE))
-    plan = (*records, *(Path(each.path) for each in change.documents))
-    names = (named_from(root, (change.root or root) / path) for path in plan)
+    home = change.root or root
+    folder = home / change.folder
+    plan = (folder / SEAL_FILE, *Log(Target(home, folder), None).files)
+    paths = (*plan, *(home / each.path for each in change.documents))
+    names = (named_from(root, path) for path in paths)
     return {*tracked_files(root), *guarded, *names}

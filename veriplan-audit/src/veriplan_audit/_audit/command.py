@@ -1,220 +1,54 @@
-"""`veriplan audit`, and its reports as text, JSON and JUnit XML."""
+"""`veriplan audit`: against a seal, or with `--since` against a commit."""
 
 from __future__ import annotations
 
-import json
-import re
 from argparse import Namespace
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from dataclasses import asdict, replace
-from datetime import datetime, timezone
-from xml.etree.ElementTree import Element, SubElement, indent, tostring
+from dataclasses import replace
 
-from veriplan import Project, printable
+from veriplan import InputError, Project, Target
 from veriplan.cli import write_output
-from veriplan.reporting import aligned
-from veriplan_audit._audit.auditor import Audit, Problem, TaskResult, audit
+from veriplan_audit._audit.report import as_json, as_junit, as_text
+from veriplan_audit._audit.result import Audit
 from veriplan_audit._change import one_change, project_name
 from veriplan_audit._evidence import forget, remember
-from veriplan_audit._log import RESTORE_LOG
-from veriplan_audit._seal.state import NEVER_SEALED, RESTORE_SEAL
 from veriplan_trace.redaction import Redactor
-
-_HEADLINES = ("✓ PROVEN", "✗ FAILED", "~ NOT ESTABLISHED")
-_OUTPUT_LINES = 10
-_WIDEST_PADDING = 48
-_ADVICE = {
-    "broken-seal": RESTORE_SEAL,
-    "broken-log": RESTORE_LOG,
-    "weakened-seal": "Undo the change, or record it: `veriplan seal --amend --reason TEXT`.",
-    "unapproved-seal": "Have the owner review the seal, and approve its digest.",
-}
-SCHEMA_VERSION = 1
-_NOT_XML = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 
 
 def run(args: Namespace) -> int:
+    if args.since is None:
+        if args.challenge:
+            raise InputError("--challenge goes with --since", "Or run `veriplan challenge`.")
+        return _sealed(args)
+    if args.expect_seal is not None:
+        raise InputError("--since audits without a seal", "Leave out --expect-seal, or --since.")
+    from veriplan_audit._since.auditor import audits  # noqa: PLC0415
+
+    found = audits(args)
+    _write(args, found)
+    codes = {each.exit_code for each in found.values()}
+    return 1 if 1 in codes else max(codes)
+
+
+def _sealed(args: Namespace) -> int:
+    from veriplan_audit._audit.sealed import audit  # noqa: PLC0415
+
     target, verifier = one_change(args)
     # First, so that an audit that fails in any way, or is killed, leaves no earlier pass standing.
     forget(verifier.plan.change)
-    result = audit(target, verifier, args.expect_seal)
-    result.project = project_name(args, target)
-    redact = Redactor(verifier.plan.change)  # A plugin's message may name a path or a secret.
-    result.problems = [replace(each, message=redact(each.message)) for each in result.problems]
-    if args.write_junit:
-        write_output(_as_junit(result), args.write_junit)
+    result = audit(target, args.plugins, args.expect_seal)
+    _write(args, {target: result})
     settings = Project(target.root, {"cache": args.cache}, args.plugins).settings
-    if result.exit_code == 0 and settings.cache:
+    if result.exit_code == 0 and settings.cache and not result.commit:
         remember(result, target.code_root, verifier.plan.change)
-    write_output(_as_json(result) if args.format == "json" else _as_text(result), None)
     return result.exit_code
 
 
-def _as_text(audit: Audit) -> str:
-    blocks = (_heading(audit), _table(audit), _problems(audit), _outputs(audit))
-    texts = ("\n".join(printable(line).rstrip() for line in block) for block in blocks)
-    return "\n\n".join(filter(None, texts)) + "\n"
-
-
-def _amendments(audit: Audit) -> Iterator[str]:
-    for time, reason in audit.seal.amendments:
-        yield f"{datetime.fromtimestamp(time, timezone.utc):%Y-%m-%d %H:%M} UTC: {reason}"
-
-
-def _heading(audit: Audit) -> Iterator[str]:
-    yield f"Audit: {audit.change} — {_HEADLINES[audit.exit_code]}"
-    if audit.project:
-        yield f"  Project: {audit.project}"
-    if audit.seal.digest:
-        yield f"  Seal:    {audit.seal.digest}"
-    yield f"  Key:     {'set' if audit.signed else 'none, so edits show but a forgery would not'}"
-    yield from (f"  Amended: {line}" for line in _amendments(audit))
-    yield from (f"  Note:    {note}" for note in audit.notes)
-
-
-def _table(audit: Audit) -> Iterator[str]:
-    rows: list[Sequence[str]] = []
-    for each in audit.requirements:
-        rows.append((each.requirement.id, "", "", each.standing))
-        rows += (("", *row) for at in each.tasks for row in _task_rows(audit.tasks[at]))
-    listed = {at for each in audit.requirements for at in each.tasks}
-    if others := [result for at, result in audit.tasks.items() if at not in listed]:
-        rows.append(("(no requirement)", "", "", ""))
-        rows += (("", *row) for result in others for row in _task_rows(result))
-    if rows:
-        rows.insert(0, ("Requirement", "Task", "Check", "Result"))
-        yield from aligned([[printable(cell) for cell in row] for row in rows], _WIDEST_PADDING)
-
-
-def _task_rows(result: TaskResult) -> Iterator[tuple[str, str, str]]:
-    label = result.task.label
-    for check in result.checks:
-        unproven = check.passed and result.standing != "proven"
-        outcome = f"passed; task {result.standing}" if unproven else check.problem
-        yield label, check.command, outcome or "passed"
-    for reason in result.manual:
-        yield label, f"manual: {reason}", result.standing
-    if not (result.checks or result.manual):
-        yield label, "", result.standing
-
-
-def _problems(audit: Audit) -> Iterator[str]:
-    for problem in audit.problems:
-        yield f"{'~' if problem.kind == 'unverified' else '✗'} {problem.kind}: {problem.message}"
-    if audit.void:
-        yield "No check was run."
-        kinds = {problem.kind for problem in audit.problems if problem.message != NEVER_SEALED}
-        yield from (advice for kind, advice in _ADVICE.items() if kind in kinds)
-
-
-def _outputs(audit: Audit) -> Iterator[str]:
-    for result in audit.tasks.values():
-        for check in result.checks:
-            if not check.passed and check.output.strip():
-                yield f"{result.task.label}: the output of `{check.command}` ends:"
-                yield from (f"  | {line}" for line in check.output.splitlines()[-_OUTPUT_LINES:])
-
-
-def _as_json(audit: Audit) -> str:
-    def task_id(position: int | None) -> str | None:
-        return None if position is None else audit.tasks[position].task.id
-
-    data = {
-        "schema_version": SCHEMA_VERSION,
-        "change": audit.change,
-        "project": audit.project,
-        "verdict": audit.verdict,
-        "exit_code": audit.exit_code,
-        "seal": {
-            "digest": audit.seal.digest,
-            "keyed": audit.signed,
-            "protected": audit.seal.protected,
-            "amendments": [
-                {"time": time, "reason": reason} for time, reason in audit.seal.amendments
-            ],
-        },
-        "problems": [{**asdict(each), "task": task_id(each.task)} for each in audit.problems],
-        "notes": audit.notes,
-        "requirements": [
-            {"id": row.requirement.id, "result": row.standing, "tasks": [*map(task_id, row.tasks)]}
-            for row in audit.requirements
-        ],
-        "tasks": [_task_data(result) for result in audit.tasks.values()],
-    }
-    return json.dumps(data) + "\n"
-
-
-def _task_data(result: TaskResult) -> dict[str, object]:
-    task = result.task
-    return {
-        "id": task.id,
-        "text": task.text,
-        "file": task.location.file,
-        "line": task.location.line,
-        "checked": task.checked,
-        "result": result.standing,
-        "manual": result.manual,
-        "checks": [{**check.shareable, "passed": check.passed} for check in result.checks],
-    }
-
-
-def _as_junit(audit: Audit) -> str:
-    """Write a test case for each task, and one for the audit as a whole.
-
-    The file is for others to read, so it holds none of the checks' output.
-    """
-    suites = Element("testsuites")
-    suite = _add(suites, "testsuite", name=f"veriplan audit {audit.change}")
-    _properties(suite, "amendment", list(_amendments(audit)))
-    _add_problems(_testcase(suite, "the audit as a whole", audit.change), audit.problems)
-    covered: defaultdict[int, list[str]] = defaultdict(list)
-    for row in audit.requirements:
-        for at in row.tasks:
-            covered[at].append(row.requirement.id)
-    messages: defaultdict[int | None, list[str]] = defaultdict(list)
-    for problem in audit.problems:
-        messages[problem.task].append(problem.message)
-    for at, result in audit.tasks.items():
-        case = _testcase(suite, result.task.label, audit.change)
-        case.set("time", f"{sum(check.seconds for check in result.checks):.3f}")
-        _properties(case, "requirement", covered[at])
-        if result.standing != "proven":
-            tag = "failure" if result.standing == "failed" else "skipped"
-            _add(case, tag, "\n".join(messages[at]), message=result.standing)
-        checks = (f"$ {each.command}\n{each.problem or 'passed'}" for each in result.checks)
-        _add(case, "system-out", "\n".join((result.task.text, *checks)))
-    suite.set("tests", str(len(suite.findall("testcase"))))
-    for total, tag in (("failures", "failure"), ("errors", "error"), ("skipped", "skipped")):
-        suite.set(total, str(len(suite.findall(f"testcase/{tag}"))))
-    indent(suites)
-    return f'<?xml version="1.0" encoding="UTF-8"?>\n{tostring(suites, encoding="unicode")}\n'
-
-
-def _add(parent: Element, tag: str, text: str = "", **attributes: str) -> Element:
-    element = SubElement(parent, tag, {key: _legal(value) for key, value in attributes.items()})
-    element.text = _legal(text)
-    return element
-
-
-def _legal(text: str) -> str:
-    """Write the characters that XML cannot hold as escapes."""
-    return _NOT_XML.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
-
-
-def _testcase(suite: Element, name: str, change: str) -> Element:
-    return _add(suite, "testcase", name=name, classname=f"audit.{change}")
-
-
-def _properties(parent: Element, name: str, values: Sequence[str]) -> None:
-    if values:
-        holder = _add(parent, "properties")
-        for value in values:
-            _add(holder, "property", name=name, value=value)
-
-
-def _add_problems(case: Element, problems: Sequence[Problem]) -> None:
-    if problems:
-        tag = "failure" if any(problem.fails for problem in problems) else "error"
-        text = "\n".join(f"{problem.kind}: {problem.message}" for problem in problems)
-        _add(case, tag, text, message=problems[0].message)
+def _write(args: Namespace, audits: dict[Target, Audit]) -> None:
+    for target, each in audits.items():
+        each.project = project_name(args, target)
+        redact = Redactor(target.read())  # A plugin's message may name a path or a secret.
+        each.problems = [replace(it, message=redact(it.message)) for it in each.problems]
+    if args.write_junit:
+        write_output(as_junit(audits.values()), args.write_junit)
+    as_one = "".join if args.format == "json" else "\n".join
+    write_output(as_one(map(as_json if args.format == "json" else as_text, audits.values())), None)

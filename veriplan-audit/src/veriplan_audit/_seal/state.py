@@ -22,21 +22,21 @@ from veriplan.cli import as_argument
 from veriplan_audit._change import at_code, named_from, opened
 from veriplan_audit._contract import Contract, coverage, read_contract
 from veriplan_audit._log import (
-    HEAD_FILE,
-    LOG_FILE,
     SEAL_FILE,
+    Log,
     Reading,
     digest,
     sign,
     signature_problem,
 )
-from veriplan_audit._seal.pins import path_of
-from veriplan_audit._seal.terms import Entry, Terms, additions, take_terms, weakenings
+from veriplan_audit._seal.pins import Pins, path_of
+from veriplan_audit._seal.terms import Entry, Terms, additions, pinned_files, take_terms, weakenings
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+"""Version 1 pinned whole files only. Its sealings stay as they are, and new ones follow them."""
 _EDITED = "the seal was edited"
 _LAST_SECOND = 2**34
-NEVER_SEALED = "there is no seal; run `veriplan seal`"
+NEVER_SEALED = "there is no seal; run `veriplan seal`, or audit with `--since REF`"
 RESTORE_SEAL = "Set the right key, or restore the seal from version control."
 _BOX = re.compile(r"\[[ xX]\]")
 
@@ -72,7 +72,7 @@ def _load_unsigned(path: Path) -> tuple[list[Entry], object]:
         raise BrokenSealError(f"{_EDITED}: it is not JSON") from error
     if not isinstance(data, dict) or "format_version" not in data:
         raise BrokenSealError(_EDITED)
-    if data["format_version"] != FORMAT_VERSION:
+    if data["format_version"] not in (1, FORMAT_VERSION):
         raise BrokenSealError("the seal is in a format that this version of veriplan does not know")
     entries: list[Entry] = data.get("seals", [])
     if not (entries and _fits(entries, list[Entry]) and all(map(_is_sound, entries))):
@@ -90,8 +90,8 @@ def _fits(value: Any, kind: Any) -> bool:
     """Whether a JSON value has the annotated type."""
     if is_typeddict(kind):
         fields = _fields(kind)
-        same = isinstance(value, dict) and value.keys() == fields.keys()
-        return same and all(_fits(value[name], each) for name, each in fields.items())
+        same = isinstance(value, dict) and kind.__required_keys__ <= value.keys() <= fields.keys()
+        return same and all(_fits(each, fields[name]) for name, each in value.items())
     if (origin := get_origin(kind)) in (list, dict):
         items = value.values() if isinstance(value, dict) else value
         return type(value) is origin and all(_fits(item, get_args(kind)[-1]) for item in items)
@@ -103,15 +103,21 @@ _fields = cache(get_type_hints)
 
 def _is_sound(entry: Entry) -> bool:
     """Whether its time is one, its order has no cycle, and its paths stay in the project."""
-    pins = entry["terms"]["pins"]
+    pins, code = entry["terms"]["pins"], entry.get("code")
+    if code and not re.fullmatch("[0-9a-f]*", code["commit"]):
+        return False
     try:
         TopologicalSorter(entry["terms"]["waits"]).prepare()
     except CycleError:
         return False
     return 0 <= entry["time"] < _LAST_SECOND and not any(
         "\0" in name or {"", ".."}.intersection(name.split("/"))
-        for name in (*pins["files"], *pins["sections"], *pins["absent"], *pins["closed"])
+        for name in (*_guarded(pins), *pins["closed"], *(code["edited"] if code else ()))
     )
+
+
+def _guarded(pins: Pins) -> set[str]:
+    return {*pinned_files(pins), *pins["sections"], *pins["absent"]}
 
 
 @dataclass(slots=True)
@@ -127,6 +133,8 @@ class SealState:
     weakened: list[str] = field(default_factory=list)
     unsealed: list[str] = field(default_factory=list)
     """Additions since sealing, which are allowed."""
+    inherited: list[str] = field(default_factory=list)
+    """The sealed tests that the main branch has changed, which is allowed too."""
     amendments: list[tuple[float, str]] = field(default_factory=list)
     protected: list[str] = field(default_factory=list)
     """The pinned files that exist, by their paths from the project."""
@@ -180,16 +188,16 @@ def verify_seal(
             else "the evidence log was deleted or replaced: it has no record of the seal"
         )
     sealed = state.entries[-1]["terms"]
-    now = take_terms(target, verifier, contract, state.coverage, sealed)
+    now, state.inherited = take_terms(target, verifier, contract, state.coverage, sealed)
     losses = [loss for entry in state.in_force for loss in weakenings(entry["terms"], now)]
     if losses and (plain := read_contract(verifier.plan, plain_only=True)).read != contract.read:
         # An older seal left out bullets such as `manual：`, so they are not new to it.
-        older = take_terms(target, verifier, plain, state.coverage, sealed)
+        older, _ = take_terms(target, verifier, plain, state.coverage, sealed)
         losses = [loss for entry in state.in_force for loss in _losses(entry, now, older)]
     state.weakened = list(dict.fromkeys(losses))
     state.unsealed = list(additions(sealed, now))
     pins, code = now["pins"], at_code(target)
-    paths = {path_of(code, name) for name in (*pins["files"], *pins["sections"], *pins["absent"])}
+    paths = {path_of(code, name) for name in _guarded(pins)}
     state.guarded = sorted(named_from(code.root, path) for path in paths)
     state.protected = [name for name in state.guarded if os.path.isfile(code.root / name)]
     return state
@@ -215,12 +223,12 @@ def _amendments(entries: list[Entry], reading: Reading) -> list[tuple[float, str
 
 def sealed_files(target: Target) -> Iterator[Path]:
     """List the seal, the log and, until the change is archived, the files that the seal pins."""
-    yield from (target.folder / name for name in (SEAL_FILE, LOG_FILE, HEAD_FILE))
-    if target.folder.parent.name != "archive":
+    yield from (target.folder / SEAL_FILE, *Log(target, None).files)
+    if not target.archived:
         with suppress(BrokenSealError):
             entries, _ = _load_unsigned(target.folder / SEAL_FILE)
             code = at_code(target)
-            yield from (path_of(code, name) for name in entries[-1]["terms"]["pins"]["files"])
+            yield from (path_of(code, name) for name in pinned_files(entries[-1]["terms"]["pins"]))
 
 
 def edit_warnings(root: Path, contents: Mapping[str, bytes]) -> Iterator[str]:
@@ -271,5 +279,5 @@ def _without_ticks(change: Change) -> list[str]:
 def _weakenings(target: Target, change: Change, sealed: Terms) -> Iterator[str]:
     verifier = Verifier(change, opened(target.root).settings)
     contract = read_contract(verifier.plan)
-    terms = take_terms(target, verifier, contract, coverage(verifier, contract), sealed)
+    terms, _ = take_terms(target, verifier, contract, coverage(verifier, contract), sealed)
     return weakenings(sealed, terms)

@@ -10,14 +10,31 @@ from typing import TypedDict
 
 from veriplan import Plan, Requirement, Target, Verifier
 from veriplan.model import Guard
-from veriplan_audit._contract import Contract, Duty, plain_path, split_spans
-from veriplan_audit._seal.pins import Pins, take_pins
+from veriplan.wording import listing
+from veriplan_audit._contract import Check, Contract, Duty, plain_path, split_spans
+from veriplan_audit._seal.history import Code, keep_inherited
+from veriplan_audit._seal.pins import CONFTEST, OFF, WHOLE, Parts, Pins, take_pins
+from veriplan_audit._tests.source import NO_SET_UP
 
 _BATCH = 8192
 """How many tasks are traced at once. All of them would take quadratic memory."""
 
 
-class CheckTerms(TypedDict):
+class _Once(TypedDict, total=False):
+    once: bool
+    """Only if true. Version 1 has none of the keys that are optional here."""
+
+
+class _Existed(TypedDict, total=False):
+    existed: list[str]
+
+
+class _OnCode(TypedDict, total=False):
+    code: Code
+    """In the first sealing alone."""
+
+
+class CheckTerms(_Once):
     command: str
     exit: int
     output: str | None
@@ -29,7 +46,7 @@ class GuardTerms(TypedDict):
     tasks: list[str]
 
 
-class TaskTerms(TypedDict):
+class TaskTerms(_Existed):
     text: str
     group: bool
     guards: list[GuardTerms]
@@ -55,7 +72,7 @@ class Terms(TypedDict):
     pins: Pins
 
 
-class Entry(TypedDict):
+class Entry(_OnCode):
     """One sealing. Its digest covers the one before, and so all of them."""
 
     time: float
@@ -71,11 +88,14 @@ def take_terms(
     contract: Contract,
     covered: dict[str, list[int]],
     earlier: Terms | None,
-) -> Terms:
+) -> tuple[Terms, list[str]]:
+    """Give the terms as they are now, and name the sealed tests that the main branch changed."""
+    pins = take_pins(target, verifier.plan.change, contract, earlier["pins"] if earlier else None)
+    inherited = keep_inherited(target.code_root, earlier["pins"], pins) if earlier else []
     plan, model = verifier.plan, verifier.model
     names = list(_task_names(plan))
     names += (f"#{number}" for number in range(len(model.waits) - len(names)))
-    return Terms(
+    terms = Terms(
         tasks={
             names[at]: _task_terms(duty, list(_guard_terms(model.guards[at], names)))
             for at, duty in contract.duties.items()
@@ -85,8 +105,9 @@ def take_terms(
             each.id: _requirement_terms(each, [names[at] for at in covered[each.id]])
             for each in plan.requirements
         },
-        pins=take_pins(target, plan.change, contract, earlier["pins"] if earlier else None),
+        pins=pins,
     )
+    return terms, inherited
 
 
 def _plain(text: str) -> str:
@@ -112,23 +133,30 @@ def _guard_terms(guards: Sequence[Guard], names: Sequence[str]) -> Iterator[Guar
 
 
 def _task_terms(duty: Duty, guards: list[GuardTerms]) -> TaskTerms:
-    return TaskTerms(
+    terms = TaskTerms(
         text=_plain(duty.task.text),
         group=bool(duty.task.subtasks),
         guards=guards,
         notes=sorted(
             _plain(str(note)) for note in duty.task.markers + duty.task.notes if not note.targets
         ),
-        checks=[
-            CheckTerms(
-                command=each.command, exit=each.exit_code, output=each.output, seconds=each.seconds
-            )
-            for each in duty.checks
-        ],
+        checks=list(map(_check_terms, duty.checks)),
         manual=duty.manual,
         exists=sorted(duty.exists),
         protect=sorted(duty.protect),
     )
+    if duty.existed:
+        terms["existed"] = duty.existed
+    return terms
+
+
+def _check_terms(check: Check) -> CheckTerms:
+    terms = CheckTerms(
+        command=check.command, exit=check.exit_code, output=check.output, seconds=check.seconds
+    )
+    if check.once:
+        terms["once"] = True
+    return terms
 
 
 def _requirement_terms(requirement: Requirement, tasks: list[str]) -> RequirementTerms:
@@ -158,6 +186,8 @@ def weakenings(old: Terms, new: Terms) -> Iterator[str]:
     for pattern in sorted(_patterns(new) - _patterns(old)):
         if pattern.startswith("!"):
             yield f"`protect: {pattern}` is new, and leaves files unprotected"
+    if _excused(new) and not _excused(old):
+        yield "`existed:` is new, and excuses the checks from seeing any work"
     yield from _order_changes(old, new, [name for name in old["tasks"] if name in kept])
     yield from _requirement_losses(old, new)
     yield from _pin_losses(old["pins"], new["pins"], _patterns(old))
@@ -180,8 +210,16 @@ def additions(old: Terms, new: Terms) -> Iterator[str]:
             yield f"the requirement {name} is new"
         elif requirement != old["requirements"][name]:
             yield f"the requirement {name} differs in its scenarios or tasks"
-    for name in sorted(new["pins"]["files"].keys() - old["pins"]["files"].keys()):
-        yield f"{name} is not pinned yet"
+    if names := sorted(pinned_files(new["pins"]) - pinned_files(old["pins"])):
+        yield f"{listing(names, most=4)} {'are' if names[1:] else 'is'} not pinned yet"
+
+
+def pinned_files(pins: Pins) -> set[str]:
+    return {*pins["files"], *pins.get("parts", ())}
+
+
+def _excused(terms: Terms) -> bool:
+    return any(task.get("existed") for task in terms["tasks"].values())
 
 
 def _patterns(terms: Terms) -> set[str]:
@@ -271,13 +309,47 @@ def _pin_losses(old: Pins, new: Pins, patterns: Collection[str]) -> Iterator[str
     for name, sealed in old["sections"].items():
         if new["sections"].get(name) != sealed:
             yield f"the test runner's settings in {name} were changed"
+    before, after = old.get("parts", {}), new.get("parts", {})
+    for name, parts in before.items():
+        yield from _part_losses(name, parts, after.get(name), kept=name in new["files"])
+    for name in (it for it in after if "focus" in after[it] and "focus" not in before.get(it, ())):
+        if "parts" in old:
+            yield f"{name} has a new `.only`, which turns other tests off"
     appeared = set(old["absent"]) - set(new["absent"])
-    for name in new["files"].keys() - old["files"].keys():
+    for name in pinned_files(new) - pinned_files(old):
         path = PurePosixPath(name)
-        if path.name == "conftest.py" and name not in map(plain_path, patterns):
+        if path.name == CONFTEST and name not in map(plain_path, patterns):
             if any(map(path.is_relative_to, old["closed"])):
                 appeared.add(name)
     for name in sorted(appeared):
-        yield f"{name} is new, and can change what the sealed checks do"
+        if not _only_adds_fixtures(name, old, after.get(name, {})):
+            yield f"{name} is new, and can change what the sealed checks do"
     for name in sorted(set(old["closed"]) - set(new["closed"])):
         yield f"{name} is no longer watched for a new conftest.py"
+
+
+def _part_losses(name: str, old: Parts, new: Parts | None, *, kept: bool) -> Iterator[str]:
+    if new is None:
+        fate = "can no longer be parsed" if kept else "was removed, or is no longer used"
+        # A file of stubs has nothing to lose.
+        yield from [f"the protected file {name} {fate}"] * (old.keys() != {WHOLE})
+        return
+    for key, sealed in old.items():
+        found = new.get(key, "")
+        if key not in (WHOLE, "focus") and found not in (sealed, sealed.removeprefix(OFF)):
+            fate = (
+                "turned off"
+                if found == OFF + sealed
+                else "changed"
+                if found
+                else "removed or emptied"
+            )
+            yield f"the {key} in {name} was {fate}"
+
+
+def _only_adds_fixtures(name: str, old: Pins, parts: Parts) -> bool:
+    """Whether it is a conftest.py with no hook, that overrides nothing of a sealed one."""
+    sealed = {it: old.get("parts", {}).get(it) for it in pinned_files(old) if it.endswith(CONFTEST)}
+    own = {key for key in parts if key.startswith("definition ")}
+    harmless = name.endswith(CONFTEST) and parts.get("set-up") == NO_SET_UP
+    return harmless and all(each is not None and own.isdisjoint(each) for each in sealed.values())

@@ -1,9 +1,8 @@
-"""Working through a plan: `veriplan next` lists what may start, and `veriplan run` tries a task."""
+"""`veriplan run`: trying a task's checks, recording the evidence, and setting its box."""
 
 from __future__ import annotations
 
 import hashlib
-import json
 import os
 import re
 from argparse import Namespace
@@ -11,136 +10,81 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 from veriplan import ChangedError, InputError, Plan, Target, Task, Verifier, edit_files, printable
-from veriplan.cli import chosen_targets, write_output
+from veriplan.cli import chosen_targets
 from veriplan.store import write_private
-from veriplan.wording import label, listing, read_id
+from veriplan.wording import listing, read_id
 from veriplan_audit._change import one_change, opened, project_name
-from veriplan_audit._contract import Contract, Duty, plain_path, read_contract
+from veriplan_audit._checker import Checker
+from veriplan_audit._contract import Check, Contract, Duty, plain_path, read_contract
 from veriplan_audit._log import Log, Reading, audit_key, digest
-from veriplan_audit._process import Result, run_check
+from veriplan_audit._past import commit_of
+from veriplan_audit._process import Result
 from veriplan_audit._progress import Progress, record_fields, same_task
 from veriplan_audit._seal.state import RESTORE_SEAL, last_recorded, verify_seal
-from veriplan_audit._workspace import git_commit, hashes, tracked_files
+from veriplan_audit._workspace import hashes, tracked_files
 from veriplan_plans.fix.editor import Editor
 from veriplan_plans.text_edits import original_bytes, rewritten
 
-SCHEMA_VERSION = 1
-_LISTS = {"pending": "ready", "failed": "retry", "active": "active"}
-_TITLES = {
-    "retry": "Failed, and may be tried again",
-    "active": "Started, with no result yet",
-    "ready": "May start now",
-}
 _SHOWN_LINES = 20
 _TICK_TRIES = 3
 _ID = re.compile(r"[0-9][0-9.]*[a-z]?")
 
 
-def show_next(args: Namespace) -> int:
-    target, verifier = one_change(args)
-    plan = verifier.plan
-    contract = read_contract(plan)
-    records = Log(target, audit_key(target.root)).trusted().records or None
-    progress = Progress(verifier.model, contract, records)
-    answer = {
-        "schema_version": SCHEMA_VERSION,
-        "plan_name": plan.change.name,
-        "project": project_name(args, target),
-        "source": "log" if records else "ticks",
-        **_sort_tasks(plan, contract, progress),
-    }
-    lines = (
-        [json.dumps(answer)] if args.format == "json" else map(printable, _next_lines(plan, answer))
-    )
-    write_output("\n".join(lines) + "\n", None)
-    return 0
-
-
-def _sort_tasks(plan: Plan, contract: Contract, progress: Progress) -> dict[str, Any]:
-    lists: dict[str, list[dict[str, object]]] = {name: [] for name in _LISTS.values()}
-    left = [at for at in range(len(plan.tasks)) if not progress.is_finished(at)]
-    for at in left:
-        task, duty, status = plan.tasks[at], contract.duties[at], progress.statuses[at]
-        if status == "active" or progress.has_turn(at):
-            lists[_LISTS.get(status, "ready")].append(
-                {
-                    "id": task.id,
-                    "text": task.text,
-                    "file": task.location.file,
-                    "line": task.location.line,
-                    "group": bool(task.subtasks),
-                    "checks": [check.command for check in duty.checks],
-                    "manual": duty.manual,
-                    "exists": duty.exists,
-                    "failures": progress.history.failures[at],
-                    "needs_force": progress.needs_force(at),
-                    "tries_left": progress.tries_left(at) if plan.directory.tries(at) else None,
-                    "out_of_order": status == "failed" and bool(progress.overtakers(at)),
-                }
-            )
-    skipped = [task.id for at, task in enumerate(plan.tasks) if progress.is_skipped(at)]
-    return {**lists, "skipped": skipped, "finished": not left}
-
-
-def _next_lines(plan: Plan, answer: dict[str, Any]) -> Iterator[str]:
-    if answer["project"]:
-        yield f"Project: {answer['project']}"
-    yield f"Plan: {answer['plan_name']}, going by the {answer['source']}"
-    for name, title in _TITLES.items():
-        if answer[name]:
-            yield f"{title}:"
-        for entry in answer[name]:
-            yield f"  {_entry_line(entry)}"
-    if not plan.tasks:
-        yield "It has no tasks."
-    elif answer["finished"]:
-        yield "No task is left. `veriplan audit` proves the work."
-    elif not any(answer[name] for name in _TITLES):
-        yield "No task may start."
-
-
-def _entry_line(entry: dict[str, Any]) -> str:
-    name = label(entry["id"]) if entry["id"] else f"line {entry['line']}"
-    text = " ".join([name, *entry["text"].split()])
-    remarks = "; ".join(_remarks(entry))
-    return f"{text} ({remarks})" if remarks else text
-
-
-def _remarks(entry: dict[str, Any]) -> Iterator[str]:
-    if not entry["id"]:
-        yield "give it an id, to run it"
-    if entry["group"]:
-        yield "a group whose members are done"
-    if entry["manual"]:
-        yield "manual"
-    if failures := entry["failures"]:
-        yield "failed once" if failures == 1 else f"failed {failures} times"
-    if failures and (left := entry["tries_left"]):
-        yield "1 try left" if left == 1 else f"{left} tries left"
-    if entry["needs_force"]:
-        yield "needs --force"
-    if entry["out_of_order"]:
-        yield "a later task has started, so a retry is out of order"
-
-
-def run_task(args: Namespace) -> int:
+def run(args: Namespace) -> int:
+    if args.manual != bool((args.by or "").strip()):
+        raise InputError("--manual and --by go together", "Write --manual --by NAME.")
+    if args.all:
+        return _run_all(args)
+    if not args.task:
+        raise InputError("name a task", "Write `veriplan run 1.2`, or `veriplan run --all`.")
     _refuse_several_tasks(args)
     target, verifier = one_change(args)
     if project := project_name(args, target):
         _say(f"Project: {project}")
+    return _try(args, target, verifier, _find(verifier.plan, args.task))
+
+
+def _run_all(args: Namespace) -> int:
+    """Try each task once. None starts after a failure that it waits for, so a retry is in order."""
+    if args.force or args.manual or (args.task and _ID.fullmatch(args.task)):
+        raise InputError("--all takes no task, --force or --manual", "Run such a task by its id.")
+    args.targets = [*filter(None, [args.task]), *args.targets]
+    tried: dict[str | None, int] = {None: 0}
+    while True:
+        target, verifier = one_change(args)
+        contract = read_contract(verifier.plan)
+        records = Log(target, audit_key(target.root)).trusted().records
+        progress = Progress(verifier.model, contract, records)
+        left = {at: it for at, it in contract.duties.items() if not progress.is_finished(at)}
+        due = (
+            at
+            for at, duty in left.items()
+            if duty.task.id not in tried and not (duty.manual or progress.needs_force(at))
+            if progress.has_turn(at) and not progress.failed_before(at)
+        )
+        if (position := next(due, None)) is None:
+            break
+        tried[left[position].task.id] = _try(args, target, verifier, position)
+    names = _named([duty.task for duty in left.values()])
+    _say(f"Left to do: {names}. `veriplan next` says more." if left else "No task is left.")
+    return max(tried.values())
+
+
+def _try(args: Namespace, target: Target, verifier: Verifier, position: int) -> int:
     plan = verifier.plan
-    position = _find(plan, args.task)
     contract = read_contract(plan)
     duty = contract.duties[position]
+    if args.manual and not duty.manual:
+        fix = "Leave out --manual. Nobody's word takes the place of a check."
+        raise InputError(f"{duty.task.label} has no `manual:` bullet", fix, duty.task.location)
     find_again = partial(_find_again, args, target, plan, contract, position)
     key = audit_key(target.root)
     log = Log(target, key)
     with log.locked():
         reading = log.trusted()
-        sealed = _is_sealed(target, verifier, key, reading)
+        guarded = _guarded(target, verifier, key, reading)
         if error := duty.missing_check:
             raise error
         progress = Progress(verifier.model, contract, reading.records)
@@ -153,13 +97,16 @@ def run_task(args: Namespace) -> int:
             _say(f"✓ {duty.task.label}: its members are done{box}.")
             return 0
         start = log.append("start", forced=args.force, **record_fields(plan, duty.task))
-    if not sealed:
+    if guarded is None:
         _say("There is no seal, so nothing pins these checks. `veriplan seal` makes one.")
     if reading.torn:
         _say("The log's last line was torn by a kill, and is dropped. No finished record is lost.")
     for caution in _cautions(plan, progress, position):
         _say(f"Note: {caution}")
-    evidence = _gather_evidence(duty, target)
+    standing = [it for it in duty.checks if it.once and progress.history.stands(position, it)]
+    evidence = _gather_evidence(duty, Checker(target.code_root, guarded or ()), standing)
+    if args.manual:
+        evidence["by"] = " ".join(args.by.split())
     passed = bool(evidence["passed"])
     with log.locked():
         now, task = find_again()
@@ -173,16 +120,18 @@ def run_task(args: Namespace) -> int:
     if task.id != duty.task.id:
         _say(f"Note: {duty.task.label} became {task.label} while its checks ran.")
     failures = 0 if passed else progress.history.failures[position] + 1
-    _say(_outcome(duty, failures, box, last=progress.needs_force(position, 1)))
+    _say(_outcome(duty, failures, box, args.by, last=progress.needs_force(position, 1)))
     return 0 if passed else 1
 
 
-def _outcome(duty: Duty, failures: int, box: str, *, last: bool) -> str:
+def _outcome(duty: Duty, failures: int, box: str, by: str | None, *, last: bool) -> str:
     if failures:
         limit = " Another try needs --force." if last else ""
         return f"✗ {duty.task.label} failed (try {failures}){box}.{limit}"
-    outcome = "is recorded as manual, and unverified" if duty.manual else "passed"
-    return f"✓ {duty.task.label} {outcome}{box}."
+    if by or not duty.manual:
+        return f"✓ {duty.task.label} {f'is signed off by {by}' if by else 'passed'}{box}."
+    advice = "To have the audit accept it, add --manual --by NAME."
+    return f"✓ {duty.task.label} is recorded as manual, and unverified{box}. {advice}"
 
 
 def _say(line: str) -> None:
@@ -213,26 +162,32 @@ def _find(plan: Plan, written: str) -> int:
     return plan.directory.positions(name)[0]
 
 
-def _is_sealed(target: Target, verifier: Verifier, key: bytes | None, reading: Reading) -> bool:
-    """Raise `InputError` if the seal is broken or weakened, which `--force` does not override."""
+def _guarded(
+    target: Target, verifier: Verifier, key: bytes | None, reading: Reading
+) -> list[str] | None:
+    """List the seal's files, if there is one. Refuse one that is broken or weakened."""
     seal = verify_seal(target, verifier, key, reading)
     if not (seal.exists or last_recorded(reading)):
-        return False
+        return None
     if seal.broken:
         raise InputError(f"the seal is broken: {'; '.join(seal.broken)}", RESTORE_SEAL)
     if seal.weakened:
         fix = "Undo that, or record it with `veriplan seal --amend --reason TEXT`."
         raise InputError(f"the sealed contract was weakened: {'; '.join(seal.weakened)}", fix)
-    return True
+    return seal.guarded
 
 
-def _gather_evidence(duty: Duty, target: Target) -> dict[str, object]:
-    """Run all the checks, on a workspace that is hashed first, and then look for the outputs."""
-    root = target.code_root
-    commit, workspace = git_commit(root), digest(hashes(root, tracked_files(root)))
+def _gather_evidence(duty: Duty, checker: Checker, standing: Sequence[Check]) -> dict[str, object]:
+    """Run the checks, on a workspace that is hashed first, and then look for the outputs.
+
+    Those that are `standing` saw their passing state in an earlier try, and are not run again.
+    """
+    root = checker.root
+    commit, workspace = commit_of(root) or None, digest(hashes(root, tracked_files(root)))
     results = []
     for check in duty.checks:
-        results.append(run_check(check, root))
+        recorded = Result(check.command, check.exit_code, "", 0, None, recorded=True)
+        results.append(recorded if check in standing else checker.run(check))
         _show(results[-1])
     outputs = {path: os.path.exists(root / plain_path(path)) for path in duty.exists}
     for path, found in outputs.items():
@@ -267,7 +222,8 @@ def _keep(output: str, root: Path) -> str | None:
 
 def _show(result: Result) -> None:
     if result.passed:
-        _say(f"  ✓ {result.command} ({result.seconds:.1f} s)")
+        when = "in its turn" if result.recorded else f"{result.seconds:.1f} s"
+        _say(f"  ✓ {result.command} ({when})")
         return
     _say(f"  ✗ {result.command}: {result.problem}")
     for line in result.output.splitlines()[-_SHOWN_LINES:]:

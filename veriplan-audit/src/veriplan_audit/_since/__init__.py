@@ -1,0 +1,1 @@
+"""Auditing a change against a commit, with no seal."""

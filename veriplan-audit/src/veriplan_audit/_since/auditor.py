@@ -1,0 +1,300 @@
+"""`veriplan audit --since`: is a change done? One run of the tests serves all that are audited."""
+
+from __future__ import annotations
+
+import os
+from argparse import Namespace
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+
+from veriplan import InputError, Link, Plan, Project, RequirementResult, Target, only_root
+from veriplan.cli import chosen_targets, name_one
+from veriplan.layout import active_changes, archived_changes
+from veriplan.wording import folded, listing
+from veriplan_audit._audit.result import (
+    Audit,
+    Kind,
+    Problem,
+    RequirementRow,
+    described,
+    plan_problems,
+    worst,
+)
+from veriplan_audit._audit.scrutiny import EXISTED
+from veriplan_audit._audit.tasks import Tasks
+from veriplan_audit._change import opened, require_change
+from veriplan_audit._checker import Checker
+from veriplan_audit._contract import Contract, read_contract
+from veriplan_audit._log import Log, Record, audit_key
+from veriplan_audit._past import changed_since, commit_of, git
+from veriplan_audit._progress import History, Progress
+from veriplan_audit._since.before import Before, linked_tests, rewordings
+from veriplan_audit._since.evidence import Evidence
+from veriplan_audit._since.suite import ProjectTests
+from veriplan_plans.paths import named_files
+from veriplan_trace.fingerprint import wording_of
+from veriplan_trace.links import project_links
+from veriplan_trace.strength import rests_on_tests
+
+_OPTIONAL = "it says neither SHALL nor MUST"
+
+
+def audits(args: Namespace) -> dict[Target, Audit]:
+    targets = chosen_targets(args)
+    root = only_root(targets, args.targets)
+    project = opened(root, args.plugins)
+    commit = _start(project.code_root, args.since)
+    if not args.change and all(
+        Path(it).resolve() in (root, project.code_root) for it in args.targets
+    ):
+        targets = _worked_on(project, commit, args.since)
+    for target in targets:
+        require_change(target, project.verifier(target))
+    project = opened(root, args.plugins)  # Its plugins are not settled yet, so no plan is open.
+    checker = Checker(project.code_root)
+    with ExitStack() as stack:
+        before = stack.enter_context(Before(project, checker, commit))
+        before.open(targets)
+        # A plugin that the work turned off still has its say.
+        kept = tuple(it for it in project.settings.disable if it in before.project.settings.disable)
+        changed = before.changed_settings()
+        project.settings = replace(project.settings, disable=kept)
+        tests = stack.enter_context(ProjectTests(project, checker, before))
+        auditor = _Auditor(project, checker, before, tests, targets)
+        found = {each: auditor.audit(each, challenge=args.challenge) for each in targets}
+    for each in found.values():
+        each.notes[:0] = [f"these settings changed: {listing(changed)}"] * bool(changed)
+    return found
+
+
+def _start(root: Path, name: str) -> str:
+    """Find where the work left a commit, so that `main` will do when that has moved on."""
+    if not git(root, "rev-parse", "--git-dir"):
+        raise InputError(
+            "--since needs a git repository", "Commit the project, or seal the change."
+        )
+    if not (commit := commit_of(root, name)):
+        fix = "Give a branch, a tag or a commit. In a shallow clone, fetch it first."
+        raise InputError(f"`{name}` is not a commit of this repository", fix)
+    return git(root, "merge-base", commit, "HEAD") or commit
+
+
+def _worked_on(project: Project, commit: str, name: str) -> list[Target]:
+    """Choose the changes that differ from a commit or, if none does, the one that is active."""
+    root, active = project.root, active_changes(project.root)
+    changed = changed_since(root, commit) if root == project.code_root else ()
+    folders = {folder for each in changed for folder in (root / each).parents}
+    found = [each for each in (*active, *archived_changes(root)) if each.folder in folders]
+    if not found and len(active) != 1:
+        fix = name_one(active) if active else "Name an archived one, or give an earlier commit."
+        raise InputError(f"no change differs from `{name}`", fix)
+    return found or active
+
+
+class _Auditor:
+    def __init__(
+        self,
+        project: Project,
+        checker: Checker,
+        before: Before,
+        tests: ProjectTests,
+        targets: Sequence[Target],
+    ) -> None:
+        self._project = project
+        self._checker = checker
+        self._before = before
+        self._tests = tests
+        self._targets = targets
+        self._evidence = Evidence(before, checker.files)
+
+    def audit(self, target: Target, *, challenge: bool) -> Audit:
+        verifier = self._project.verifier(target)
+        plan, contract = verifier.plan, read_contract(verifier.plan)
+        found = Audit(plan.name, since=self._before.commit)
+        found.problems += (Problem("bad-contract", described(each)) for each in verifier.unread())
+        if found.void:
+            return found
+        faults = self._tests.give(self._targets)
+        found.run = self._tests.run.result if self._tests.run else None
+        report = verifier.report(faults)
+        _add(found, plan_problems(report))
+        ticks = Progress(verifier.model, contract, None)
+        log = History(verifier.model, _records(target, contract))
+        Tasks(found, verifier, contract, ticks, log).judge(self._checker)
+        results = [
+            each for each in report.requirements if not self._superseded(target, each, found)
+        ]
+        evidence = dict(self._judge(found, results))
+        _add(found, self._of_project)
+        _add(found, self._edits(target, plan, contract))
+        _add(found, self._evidence.weakened([*results, *self._standing]))
+        layout = target.layout
+        refusals = None if target.archived else layout.refusals(plan.change, layout.neighbours())
+        _add(found, (Problem("not-archivable", described(each)) for each in refusals or ()))
+        tested = [
+            each for each in results if rests_on_tests(each) and not each.requirement.optional
+        ]
+        if not found.problems:
+            _add(found, self._idle(tested, contract))
+        if challenge and not found.problems:
+            evidence |= dict(self._challenge(found, target, tested))
+        for each in results:
+            blamed = (it.standing for it in found.problems if it.requirement == each.id)
+            own = worst(("skipped" if evidence[each.id] == _OPTIONAL else "proven", *blamed))
+            found.requirements.append(RequirementRow(each.requirement, own, (), evidence[each.id]))
+        return found
+
+    def _judge(
+        self, found: Audit, results: Sequence[RequirementResult]
+    ) -> Iterator[tuple[str, str]]:
+        for each in results:
+            failed = any(link.failed for link in each.tests)
+            if each.requirement.optional and not failed:
+                yield each.id, _OPTIONAL
+            elif failed or rests_on_tests(each):
+                reason, problem = self._evidence.of_change(each)
+                if problem and each.tests and not self._tests.ran:
+                    reason, problem = "its tests did not run", replace(problem, kind="unverified")
+                found.problems += filter(None, [problem])
+                yield each.id, reason
+            else:
+                yield each.id, "decided by the model check" if each.verdict == "holds" else ""
+
+    def _superseded(self, target: Target, result: RequirementResult, found: Audit) -> bool:
+        """Whether a change that was archived later has modified or removed it."""
+        if not target.archived or not target.layout.standing:
+            return False
+        name, wording = folded(result.id), wording_of(result.requirement)
+        standing = self._project.standing.plan.requirements
+        if any(folded(each.id) == name and wording_of(each) == wording for each in standing):
+            return False
+        for other in archived_changes(target.root):
+            later = other != target and other.folder.name[:10] >= target.folder.name[:10]
+            if later and name in _touched(self._project.verifier(other).plan):
+                found.notes.append(f"{result.id} is left out: {other.folder.name} has changed it")
+                return True
+        return False
+
+    @cached_property
+    def _standing(self) -> Sequence[RequirementResult]:
+        return self._project.standing.report().requirements
+
+    @cached_property
+    def _of_project(self) -> list[Problem | str]:
+        """What is the same for every change: the run itself, and the standing requirements."""
+        project, before = self._project, self._before
+        recent = {folder for each in before.changed for folder in (project.root / each).parents}
+        archived = [each for each in archived_changes(project.root) if each.folder in recent]
+        plans = [project.verifier(each).plan for each in {*self._targets, *archived}]
+        touched = {name for each in plans for name in _touched(each)}
+        has, setting = (
+            linked_tests(project_links(project)),
+            listing(before.changed_runner_settings()),
+        )
+        found = [*self._tests.problems()]
+        found += [f"the test runner's settings changed in {setting}"] * bool(setting)
+        for each in self._standing if self._tests.ran else ():
+            if folded(each.id) not in touched and (each.tests or each.id in before.links):
+                had = before.links.get(each.id, ())
+                found += self._evidence.of_standing(each, had, has.get(each.id, ()), setting)
+        old = [
+            it for it in before.project.standing.plan.requirements if folded(it.id) not in touched
+        ]
+        found += rewordings(old, project.standing.plan.requirements)
+        catalog = project_links(project).catalog
+        kept = {wording_of(each) for each in project.standing.plan.requirements}
+        for name in (it.id for it in old if it.id in before.links and wording_of(it) not in kept):
+            if not catalog.resolve(Link("", name)).ids:
+                message = f"{name} had a test, and is gone though no change removes it"
+                found.append(Problem("lost-test", message))
+        return found
+
+    def _edits(self, target: Target, plan: Plan, contract: Contract) -> Iterator[Problem | str]:
+        """Say how the change itself was edited, and which files its ticked tasks miss."""
+        if self._before.project is self._project:
+            yield "the plans are in a store, so they were not compared with their past"
+        if old := self._before.plan(target):
+            yield from rewordings(old.requirements, plan.requirements)
+            now = {" ".join(each.task.text.split()): each for each in contract.duties.values()}
+            by_id = {each.task.id: each for each in contract.duties.values() if each.task.id}
+            commands = {it.command for each in contract.duties.values() for it in each.checks}
+            for duty in read_contract(old).duties.values():
+                text = " ".join(duty.task.text.split())
+                if not (kept := now.get(text)):
+                    yield f'{duty.task.label} was removed or reworded; it said "{text}"'
+                kept = kept or by_id.get(duty.task.id or "")
+                for check in (it for it in duty.checks if it.command not in commands):
+                    message = f"{duty.task.label} had the check `{check.command}`"
+                    dropped = kept and len(kept.checks) < len(duty.checks)
+                    yield Problem("unverified", f"{message}, and lost it") if dropped else message
+        known = {*self._checker.files.listed, *self._before.names, *self._before.changed}
+        ends = {it.rpartition("/")[2] for it in known}
+        for task in (each for each in plan.tasks if each.checked):
+            for name in named_files(task):
+                maybe = name.rpartition("/")[2] in ends and any(
+                    f"/{it}".endswith(f"/{name}") for it in known
+                )
+                if not (maybe or os.path.lexists(self._checker.root / name)):
+                    yield f"{task.label} is ticked, and names {name}, which does not exist"
+
+    def _idle(
+        self, tested: Sequence[RequirementResult], contract: Contract
+    ) -> Iterator[Problem | str]:
+        """Find requirements that were met before the work. Only a suspect costs a second run."""
+        if contract.existed:
+            yield from (f"the behaviour is said to have existed: {it}" for it in contract.existed)
+            return
+        files = self._checker.files
+        code = (it for it in self._before.changed if files.suite.language(it))
+        idle = all(map(files.is_test_code, code))
+        suspects = [it for it in tested if idle or not any(map(self._evidence.is_new, it.tests))]
+        for each in suspects:
+            passed = self._tests.passed_before(
+                {it.test for it in each.tests if it.outcome == "passed"}
+            )
+            if isinstance(passed, str):
+                message = f"no new test and code show work on {each.id}, and {passed}. {EXISTED}"
+                yield Problem("unverified", message, None, each.id)
+            elif passed:
+                message = f"the tests of {each.id} pass on the old code too, so they show no work"
+                yield Problem("unverified", f"{message}. {EXISTED}", None, each.id)
+
+    def _challenge(
+        self, found: Audit, target: Target, tested: Sequence[RequirementResult]
+    ) -> Iterator[tuple[str, str]]:
+        from veriplan_trace.challenge.command import challenge  # noqa: PLC0415
+        from veriplan_trace.scope import Scope  # noqa: PLC0415
+
+        names = frozenset(folded(each.id) for each in tested)
+        scope = Scope(opened(target.root, self._project.plugins), {target: names})
+        for result, strength in challenge(scope, keep=False).graded if tested else ():
+            yield result.id, f"{strength.grade}: {strength.reason}"
+            if strength.grade != "challenged":
+                place = "".join(f", as at {it.file}:{it.line}" for it in strength.survivors[:1])
+                message = f"{result.id}: {strength.reason}{place}"
+                kind: Kind = "survived" if strength.grade == "survived" else "unverified"
+                found.problems.append(Problem(kind, message, None, result.id))
+
+
+def _add(found: Audit, items: Iterable[Problem | str]) -> None:
+    for each in items:
+        if isinstance(each, str):
+            found.notes.append(each)
+        elif each not in found.problems:
+            found.problems.append(each)
+
+
+def _touched(plan: Plan) -> set[str]:
+    retired = (f"{each.capability}::{each.title}" for each in plan.retired)
+    return set(map(folded, (*(each.id for each in plan.requirements), *retired)))
+
+
+def _records(target: Target, contract: Contract) -> list[Record]:
+    """Read the log only for what cannot be checked again: sign-offs and passing states."""
+    duties = contract.duties.values()
+    if any(each.manual or any(it.once for it in each.checks) for each in duties):
+        return Log(target, audit_key(target.root)).trusted().records
+    return []

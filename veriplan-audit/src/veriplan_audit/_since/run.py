@@ -1,0 +1,71 @@
+"""Running a project's tests, as it ran them before the work."""
+
+from __future__ import annotations
+
+import os
+import shlex
+import shutil
+import subprocess
+import sys
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from veriplan import Fate
+from veriplan_audit._checker import Checker, written_at
+from veriplan_audit._contract import Check
+from veriplan_audit._process import Result, run_check
+from veriplan_audit._tests.results import from_junit
+from veriplan_trace.junit import outcomes_in
+from veriplan_trace.runners import PYTEST
+from veriplan_trace.settings import Runner
+
+_LONGEST_SECONDS = 6 * 3600
+
+
+@dataclass(frozen=True)
+class Run:
+    result: Result
+    files: list[Path]
+    """The JUnit files that it wrote. One that it left as it was is not among them."""
+
+    @property
+    def outcomes(self) -> list[tuple[str, Fate]]:
+        return [each for path in self.files for each in outcomes_in(path)]
+
+
+def run_tests(runner: Runner, checker: Checker, scratch: Path, home: Path) -> Run:
+    """Run the tests at the checker's root. What veriplan can steer is written to `scratch`.
+
+    `home` is the project itself, whose environment an old checkout uses too.
+    """
+    scratch.mkdir()
+    (usual,) = PYTEST.junit
+    shown = "pytest" if runner == PYTEST else runner.command
+    command = runner.command.removeprefix("mkdir -p .veriplan && ")
+    if runner == PYTEST:
+        cache = _quoted(f"cache_dir={scratch / 'cache'}")
+        command = f"{_quoted(_python(home))} -m {command} -q -o {cache}"
+    if usual in runner.junit and usual in command:
+        command = command.replace(usual, _quoted(own := str(scratch / "junit.xml")))
+        runner = Runner(command, tuple(own if each == usual else each for each in runner.junit))
+    before = {path: written_at(path) for path in runner.results(checker.root)}
+    environment = {**checker.environment, "PYTHONDONTWRITEBYTECODE": "1"}
+    result = run_check(Check(command, seconds=_LONGEST_SECONDS), checker.root, environment)
+    files = [it for it in runner.results(checker.root) if written_at(it) != before.get(it)]
+    return Run(replace(result, command=shown, tests=from_junit(files) if files else None), files)
+
+
+def _python(root: Path) -> str:
+    """Find the interpreter that has the project's pytest, which need not be veriplan's own."""
+    folders = (
+        root / it / "Scripts" if os.name == "nt" else root / it / "bin" for it in (".venv", "venv")
+    )
+    for path in (*map(str, folders), None):
+        if pytest := shutil.which("pytest", path=path):
+            if python := shutil.which("python", path=Path(pytest).parent):
+                return python
+    return sys.executable
+
+
+def _quoted(word: str) -> str:
+    return subprocess.list2cmdline([word]) if os.name == "nt" else shlex.quote(word)

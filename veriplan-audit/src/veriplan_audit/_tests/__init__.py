@@ -1,0 +1,1 @@
+"""What the tests of a project are, and what a run of them showed."""
