@@ -40,6 +40,9 @@ def test_inputs_reach_the_shell_only_as_variables():
         {"profile": "x"},
         {"expect_seal": ""},
         {"command": "audit", "expect_seal": ""},
+        {"since": "main"},
+        {"command": "audit", "since": ""},
+        {"command": "audit", "since": "main", "expect_seal": "0"},
     ],
 )
 def test_an_input_that_does_not_fit_fails(tmp_path, inputs):
@@ -63,6 +66,16 @@ def test_audit_pins_the_seal(project, cli):
     assert run_step(root, command="audit", target="demo", expect_seal=digest).returncode == 0
     assert run_step(root, command="audit").returncode == 0
     assert run_step(root, command="audit", expect_seal="0" * 64).returncode != 0
+
+
+@pytest.mark.slow
+def test_audit_since_a_commit(project):
+    root = project(TASKS, "T1.1 SHALL ALWAYS run.")
+    commit = "git init -q && git -c user.name=t -c user.email=t commit -qm a --allow-empty"
+    subprocess.run(commit, shell=True, cwd=root, check=True)
+    assert run_step(root, command="audit", since="HEAD").returncode == 1
+    project(TASKS.replace("[ ]", "[x]"), "T1.1 SHALL ALWAYS run.")
+    assert run_step(root, command="audit", since="HEAD").returncode == 0
 
 
 @pytest.mark.slow
