@@ -34,6 +34,8 @@ def replay(session, folder):
     environment |= {"PATH": path, "PYTHONUTF8": "1", "COLUMNS": "80"}
     # Other pytest plugins that happen to be installed would add output of their own.
     environment |= {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1", "PYTEST_PLUGINS": "pytest_veriplan"}
+    for name in ("AUTHOR_NAME", "AUTHOR_EMAIL", "COMMITTER_NAME", "COMMITTER_EMAIL"):
+        environment[f"GIT_{name}"] = "reader"
     transcript, code = "", 0
     for command in re.findall(r"^\$ (.*)", session, re.MULTILINE):
         assert code == 0 or command == "echo $?", transcript
@@ -65,7 +67,7 @@ def test_the_tutorial_shows_real_output(tmp_path):
         else:
             assert language == "console", f"neither a file nor commands:\n{body}"
             assert replay(body, tmp_path) == body
-    assert (tmp_path / "openspec/changes/slugs/tasks.md").read_text().count("- [x]") == 2
+    assert (tmp_path / "openspec/changes/publish/tasks.md").read_text().count("- [x]") == 2
 
 
 def prose(page):
