@@ -383,8 +383,7 @@ def play(cli, tmp_path, monkeypatch):
             base = "git add -A -- . :!$NEW; git commit -qm base; git tag base"
             shell(f"{before}\n{base}; edit $PLAN 's/\\[ \\]/[x]/'; {work}")
             options = ("--since", "base", *options)
-        archived = [*tmp_path.glob("openspec/changes/archive/*")] if sealed else []
-        ran = cli("audit", *archived, *options, "--format", "json")
+        ran = cli("audit", *["sum"] * sealed, *options, "--format", "json")
         assert ran.out, ran.err
         return ran.json
 

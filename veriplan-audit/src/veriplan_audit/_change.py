@@ -14,7 +14,7 @@ from typing import Any
 
 from veriplan import InputError, Plugins, Project, Target, Verifier, find_root
 from veriplan.cli import chosen_targets, name_one
-from veriplan.layout import default_layout
+from veriplan.layout import active_changes, archived_changes, default_layout
 from veriplan.wording import listing, project_names
 
 
@@ -56,6 +56,16 @@ def require_change(
     for finding in verifier.findings:
         if finding.code == "duplicate-task-id":  # The seal and the log know a task by its id.
             raise InputError(finding.message, finding.fix or "", finding.location)
+
+
+def archived_name(name: str) -> str:
+    """Give the dated name of the latest archived change of this name, if nothing else has it."""
+    root = None if os.path.lexists(name) else find_root(Path.cwd())
+    if root and name not in (each.folder.name for each in active_changes(root)):
+        for each in reversed(archived_changes(root)):
+            if Path(each.layout.before_archiving(each.shown(each.folder))).name == name:
+                return each.folder.name
+    return name
 
 
 def opened(root: Path, plugins: Plugins | None = None) -> Project:

@@ -9,12 +9,14 @@ from veriplan import InputError, Project, Target
 from veriplan.cli import write_output
 from veriplan_audit._audit.report import as_json, as_junit, as_text
 from veriplan_audit._audit.result import Audit
-from veriplan_audit._change import one_change, project_name
+from veriplan_audit._change import archived_name, one_change, project_name
 from veriplan_audit._evidence import forget, remember
 from veriplan_trace.redaction import Redactor
 
 
 def run(args: Namespace) -> int:
+    args.targets = list(map(archived_name, args.targets))
+    args.change = args.change and list(map(archived_name, args.change))
     if args.since is None:
         if args.challenge:
             raise InputError("--challenge goes with --since", "Or run `veriplan challenge`.")

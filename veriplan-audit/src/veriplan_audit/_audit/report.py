@@ -18,6 +18,7 @@ from veriplan_audit._seal.state import NEVER_SEALED, RESTORE_SEAL
 
 _HEADLINES = ("✓ PROVEN", "✗ FAILED", "~ NOT ESTABLISHED")
 _OUTPUT_LINES = 10
+_MOST_UNTESTED = 3
 _WIDEST_PADDING = 48
 _ADVICE = {
     "broken-seal": RESTORE_SEAL,
@@ -112,8 +113,14 @@ def _task_rows(result: TaskResult) -> Iterator[tuple[str, str, str]]:
 
 
 def _problems(audit: Audit) -> Iterator[str]:
-    for problem in audit.problems:
+    untested = [each for each in audit.problems if each.kind == "untested"]
+    folded = set(untested[_MOST_UNTESTED:])
+    for problem in (each for each in audit.problems if each not in folded):
         yield f"{'~' if problem.kind == 'unverified' else '✗'} {problem.kind}: {problem.message}"
+    if folded:
+        yield f"✗ untested: {len(folded):,} more, as the table shows"
+    if untested:
+        yield "Write the tests, or find those that exist with `veriplan link`."
     if audit.void:
         yield "No check was run."
         kinds = {problem.kind for problem in audit.problems if problem.message != NEVER_SEALED}

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from argparse import Namespace
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack
@@ -31,10 +30,10 @@ from veriplan_audit._contract import Contract, read_contract
 from veriplan_audit._log import Log, Record, audit_key
 from veriplan_audit._past import changed_since, commit_of, git
 from veriplan_audit._progress import History, Progress
-from veriplan_audit._since.before import Before, linked_tests, rewordings
+from veriplan_audit._since.before import Before, linked_tests
+from veriplan_audit._since.edits import missing_files, rewordings, task_edits
 from veriplan_audit._since.evidence import Evidence
 from veriplan_audit._since.suite import ProjectTests
-from veriplan_plans.paths import named_files
 from veriplan_trace.fingerprint import wording_of
 from veriplan_trace.links import project_links
 from veriplan_trace.strength import rests_on_tests
@@ -218,27 +217,9 @@ class _Auditor:
             yield "the plans are in a store, so they were not compared with their past"
         if old := self._before.plan(target):
             yield from rewordings(old.requirements, plan.requirements)
-            now = {" ".join(each.task.text.split()): each for each in contract.duties.values()}
-            by_id = {each.task.id: each for each in contract.duties.values() if each.task.id}
-            commands = {it.command for each in contract.duties.values() for it in each.checks}
-            for duty in read_contract(old).duties.values():
-                text = " ".join(duty.task.text.split())
-                if not (kept := now.get(text)):
-                    yield f'{duty.task.label} was removed or reworded; it said "{text}"'
-                kept = kept or by_id.get(duty.task.id or "")
-                for check in (it for it in duty.checks if it.command not in commands):
-                    message = f"{duty.task.label} had the check `{check.command}`"
-                    dropped = kept and len(kept.checks) < len(duty.checks)
-                    yield Problem("unverified", f"{message}, and lost it") if dropped else message
+            yield from task_edits(read_contract(old), contract)
         known = {*self._checker.files.listed, *self._before.names, *self._before.changed}
-        ends = {it.rpartition("/")[2] for it in known}
-        for task in (each for each in plan.tasks if each.checked):
-            for name in named_files(task):
-                maybe = name.rpartition("/")[2] in ends and any(
-                    f"/{it}".endswith(f"/{name}") for it in known
-                )
-                if not (maybe or os.path.lexists(self._checker.root / name)):
-                    yield f"{task.label} is ticked, and names {name}, which does not exist"
+        yield from missing_files(plan, self._checker.root, known)
 
     def _idle(
         self, tested: Sequence[RequirementResult], contract: Contract

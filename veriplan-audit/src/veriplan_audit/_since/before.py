@@ -10,9 +10,8 @@ from contextlib import ExitStack
 from dataclasses import fields
 from functools import cache, cached_property
 
-from veriplan import InputError, Location, Passage, Plan, Project, Requirement, Target
+from veriplan import InputError, Location, Plan, Project, Target
 from veriplan.layout import active_changes, archived_changes, layouts_of
-from veriplan.wording import folded
 from veriplan_audit._change import opened
 from veriplan_audit._checker import Checker
 from veriplan_audit._past import changed_since, checked_out, files_at, text_at
@@ -20,7 +19,6 @@ from veriplan_audit._seal.pins import CONFTEST, PYTEST_FILES, SHARED_FILES, sect
 from veriplan_audit._shell.follow import follow
 from veriplan_audit._tests.files import Files
 from veriplan_audit._tests.source import Test, TestFile
-from veriplan_trace.fingerprint import wording_of
 from veriplan_trace.links import ProjectLinks, project_links
 
 _WRAPPERS = re.compile(r"(?:^|/)(?:package\.json|(?:GNUm|m|M)akefile|[^/]*\.(?:sh|bash|mk))$")
@@ -154,29 +152,3 @@ def linked_tests(links: ProjectLinks) -> dict[str, set[str]]:
         for name in links.catalog.resolve(link).ids if link.outcome != "manual" else ():
             found[name].add(link.test)
     return dict(found)
-
-
-def rewordings(old: Sequence[Requirement], new: Sequence[Requirement]) -> Iterator[str]:
-    """Say which requirements and scenarios were removed or reworded."""
-    now = {folded(each.id): each for each in new}
-    for before in old:
-        if not (after := now.get(folded(before.id))):
-            twins = (each.id for each in new if wording_of(each) == wording_of(before))
-            twin = next(twins, None)
-            yield f"the requirement {before.id} was {f'renamed to {twin}' if twin else 'removed'}"
-        elif wording_of(before) != wording_of(after):
-            if _words(before.body) != _words(after.body) or _blocks(before) != _blocks(after):
-                yield f"the requirement {before.id} was reworded"
-            steps = {folded(each.title): _words(each.steps) for each in after.scenarios}
-            for each in before.scenarios:
-                if (found := steps.get(folded(each.title))) != _words(each.steps):
-                    fate = "removed" if found is None else "reworded"
-                    yield f'the scenario "{each.title}" of {before.id} was {fate}'
-
-
-def _words(passages: Sequence[Passage]) -> list[str]:
-    return [word for each in passages for word in each.text.split()]
-
-
-def _blocks(requirement: Requirement) -> list[str]:
-    return _words([each.source for each in requirement.blocks])

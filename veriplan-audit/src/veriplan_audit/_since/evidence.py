@@ -44,8 +44,7 @@ class Evidence:
         kind: Kind = "failed-test" if verdict == "violated" else "untested"
         if verdict != "violated" and any(each.outcome in _IN_DOUBT for each in links):
             kind = "unverified"
-        advice = "" if links else ". Write one, or find one with `veriplan link`."
-        return reason, Problem(kind, f"{result.id}: {reason}{advice}", None, result.id)
+        return reason, Problem(kind, f"{result.id}: {reason}", None, result.id)
 
     def of_standing(
         self, result: RequirementResult, had: Collection[str], has: Collection[str], setting: str
