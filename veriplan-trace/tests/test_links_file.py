@@ -145,6 +145,45 @@ def test_links_follow_a_rename_and_a_modification_through_the_archive(app, opens
 
 
 @pytest.mark.parametrize(
+    ("steps", "expected"),
+    [
+        ("delta commit edit commit link", "needs-test"),
+        ("delta commit edit commit link commit", "needs-test"),
+        ("link commit edit commit delta", "needs-test"),
+        ("delta commit edit commit link confirm", "holds"),
+        ("delta commit link commit edit", "holds"),
+        ("link commit delta commit edit commit other commit", "holds"),
+        ("delta edit link commit", "holds"),
+    ],
+)
+def test_an_edit_before_a_link_of_the_old_wording_does_not_hold_the_new(app, steps, expected):
+    def commit():
+        author = ("-c", "user.name=a", "-c", "user.email=a@example.com")
+        for command in (["init", "-q"], ["add", "-A"], ["commit", "-qm", "work"]):
+            subprocess.run(["git", *author, *command], check=True)
+
+    def delta():
+        change = Path("openspec/changes/fast")
+        (change / "specs/auth").mkdir(parents=True)
+        (change / "tasks.md").write_text("- [ ] 1.1 Speed it up\n")
+        new = WORDING[WORDING.index("### Requirement: Log out") :].replace("out.", "out fast.")
+        (change / "specs/auth/spec.md").write_text(f"## MODIFIED Requirements\n{new}")
+
+    actions = {
+        "commit": commit,
+        "delta": delta,
+        "edit": lambda: TESTS.write_text(SOURCE.replace("__file__", "len(__file__)")),
+        "link": lambda: app("link", "Log out", "test_log_out"),
+        "other": lambda: app("link", "Log in", "test_log_in"),
+        "confirm": lambda: app("link", "--confirm", "Log out"),
+    }
+    for step in ("commit", *steps.split()):
+        actions[step]()
+    modified, _, standing = rows(app, "test_log_in", "test_log_out")
+    assert (modified[0], standing[0]) == (expected, "holds")
+
+
+@pytest.mark.parametrize(
     ("damage", "line", "words"),
     [
         ("<<<<<<< HEAD\n", 9, "merge conflict"),

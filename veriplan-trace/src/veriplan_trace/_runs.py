@@ -33,7 +33,7 @@ class Runs:
         cache = Cache(plans.root if project.settings.cache else None)
         self._spec_times = Times(code, plans)
         self._age = JUnitAge(code, Times(code, history), cache)
-        self._rewordings = Rewordings(project, links.suite, plans, history)
+        self._rewordings = Rewordings(links, plans, history)
 
     def dated(self, links: Sequence[Link], requirement: Requirement) -> list[Link]:
         wording = wording_of(requirement) if any(it.wordings is not None for it in links) else ""

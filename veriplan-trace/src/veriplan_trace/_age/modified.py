@@ -5,17 +5,19 @@ from __future__ import annotations
 import ast
 import re
 import warnings
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from functools import cache
 from typing import NamedTuple
 
-from veriplan import Change, Document, Link, Location, Project, Requirement, Scenario, Verifier
+from veriplan import Change, Document, InputError, Link, Location, Requirement, Scenario, Verifier
 from veriplan.wording import folded
-from veriplan_trace._age.history import History
+from veriplan_trace._age.history import History, Revision
 from veriplan_trace._age.times import modified
 from veriplan_trace.fingerprint import is_confirmed, wording_of
-from veriplan_trace.suite import FoundTest, Suite
+from veriplan_trace.links import ProjectLinks
+from veriplan_trace.suite import FoundTest
 
 _TOKEN = re.compile(
     r"""//.*|/\*(?s:.*?)\*/|(?P<quote>["'`])(?P<text>(?:\\.|(?!(?P=quote))[^\\\n])*)(?P=quote)"""
@@ -26,7 +28,7 @@ _CONFIRM = "or confirm the link with `veriplan link --confirm`"
 
 
 class _Baseline(NamedTuple):
-    """The last commit before a wording was written."""
+    """The last commit before a wording or a link was written."""
 
     commit: str
     """In the repository of the code. Empty if git cannot tell."""
@@ -35,13 +37,15 @@ class _Baseline(NamedTuple):
 
 
 class Rewordings:
-    def __init__(self, project: Project, suite: Suite, plans: History, code: History) -> None:
-        self._project = project
-        self._suite = suite
+    def __init__(self, links: ProjectLinks, plans: History, code: History) -> None:
+        self._links = links
+        self._project = links.project
+        self._suite = links.suite
         self._plans = plans
         self._code = code
         self._parsed = cache(self._parse)
         self._baseline = cache(self._find_baseline)
+        self._pairs = cache(self._old_pairs)
         self._essences = cache(self._old_essences)
         self._edited_files = cache(self._find_edited_files)
 
@@ -80,7 +84,14 @@ class Rewordings:
         elif not place or not self._suite.language(place.file) or not self._is_known(place.file):
             unknown = "its source is not among the project's files"
         elif self._is_new(place, link.test, commit, beside):
-            return ""
+            if (linked := self._before_link(link)) is None or (
+                linked and self._is_new(place, link.test, linked, beside)
+            ):
+                return ""
+            return (
+                f"it is MODIFIED, and {link.test} was linked for another wording and has not "
+                f"changed since: test the new wording, {_CONFIRM}"
+            )
         else:
             return (
                 f"it is MODIFIED, and {link.test} has not changed since the delta was written: "
@@ -96,11 +107,38 @@ class Rewordings:
         return file in self._suite.files or file in self._code.tree(self._code.head)
 
     def _find_baseline(self, file: str, capability: str, title: str, wording: str) -> _Baseline:
+        def has_it(each: Revision) -> bool:
+            then = self._parsed(each.commit, each.file, capability).get(folded(title))
+            return bool(then and then.operation == "MODIFIED" and wording_of(then) == wording)
+
+        return self._before(file, has_it)
+
+    def _before_link(self, link: Link) -> str | None:
+        """Find the last commit before a link was made for some wording. None if it names none.
+
+        Whoever made it read the test as it was then, so earlier edits say nothing of the delta.
+        """
+        path, place = self._links.path, link.location
+        if not (link.confirmed and place and place.file == path) or self._links.damaged:
+            return None
+        own = {(it.requirement, it.value) for it in self._links.records if it.line == place.line}
+        return self._before(path, lambda each: own <= self._pairs(each)).commit
+
+    def _old_pairs(self, revision: Revision) -> set[tuple[str, str]]:
+        from veriplan_trace.links._file import parse_links  # noqa: PLC0415
+
+        with suppress(InputError):
+            then = Document(revision.file, self._plans.text(revision.commit, revision.file))
+            records = parse_links(then).records
+            return {(it.requirement, it.value) for it in records if it.kind == "tests"}
+        return set()
+
+    def _before(self, file: str, has_it: Callable[[Revision], bool]) -> _Baseline:
+        """Find the last commit before a file came to have something."""
         plans, code = self._plans, self._code
         commit, time = plans.head, modified(plans.root / file)
         for each in plans.revisions(file) if commit else ():
-            then = self._parsed(each.commit, each.file, capability).get(folded(title))
-            if not (then and then.operation == "MODIFIED" and wording_of(then) == wording):
+            if not has_it(each):
                 break
             # Of a commit with no parent, nobody knows what it changed. Later changes still show.
             commit, time = each.parent or each.commit, each.time
