@@ -121,6 +121,37 @@ def test_coverage_shows_a_strength_until_the_code_changes(challenge, cli, tmp_pa
 
 
 @pytest.mark.slow
+@pytest.mark.parametrize(
+    ("file", "form", "slack"),
+    [
+        ("data/slack.txt", "{}", "int(Path('data/slack.txt').read_text())"),
+        ("tests/helpers.py", "SLACK = {}", "helpers.SLACK"),
+    ],
+)
+def test_a_test_weakened_from_another_file_is_challenged_anew(
+    challenge, tmp_path, file, form, slack
+):
+    write(tmp_path, "Weak")
+    Path("tests/helpers.py").touch()
+    Path("tests/test_app.py").write_text(
+        f"import app, helpers, pytest\nfrom pathlib import Path\nROOM = {slack}\n"
+        "@pytest.mark.requirement('Weak')\ndef test_price():\n"
+        "    assert abs((app.price(4) or 0) - 8) <= ROOM\n"
+    )
+    for value, strength in ((0, "challenged"), (1000, "survived")):
+        Path(file).write_text(form.format(value))
+        assert challenge()[1]["Weak"]["strength"] == strength
+
+
+@pytest.mark.slow
+def test_a_project_may_make_warnings_errors(challenge, tmp_path):
+    write(tmp_path, "Constant")
+    filters = "error\n    ignore::pytest.PytestDeprecationWarning"  # Other plugins have those.
+    Path("pytest.ini").write_text(f"[pytest]\nfilterwarnings =\n    {filters}\n")
+    assert challenge()[1]["Constant"]["strength"] == "challenged"
+
+
+@pytest.mark.slow
 def test_thorough_goes_on_after_a_catch(challenge, tmp_path):
     write(tmp_path, "Lock")
     ran, found = challenge("--thorough")

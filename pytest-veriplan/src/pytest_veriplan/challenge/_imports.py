@@ -20,7 +20,12 @@ class _Loader(SourceFileLoader):
         self._importer = importer
 
     def get_code(self, fullname: str) -> CodeType | None:
-        return self._importer.faulty.get(self.path) or super().get_code(fullname)
+        if faulty := self._importer.faulty.get(self.path):
+            return faulty
+        compiled, key = self._importer.compiled, (self.path, self.get_data(self.path))
+        if key not in compiled:
+            compiled[key] = super().get_code(fullname)
+        return compiled[key]
 
 
 class Importer:
@@ -29,6 +34,8 @@ class Importer:
     def __init__(self, original: Path, copy: Path) -> None:
         self._original, self._copy = original, copy
         self.faulty: dict[str, CodeType] = {}
+        self.compiled: dict[tuple[str, bytes], CodeType | None] = {}
+        """The copy has no bytecode, and a fault in a constant imports the whole project again."""
         self._functions: defaultdict[str, list[FunctionType]] = defaultdict(list)
         self._by_name: defaultdict[str, list[Path]] = defaultdict(list)
         for path in copy.rglob("*.py"):

@@ -21,7 +21,11 @@ from pytest_veriplan.challenge._imports import Importer
 from pytest_veriplan.challenge._trial import Trial
 from pytest_veriplan.checks import is_test_code
 
-_ARGUMENTS = ("--tb=no", "-q", "-p", "no:randomly", "--continue-on-collection-errors")
+_ARGUMENTS = (
+    *("--tb=no", "-q", "-p", "no:randomly", "--continue-on-collection-errors"),
+    # This plugin is imported before pytest starts, and a project may make warnings errors.
+    *("-W", "ignore::pytest.PytestAssertRewriteWarning"),
+)
 _SPAWNS = frozenset({"subprocess.Popen", "os.fork", "os.posix_spawn", "os.system", "os.exec"})
 _Message = dict[str, Any]
 

@@ -18,6 +18,7 @@ _OF_THE_TESTS = 0.5
 """A word that only the tests have counts so much. A spec may be in another language."""
 _REPEAT = 0.6
 """Each fault in a function, and again each on a line, makes the next there worth so much less."""
+_TEST_MODULE = re.compile(r"(?:^|/)test_[^/]*$|_test\.py$")
 
 Lines = Mapping[str, Sequence[int]]
 
@@ -34,6 +35,7 @@ class Chooser:
         text: Callable[[str], str],
     ) -> None:
         self._source, self._text = source, text
+        self._tests = tests
         self._run = {file: set(code[file]) for file in sorted(code)}
         told = [requirement.title, *(each.text for each in requirement.body)]
         told += (step.text for each in requirement.scenarios for step in each.steps)
@@ -49,6 +51,16 @@ class Chooser:
             lines = self._text(file).split("\n")
             yield from (lines[at - 1] for at in files[file] if 0 < at <= len(lines))
 
+    def read(self) -> list[str]:
+        """Name the files that ran, those that define a name which they use, and tests' helpers."""
+        helpers = {file for file in self._tests if not _TEST_MODULE.search(file)}
+        loaded = {**self._run, **self._tests}
+        return sorted(it for it in loaded if loaded[it] or it in helpers or self._is_named(it))
+
+    def _is_named(self, file: str) -> bool:
+        defined = re.findall(r"(?m)^(?:class )?(\w+)(?= *[:=(])", self._text(file))
+        return not self._names.isdisjoint(defined)
+
     def faults(self) -> list[Fault]:
         scored = {each: self._score(each) for each in self._candidates()}
         chosen: list[Fault] = []
@@ -63,12 +75,7 @@ class Chooser:
     def _candidates(self) -> Iterator[Fault]:
         """Yield the faults in the lines that ran, and in the constants that those name."""
         for file, run in self._run.items():
-            defined = re.findall(
-                r"(?m)^(?:class )?(\w+)(?= *[:=(])", "" if run else self._text(file)
-            )
-            for each in (
-                self._source(file).faults if run or self._names.intersection(defined) else ()
-            ):
+            for each in self._source(file).faults if run or self._is_named(file) else ():
                 named = not each.lines and self._names.issuperset(each.owners[-1:])
                 if named or not run.isdisjoint(each.lines):
                     yield each

@@ -118,14 +118,14 @@ class Challenger:
             if run["outcome"] != "passed":
                 return Strength("unknown", f"its tests fail when they run alone: {run['why']}")
             hashes = self.code.hashes
-            files = {file: hashes.get(file) for kind in ("code", "tests") for file in run[kind]}
             key = ("challenge", wording_of(result.requirement), tests, self._thorough, sys.version)
-            used = {it: files[it] for it in files if run["code"].get(it) or run["tests"].get(it)}
             chooser = Chooser(
                 result.requirement, run["code"], run["tests"], self._source, self._text
             )
             faults = chooser.faults()
-            used |= {each.file: files[each.file] for each in faults}
+            used = {it: hashes.get(it) for it in (*chooser.read(), *(it.file for it in faults))}
+            # What a test expects may also stand in a file of data or of settings.
+            used |= {name: hashes[name] for name in hashes if not name.endswith(".py")}
             with suppress(TypeError, ValueError):
                 return Strength.restored(self._cache.get(*key, used, run["code"]))
             strength = self._try(worker, tests, run, faults)
