@@ -27,7 +27,6 @@ def compare(chance, sample, kinds, **options):
 
 
 @pytest.mark.parametrize("kind", TEMPORAL)
-@pytest.mark.requirement("verdicts::Exact verdicts", scenario="Formulas")
 def test_verdicts_and_runs_agree_with_the_reference(kind):
     seen = set()
 
@@ -37,6 +36,14 @@ def test_verdicts_and_runs_agree_with_the_reference(kind):
         seen.update(each.verdict for each in compare(chance, random_plan(chance, 5), [kind] * 3))
 
     agree()
+    assert seen == {"holds", "violated"}
+
+
+@pytest.mark.requirement("verdicts::Exact verdicts", scenario="Formulas")
+def test_they_agree_on_a_few_plans():
+    """`veriplan challenge` runs this once for each fault, so it is short."""
+    samples = ((it, random_plan(it, 5)) for it in map(random.Random, range(100, 108)))
+    seen = {each.verdict for pair in samples for each in compare(*pair, TEMPORAL)}
     assert seen == {"holds", "violated"}
 
 

@@ -41,9 +41,15 @@ def compare(seed, most=6, *, failures=False, **options):
 
 
 @pytest.mark.usefixtures("_reduction")
-@pytest.mark.requirement("verdicts::Exact verdicts", scenario="Sentences")
 def test_verdicts_and_counterexamples_agree_with_the_reference():
     found = {item.verdict for seed in SEEDS for item in compare(seed).requirements}
+    assert found == {"holds", "violated"}
+
+
+@pytest.mark.requirement("verdicts::Exact verdicts", scenario="Sentences")
+def test_they_agree_on_a_few_plans():
+    """`veriplan challenge` runs this once for each fault, so it is short."""
+    found = {item.verdict for seed in range(100, 110) for item in compare(seed).requirements}
     assert found == {"holds", "violated"}
 
 

@@ -208,12 +208,25 @@ def test_version():
     assert (done.returncode, done.stdout) == (0, f"veriplan {veriplan.__version__}\n")
 
 
-@pytest.mark.requirement("command-line::Repeatable output")
 def test_the_same_input_gives_the_same_bytes(project):
     root = project(TASKS, HOLDS, BROKEN, UNKNOWN, BEHAVIOUR, "T1.1, T1.2 SHALL run CONCURRENTLY.")
     first, second = (module(*JSON, seed=seed, cwd=root, capture_output=True) for seed in "12")
     assert first.stdout == second.stdout
     assert json.loads(first.stdout)["valid"] is False
+
+
+@pytest.mark.requirement("command-line::Repeatable output")
+def test_verdicts_warnings_and_the_chosen_fix_repeat_here_and_in_a_new_process(project, cli):
+    rules = "T1.1 SHALL ALWAYS run.", "T1.1 SHALL run CONCURRENTLY WITH T1.2."
+    loop = "".join(f"- [ ] 2.{n} Run the tests\n" for n in range(1, 5))
+    root = project(f"{TASKS}## 2. Test\n{loop}", *rules, UNKNOWN, BEHAVIOUR)
+    ran = cli(*JSON)
+    verdicts = [each["verdict"] for each in ran.json["requirements"]]
+    assert verdicts == ["holds", "violated", "unchecked", "needs-test"]
+    assert "add [concurrent] to the heading of phase 1" in ran.out
+    assert "repeated-step" in [each["code"] for each in ran.json["findings"]]
+    assert cli(*JSON) == ran
+    assert module(*JSON, seed="1", cwd=root, capture_output=True).stdout.decode() == ran.out
 
 
 def test_a_closed_pipe_gets_one_message(project):

@@ -111,10 +111,18 @@ def test_each_form_beside_its_opposite(check, wording, true, false):
     T1.1 SHALL 不完成 BEFORE T2.1。
 """,
 )
-@pytest.mark.requirement("verdicts::No guessing")
 def test_an_order_that_fits_no_form_is_refused(check, rule):
     report = check(TASKS, rule)
     assert verdicts(report) == ["unchecked"]
+    assert codes(report, "blocker")
+
+
+@pytest.mark.requirement("verdicts::No guessing")
+def test_an_extra_condition_is_refused_with_the_reason(check):
+    order = "T1.1 SHALL complete BEFORE T2.1"
+    report = check(TASKS, f"{order}.", f"{order} unless T1.2 fails.")
+    assert verdicts(report) == ["holds", "unchecked"]
+    assert "fit no form" in report.requirements[1].claims[0].reason
     assert codes(report, "blocker")
 
 
