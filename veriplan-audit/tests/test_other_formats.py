@@ -7,14 +7,14 @@ import pytest
 PLANS = {
     "speckit": (
         "specs/001-sum",
-        "- [ ] T001 Add numbers, with test_app.py\n",
+        "- [ ] T001 Write tests in test_app.py\n",
         "spec.md",
         "## Requirements\n\n- **FR-001**: The app MUST add numbers.\n",
         "FR-001",
     ),
     "kiro": (
         ".kiro/specs/sum",
-        "- [ ] 1. Add numbers, with test_app.py\n  - _Requirements: 1.1_\n- [ ]* 2. Write more tests\n",
+        "- [ ] 1. Write tests in test_app.py\n  - _Requirements: 1.1_\n- [ ]* 2. Write more tests\n",
         "requirements.md",
         "### Requirement 1\n\n#### Acceptance Criteria\n\n1. THE app SHALL add numbers\n",
         "Validates: Requirements 1.1",
