@@ -9,8 +9,8 @@ import subprocess
 import sys
 import threading
 import time
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
+from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from io import BufferedReader
 from pathlib import Path
@@ -19,6 +19,7 @@ from typing import cast
 from veriplan_audit._contract import Check
 from veriplan_audit._log import KEY, KEY_FILE
 from veriplan_audit._tests.results import SUMMARY, Ran
+from veriplan_trace.signals import signals_unwind
 
 KEPT_BYTES = 4096
 _GRACE_SECONDS = 2
@@ -91,7 +92,7 @@ def run_check(check: Check, root: Path, variables: Mapping[str, str] = os.enviro
     """Run a check through the shell, in the project's folder, without the key or any input."""
     environment = {name: value for name, value in variables.items() if name not in (KEY, KEY_FILE)}
     started = time.monotonic()
-    with _signals_unwind():
+    with signals_unwind():
         try:
             process = subprocess.Popen(
                 check.command,
@@ -125,22 +126,6 @@ def run_check(check: Check, root: Path, variables: Mapping[str, str] = os.enviro
     output = tail.end[-KEPT_BYTES:].decode(errors="replace")
     seconds = round(time.monotonic() - started, 3)
     return Result(check.command, code, output, seconds, problem, tuple(tail.summary))
-
-
-@contextmanager
-def _signals_unwind() -> Iterator[None]:
-    """Make a request to stop an exception. A check has its own session, and would outlive us."""
-    caught = []
-    if sys.platform != "win32" and threading.current_thread() is threading.main_thread():
-        stops = (signal.SIGTERM, signal.SIGHUP)
-        caught = [each for each in stops if signal.getsignal(each) is signal.SIG_DFL]
-    for each in caught:
-        signal.signal(each, lambda number, _: sys.exit(128 + number))
-    try:
-        yield
-    finally:
-        for each in caught:
-            signal.signal(each, signal.SIG_DFL)
 
 
 def _kill_group(process: subprocess.Popen[bytes]) -> None:

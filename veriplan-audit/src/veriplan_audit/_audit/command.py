@@ -12,8 +12,10 @@ from veriplan_audit._audit.result import Audit
 from veriplan_audit._change import archived_name, one_change, project_name
 from veriplan_audit._evidence import forget, remember
 from veriplan_trace.redaction import Redactor
+from veriplan_trace.signals import signals_unwind
 
 
+@signals_unwind()
 def run(args: Namespace) -> int:
     args.targets = list(map(archived_name, args.targets))
     args.change = args.change and list(map(archived_name, args.change))

@@ -19,6 +19,7 @@ from veriplan_trace.challenge.python import Challenger
 from veriplan_trace.links import project_links
 from veriplan_trace.proof import weigh
 from veriplan_trace.scope import Scope, chosen_scope
+from veriplan_trace.signals import signals_unwind
 from veriplan_trace.strength import GRADES, Strength, Strengths, rests_on_tests
 
 SCHEMA_VERSION = 1
@@ -44,6 +45,7 @@ class Challenge(NamedTuple):
         return int(any(strength.grade == "survived" for _, strength in self.graded))
 
 
+@signals_unwind()
 def challenge(scope: Scope, *, thorough: bool = False, keep: bool = True) -> Challenge:
     """Run the linked pytest tests in a copy, put faults into what they run, and `keep` that."""
     project, total = scope.project, 0
