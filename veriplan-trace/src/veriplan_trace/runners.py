@@ -3,24 +3,22 @@
 from __future__ import annotations
 
 import json
+import re
 from collections import Counter
 from contextlib import suppress
+from typing import Any
 
 from veriplan_trace.settings import Runner
 from veriplan_trace.suite import Suite
 
 _OUT = ".veriplan/junit.xml"
 PYTEST = Runner(f"pytest --junitxml={_OUT}", (_OUT,))
-_BY_PACKAGE = {
-    "vitest": f"npx vitest run --reporter=default --reporter=junit --outputFile.junit={_OUT}",
-    "jest-junit": f"JEST_JUNIT_OUTPUT_FILE={_OUT} npx jest --reporters=default "
-    "--reporters=jest-junit",
-    "mocha": f"npx mocha --reporter xunit --reporter-option output={_OUT}",
+_OPTIONS = {
+    "vitest": f"--run --reporter=default --reporter=junit --outputFile.junit={_OUT}",
+    "jest": "--reporters=default --reporters=jest-junit",
+    "mocha": f"--reporter xunit --reporter-option output={_OUT}",
 }
-# Node does not make the folder of its report.
-_NODE = (
-    f"mkdir -p .veriplan && node --test --test-reporter=junit --test-reporter-destination={_OUT}"
-)
+_NODE = f"node --test --test-reporter=junit --test-reporter-destination={_OUT}"
 _BY_FILE = {
     "go.mod": Runner(f"gotestsum --junitfile {_OUT}", (_OUT,)),
     "pom.xml": Runner("mvn test", ("**/target/surefire-reports/TEST-*.xml",)),
@@ -36,10 +34,22 @@ def guess_runner(suite: Suite) -> Runner | None:
         return PYTEST
     if leader == "javascript":
         with suppress(ValueError, TypeError, AttributeError):
-            manifest = json.loads(suite.text("package.json"))
-            packages = {*manifest.get("dependencies", ()), *manifest.get("devDependencies", ())}
-            own = _NODE * ("node --test" in manifest.get("scripts", {}).get("test", ""))
-            if command := next((it for name, it in _BY_PACKAGE.items() if name in packages), own):
+            if command := _of_package(json.loads(suite.text("package.json"))):
                 return Runner(command, (_OUT,))
         return None
     return next((it for name, it in _BY_FILE.items() if (suite.root / name).is_file()), None)
+
+
+def _of_package(manifest: dict[str, Any]) -> str | None:
+    """Keep the options of the `test` script, where that is one plain call of a runner."""
+    packages = {*manifest.get("dependencies", ()), *manifest.get("devDependencies", ())}
+    script = manifest.get("scripts", {}).get("test", "")
+    plain = "" if re.search(r"[;&|<>]|\s-R\b|reporter|watch", script) else script
+    for name, options in _OPTIONS.items():
+        if ("jest-junit" if name == "jest" else name) in packages:
+            start = "npm test --" if name in plain.split() else f"npx {name}"
+            return f"JEST_JUNIT_OUTPUT_FILE={_OUT} " * (name == "jest") + f"{start} {options}"
+    if "node --test" not in script:
+        return None
+    # Node takes no option after a file's name, and does not make the folder of its report.
+    return "mkdir -p .veriplan && " + (plain or "node --test").replace("node --test", _NODE, 1)
