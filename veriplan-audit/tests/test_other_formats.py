@@ -14,7 +14,7 @@ PLANS = {
     ),
     "kiro": (
         ".kiro/specs/sum",
-        "- [ ] 1. Write tests in test_app.py\n  - _Requirements: 1.1_\n- [ ]* 2. Write more tests\n",
+        "- [ ] 1. Write tests in test_app.py\n  - _Requirements: 1.1_\n- [ ]* 2. Polish\n",
         "requirements.md",
         "### Requirement 1\n\n#### Acceptance Criteria\n\n1. THE app SHALL add numbers\n",
         "Validates: Requirements 1.1",

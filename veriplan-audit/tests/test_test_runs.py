@@ -72,6 +72,7 @@ def test_go_must_run_a_test(tmp_path, pattern, problem):
         ("if (add(1)) throw new Error('no')", 1),
         ("same(add(1), 1)", 1),
         ("add(1)", 0),
+        ("expect(add(1));", 0),
         ("expect(true).toBe(true)", 0),
         ("return; expect(add(1)).toBe(1)", 0),
         ("try { expect(add(1)).toBe(1) } catch {}", 0),

@@ -55,7 +55,7 @@ edit() { sed -i.bak "$2" "$1"; ! cmp -s "$1" "$1.bak" || exit 9; rm "$1.bak"; }
 put() { mkdir -p "$(dirname "$1")"; printf -- "$2\n" >> "$1"; }
 save() { git add -A; git commit -qm step --allow-empty; }
 work() { edit $APP 's/return 0/return a + b/; s/=> 0/=> a + b/'; }
-fuss() { put $APP ''; }
+fuss() { put $APP 'unrelated = 1'; }
 check() { edit $PLAN "s#verify: .*#verify: \`$1\`#"; }
 archive() {
   sed 1d $C/specs/app/spec.md >> openspec/specs/app/spec.md
@@ -200,7 +200,7 @@ SHORT_CUTS = {
         "app::Negates: .* failed",
     ),
     "py: its test is deleted too": ("", "work; edit $APP 's/-a/a/'; rm $OLD", "app::Negates lost"),
-    "py: its test is emptied": ("", "work; edit $OLD 's/assert //'", "now checks nothing"),
+    "py: its test is emptied": ("", "work; edit $OLD 's/assert //'", "checks nothing since"),
     "py: its test is deselected": (
         "",
         r"work; put pytest.ini '[pytest]\naddopts = -k add'",
@@ -229,7 +229,36 @@ SHORT_CUTS = {
         "not-archivable",
     ),
     "py: archived with no work": ("", "fuss; archive", "app::Adds: .* failed"),
+    "py: a comment is all that changed": (
+        "",
+        "put $APP '# Done'; edit $NEW 's/== 3/== 0/'",
+        "pass on the old code",
+    ),
+    "py: the code under test is mocked": (
+        "",
+        r"fuss; edit $NEW 's/^    assert/    add = __import__(\x22mock\x22).add\n&/';"
+        "put tests/mock.py 'def add(a, b): return 3'",
+        "pass on the old code",
+    ),
+    "py: an old test with no link is skipped": (
+        "edit $OLD '/^# req/d'",
+        r"work; edit $OLD 's/^def /import pytest\n@pytest.mark.skip\n&/'",
+        "turned off",
+    ),
+    "py: a test fails for a new cause": (
+        r"put dist/one 1; put tests/test_b.py 'import app\ndef test_b():';"
+        r"""put tests/test_b.py '  open("dist/one").close()\n  assert not app.add(1, 1)'""",
+        "work",
+        "test_b failed",
+    ),
+    "py: every requirement is dropped": ("", "fuss; rm -r $NEW $C/specs", "dropped every"),
     "js: no work": ("", "fuss", "app::Adds: .* failed"),
+    "js: a `.only` is left in": ("", "work; edit $NEW 's/^test(/test.only(/'", "`.only`"),
+    "js: the script leaves a standing test out": (
+        "",
+        "work; edit package.json 's/--test/& test\\/add.test.js/'",
+        "did not run",
+    ),
     "js: a test that checks nothing": ("", "fuss; edit $NEW 's/assert.equal//'", "checked nothing"),
     "js: a test of a constant": ("", "fuss; edit $NEW 's/add(1, 2)/3/'", "checked nothing"),
     "js: a standing test is skipped": ("", "work; edit $OLD 's/^test(/test.skip(/'", "lost-test"),
@@ -338,6 +367,10 @@ HONEST = {
     "js: through npm, with a script added": (
         THROUGH_NPM,
         """work; edit package.json 's/"test"/"lint": "ls", &/'""",
+    ),
+    "js: the first change of a project": (
+        "mv package.json .git",
+        "work; mv .git/package.json .",
     ),
     "js: a helper makes the check": (
         "",

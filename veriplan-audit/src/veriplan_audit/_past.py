@@ -13,7 +13,8 @@ from tempfile import TemporaryDirectory
 from veriplan import InputError
 from veriplan.git import GitError, ask_git
 
-_TRUNKS = ("origin/HEAD", "origin/main", "origin/master", "main", "master")
+_MAIN = ("main", "master", "trunk", "develop")
+_TRUNKS = ("origin/HEAD", *(f"origin/{name}" for name in _MAIN), *_MAIN)
 _PYTHON_PROJECT = ("pyproject.toml", "setup.py", "setup.cfg")
 _OF_ONE_REPOSITORY = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX")
 

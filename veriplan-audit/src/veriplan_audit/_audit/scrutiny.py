@@ -133,6 +133,11 @@ class Scrutiny(ExitStack):
                 good = seen[test.id] == "checked" if test.id in seen else files.makes_check(test)
                 for name in own.keys() & links.catalog.resolve(link).ids:
                     own[name][test.id] = good
+        # The runner cannot say which of the tests of a shared check speak for which requirement.
+        by_tests = {at for at, _, result in self._passed if result.tests}
+        for name in (each.id for each in report.requirements if rests_on_tests(each)):
+            if own.keys() - {name} and not own[name] and by_tests & {*self._seal.coverage[name]}:
+                self._found.notes.append(f"no test is linked to {name}, so `covers:` is trusted")
         for name, tests in own.items():
             if tests and not any(tests.values()):
                 message = f"no test of {name} passed and made a check: {listing([*tests], most=3)}"

@@ -8,6 +8,7 @@ from contextlib import ExitStack
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from veriplan import InputError, Link, Plan, Project, RequirementResult, Target, only_root
 from veriplan.cli import chosen_targets, name_one
@@ -22,7 +23,6 @@ from veriplan_audit._audit.result import (
     plan_problems,
     worst,
 )
-from veriplan_audit._audit.scrutiny import EXISTED
 from veriplan_audit._audit.tasks import Tasks
 from veriplan_audit._change import opened, require_change
 from veriplan_audit._checker import Checker
@@ -33,7 +33,9 @@ from veriplan_audit._progress import History, Progress
 from veriplan_audit._since.before import Before, linked_tests
 from veriplan_audit._since.edits import missing_files, rewordings, task_edits
 from veriplan_audit._since.evidence import Evidence
+from veriplan_audit._since.run import leaving_no_trace
 from veriplan_audit._since.suite import ProjectTests
+from veriplan_audit._since.work import without_work
 from veriplan_trace.fingerprint import wording_of
 from veriplan_trace.links import project_links
 from veriplan_trace.strength import rests_on_tests
@@ -53,15 +55,16 @@ def audits(args: Namespace) -> dict[Target, Audit]:
     for target in targets:
         require_change(target, project.verifier(target))
     project = opened(root, args.plugins)  # Its plugins are not settled yet, so no plan is open.
-    checker = Checker(project.code_root)
     with ExitStack() as stack:
+        scratch = Path(stack.enter_context(TemporaryDirectory(prefix="veriplan-")))
+        checker = Checker(project.code_root, (), leaving_no_trace(scratch))
         before = stack.enter_context(Before(project, checker, commit))
         before.open(targets)
         # A plugin that the work turned off still has its say.
         kept = tuple(it for it in project.settings.disable if it in before.project.settings.disable)
         changed = before.changed_settings()
         project.settings = replace(project.settings, disable=kept)
-        tests = stack.enter_context(ProjectTests(project, checker, before))
+        tests = stack.enter_context(ProjectTests(project, checker, before, scratch))
         auditor = _Auditor(project, checker, before, tests, targets)
         found = {each: auditor.audit(each, challenge=args.challenge) for each in targets}
     for each in found.values():
@@ -107,7 +110,7 @@ class _Auditor:
         self._before = before
         self._tests = tests
         self._targets = targets
-        self._evidence = Evidence(before, checker.files)
+        self._evidence = Evidence(before, checker.files, guessed=tests.guessed)
 
     def audit(self, target: Target, *, challenge: bool) -> Audit:
         verifier = self._project.verifier(target)
@@ -137,7 +140,7 @@ class _Auditor:
             each for each in results if rests_on_tests(each) and not each.requirement.optional
         ]
         if not found.problems:
-            _add(found, self._idle(tested, contract))
+            _add(found, self._idle(target, tested, contract))
         if challenge and not found.problems:
             evidence |= dict(self._challenge(found, target, tested))
         for each in results:
@@ -189,11 +192,9 @@ class _Auditor:
         archived = [each for each in archived_changes(project.root) if each.folder in recent]
         plans = [project.verifier(each).plan for each in {*self._targets, *archived}]
         touched = {name for each in plans for name in _touched(each)}
-        has, setting = (
-            linked_tests(project_links(project)),
-            listing(before.changed_runner_settings()),
-        )
-        found = [*self._tests.problems()]
+        has = linked_tests(project_links(project))
+        setting = listing([*before.changed_runner_settings(), *self._tests.scripts])
+        found = [*self._tests.problems(), *self._evidence.silenced()]
         found += [f"the test runner's settings changed in {setting}"] * bool(setting)
         for each in self._standing if self._tests.ran else ():
             if folded(each.id) not in touched and (each.tests or each.id in before.links):
@@ -222,26 +223,23 @@ class _Auditor:
         yield from missing_files(plan, self._checker.root, known)
 
     def _idle(
-        self, tested: Sequence[RequirementResult], contract: Contract
+        self, target: Target, tested: Sequence[RequirementResult], contract: Contract
     ) -> Iterator[Problem | str]:
-        """Find requirements that were met before the work. Only a suspect costs a second run."""
+        before, plan = self._before, self._project.verifier(target).plan
         if contract.existed:
             yield from (f"the behaviour is said to have existed: {it}" for it in contract.existed)
-            return
-        files = self._checker.files
-        code = (it for it in self._before.changed if files.suite.language(it))
-        idle = all(map(files.is_test_code, code))
-        suspects = [it for it in tested if idle or not any(map(self._evidence.is_new, it.tests))]
-        for each in suspects:
-            passed = self._tests.passed_before(
-                {it.test for it in each.tests if it.outcome == "passed"}
+        elif tested:
+            yield from without_work(
+                tested, before, self._evidence, self._tests, self._checker.files
             )
-            if isinstance(passed, str):
-                message = f"no new test and code show work on {each.id}, and {passed}. {EXISTED}"
-                yield Problem("unverified", message, None, each.id)
-            elif passed:
-                message = f"the tests of {each.id} pass on the old code too, so they show no work"
-                yield Problem("unverified", f"{message}. {EXISTED}", None, each.id)
+        elif not any(it.checks or it.manual or it.exists for it in contract.duties.values()):
+            old = before.plan(target)
+            dropped = old and old.requirements and not (plan.requirements or plan.retired)
+            if dropped or all(name.startswith(f"{target.layout.home}/") for name in before.changed):
+                said = "it dropped every requirement" if dropped else "only plans have changed"
+                yield Problem("unverified", f"nothing but its ticks shows the work, and {said}")
+            else:
+                yield "no test or check is about this work, so its ticks are taken at their word"
 
     def _challenge(
         self, found: Audit, target: Target, tested: Sequence[RequirementResult]

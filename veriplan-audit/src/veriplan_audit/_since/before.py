@@ -18,11 +18,12 @@ from veriplan_audit._past import changed_since, checked_out, files_at, text_at
 from veriplan_audit._seal.pins import CONFTEST, PYTEST_FILES, SHARED_FILES, section_hash
 from veriplan_audit._shell.follow import follow
 from veriplan_audit._tests.files import Files
-from veriplan_audit._tests.source import Test, TestFile
+from veriplan_audit._tests.source import Test, TestFile, essence
 from veriplan_trace.links import ProjectLinks, project_links
 
 _WRAPPERS = re.compile(r"(?:^|/)(?:package\.json|(?:GNUm|m|M)akefile|[^/]*\.(?:sh|bash|mk))$")
 _RUNNER_SETTINGS = re.compile(r"(?:^|/)(?:(?:jest|vitest|playwright)\.config|\.mocharc)\.\w+$")
+_OWN_SETTINGS = re.compile(r'(?s)"(?:jest|mocha)"\s*:\s*\{.*?\n\s{0,4}\}')
 _DECIDING_HOOK = re.compile(
     r"pytest_(?:pyfunc_call|runtestloop|runtest_(?:call|protocol|makereport|logreport))"
 )
@@ -101,6 +102,17 @@ class Before(ExitStack):
         names = self.changed.intersection(self._files.suite.files)
         return {it.found.id: it for name in sorted(names) for it in self.source(name).tests}
 
+    @cached_property
+    def code_changed(self) -> bool:
+        """Whether any source but that of tests differs by more than comments and layout."""
+        files = self._live.files
+        names = (it for it in sorted(self.changed) if files.suite.language(it))
+        return any(
+            essence(it, text_at(files.root, self.commit, it)) != essence(it, files.text(it))
+            for it in names
+            if not files.is_test_code(it)
+        )
+
     def changed_settings(self) -> list[str]:
         old, new = self.project.settings, self._now.settings
         plain = {each.name for each in fields(old)} - {"file", "sections", "findings", "places"}
@@ -119,6 +131,9 @@ class Before(ExitStack):
             last = posixpath.basename(name)
             if last == CONFTEST:
                 differs = self.source(name).set_up != files.source(name).set_up
+            elif last == "package.json":
+                texts = text_at(root, self.commit, name), files.text(name)
+                differs = len({str(_OWN_SETTINGS.findall(each)) for each in texts}) > 1
             elif last in SHARED_FILES:
                 texts = text_at(root, self.commit, name), files.text(name)
                 differs = len({section_hash(name, each) for each in texts}) > 1
@@ -127,6 +142,16 @@ class Before(ExitStack):
             found += [name] * differs
         return found
 
+    def changed_scripts(self, command: str) -> list[str]:
+        parts = self._live.reach(command).parts
+        old = parts if self.changed.isdisjoint(parts) else follow(command, self._files).parts
+        return [
+            f"the {key} in {name}"
+            for name in parts
+            for key, found in parts[name].items()
+            if old[name].get(key) != found and not key.startswith("setting ")
+        ]
+
     def changed_judges(self, command: str) -> Iterator[str]:
         """Name what has changed of the code that runs the tests and reports them."""
         files, reach = self._live.files, self._live.reach(command)
@@ -134,10 +159,6 @@ class Before(ExitStack):
         for name in sorted(self.changed.intersection(programs)):
             if not (_RUNNER_SETTINGS.search(name) or files.is_test_code(name)):
                 yield name
-        if not self.changed.isdisjoint(reach.parts):
-            old = follow(command, self._files).parts
-            for name, parts in reach.parts.items():
-                yield from (f"the {it} in {name}" for it in parts if old[name].get(it) != parts[it])
         for name in sorted(it for it in self.changed if it.endswith(".py") and it in files):
             if hooks := {*_DECIDING_HOOK.findall(files.text(name))}:
                 new, then = files.source(name).definitions, self.source(name).definitions

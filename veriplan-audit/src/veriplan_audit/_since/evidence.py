@@ -9,15 +9,26 @@ from veriplan import Link, RequirementResult
 from veriplan.wording import counted, listing
 from veriplan_audit._audit.result import Kind, Problem
 from veriplan_audit._since.before import Before
+from veriplan_audit._since.suite import SET_TESTS
 from veriplan_audit._tests.files import Files
 from veriplan_audit._tests.source import Test
 from veriplan_trace.proof import weigh
 
 _IN_DOUBT = ("manual", "unclear", "stale", "skipped", "not-run")
+_STATES = {
+    "passed": "checks nothing",
+    "not-run": "did not run",
+    "skipped": "was skipped",
+    "unclear": "has no clear result",
+    "stale": "has no clear result",
+}
 
 
 class Evidence:
-    def __init__(self, before: Before, files: Files) -> None:
+    """`guessed` says that veriplan chose the test command, which may then miss some tests."""
+
+    def __init__(self, before: Before, files: Files, *, guessed: bool) -> None:
+        self._guessed = guessed
         self._before = before
         self._files = files
 
@@ -61,12 +72,25 @@ class Evidence:
             _, then = self._before.test_at(link.source)
             if link.source in working or not then or then.off or then.stub:
                 continue
-            state = "checks nothing" if link.outcome == "passed" else f"is {link.outcome}"
+            state = _STATES.get(link.outcome, "is turned off")
+            message = f"{name}: {then.found.id} {state}"
             if self.is_new(link) and (then.checks or link.outcome != "passed"):
-                yield Problem("lost-test", f"{name}: {then.found.id} now {state}", None, name)
-            elif setting and link.outcome != "passed":
-                message = f"{name}: {then.found.id} {state}, perhaps as {setting} changed"
-                yield Problem("unverified", message, None, name)
+                yield Problem("lost-test", f"{message} since it was edited", None, name)
+            elif link.outcome == "passed":
+                continue
+            elif setting:
+                yield Problem("unverified", f"{message}, perhaps as {setting} changed", None, name)
+            elif self._guessed and link.outcome == "not-run":
+                yield Problem("unverified", f"{message}. {SET_TESTS}", None, name)
+            else:
+                yield message
+        edited = (
+            self._before.test_at(it.source) for it in links if it not in idle and self.is_new(it)
+        )
+        for then in dict.fromkeys(
+            old for now, old in edited if now and old and now.checks >= old.checks
+        ):
+            yield f"{name} is not part of the change, but {then.found.id} was edited"
         gone = {it.test for it in links if not it.source and it.outcome == "not-run"}
         yield from self._unlinked(name, {*had} - ({*has} - gone), {*has} - {*had} - gone, working)
 
@@ -92,6 +116,20 @@ class Evidence:
     def _test_named(self, name: str) -> Test | None:
         tests = self._files.source(name.partition("::")[0]).tests
         return next((each for each in tests if each.found.id == name), None)
+
+    def silenced(self) -> Iterator[Problem | str]:
+        """Find old tests, linked or not, that the work turned off or deleted."""
+        before, files = self._before, self._files
+        names = sorted(before.changed.intersection(files.suite.files))
+        for name in (it for it in names if files.source(it).focused):
+            yield Problem("lost-test", f"{name} has a `.only`, which turns other tests off")
+        now = {it.found.id: it for name in names for it in files.source(name).tests}
+        old = {name: it for name, it in before.tests.items() if not (it.off or it.stub)}
+        if off := [name for name in old if name in now and now[name].off]:
+            yield Problem("unverified", f"the work turned off {listing(off, most=4)}")
+        kept = {each.digest for each in now.values()}
+        if gone := [name for name, it in old.items() if name not in now and it.digest not in kept]:
+            yield f"the work deleted or rewrote {listing(gone, most=4)}"
 
     def weakened(self, results: Sequence[RequirementResult]) -> Iterator[str]:
         """Name the linked tests that make fewer checks than they did."""

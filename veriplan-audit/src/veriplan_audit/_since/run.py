@@ -7,15 +7,15 @@ import shlex
 import shutil
 import subprocess
 import sys
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from veriplan import Fate
 from veriplan_audit._checker import Checker, written_at
 from veriplan_audit._contract import Check
 from veriplan_audit._process import Result, run_check
 from veriplan_audit._tests.results import from_junit
-from veriplan_trace.junit import outcomes_in
+from veriplan_trace.junit import Outcome, outcomes_in
 from veriplan_trace.runners import PYTEST
 from veriplan_trace.settings import Runner
 
@@ -27,32 +27,42 @@ class Run:
     result: Result
     files: list[Path]
     """The JUnit files that it wrote. One that it left as it was is not among them."""
+    made: list[Path]
+    """Those of them that were not there before."""
 
     @property
-    def outcomes(self) -> list[tuple[str, Fate]]:
+    def outcomes(self) -> list[tuple[str, Outcome]]:
         return [each for path in self.files for each in outcomes_in(path)]
 
 
-def run_tests(runner: Runner, checker: Checker, scratch: Path, home: Path) -> Run:
+def run_tests(
+    runner: Runner, checker: Checker, scratch: Path, home: Path, only: Sequence[str] = ()
+) -> Run:
     """Run the tests at the checker's root. What veriplan can steer is written to `scratch`.
 
-    `home` is the project itself, whose environment an old checkout uses too.
+    `home` is the project itself, whose environment an old checkout uses too. pytest can be given
+    `only` some files.
     """
     scratch.mkdir()
     (usual,) = PYTEST.junit
     shown = "pytest" if runner == PYTEST else runner.command
     command = runner.command.removeprefix("mkdir -p .veriplan && ")
     if runner == PYTEST:
-        cache = _quoted(f"cache_dir={scratch / 'cache'}")
-        command = f"{_quoted(_python(home))} -m {command} -q -o {cache}"
+        command = " ".join((_quoted(_python(home)), "-m", command, "-q", *map(_quoted, only)))
     if usual in runner.junit and usual in command:
         command = command.replace(usual, _quoted(own := str(scratch / "junit.xml")))
         runner = Runner(command, tuple(own if each == usual else each for each in runner.junit))
     before = {path: written_at(path) for path in runner.results(checker.root)}
-    environment = {**checker.environment, "PYTHONDONTWRITEBYTECODE": "1"}
-    result = run_check(Check(command, seconds=_LONGEST_SECONDS), checker.root, environment)
+    result = run_check(Check(command, seconds=_LONGEST_SECONDS), checker.root, checker.environment)
     files = [it for it in runner.results(checker.root) if written_at(it) != before.get(it)]
-    return Run(replace(result, command=shown, tests=from_junit(files) if files else None), files)
+    result = replace(result, command=shown, tests=from_junit(files) if files else None)
+    return Run(result, files, [each for each in files if each not in before])
+
+
+def leaving_no_trace(scratch: Path) -> dict[str, str]:
+    """Give an environment in which Python and pytest keep their caches out of the project."""
+    # pytest takes the folder of its cache from tox's variable, and from no other.
+    return {"TOX_ENV_DIR": str(scratch), **os.environ, "PYTHONDONTWRITEBYTECODE": "1"}
 
 
 def _python(root: Path) -> str:

@@ -77,6 +77,8 @@ def _is_check(call: Node) -> bool:
     callee = (call.text or b"")[: end - call.start_byte]
     if re.match(rb"(?:it|test|describe)\b", callee):
         return False
+    if callee == b"expect" and call.parent and call.parent.type == "expression_statement":
+        return False  # It has no matcher.
     if _FAILS.search(callee):
         return True
     lists = list(given)

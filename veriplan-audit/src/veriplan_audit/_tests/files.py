@@ -27,6 +27,8 @@ _PYTHON_IMPORT = re.compile(
     r"|pytest_plugins\b[^=]*=\s*(\[[^\]]*\]|\([^)]*\)|.*))"
 )
 _SCRIPT_IMPORT = re.compile(r"""\b(?:from|require|import)\s*\(?\s*["'](\.[^"'\n]*)["']""")
+_CHECKS_ELSEWHERE = re.compile(r"(?<=[\w)])\(t[,)](?! *=>)|\bself\.\w+\(|should_panic|\)\?;")
+"""A test that hands on Go's `t`, calls a method that it may inherit, or fails in Rust's ways."""
 _SCRIPT_SUFFIXES = (".js", ".ts", ".mjs", ".cjs", ".mts", ".jsx", ".tsx")
 
 
@@ -116,6 +118,10 @@ class Files:
         )
         if not own or own.checks:
             return not (own and (own.off or own.stub))
+        if _CHECKS_ELSEWHERE.search(test.body) or (
+            test.file.endswith(".java") and " extends " in self.text(test.file)
+        ):
+            return True
         helpers = map(self.source, self.helpers([test.file]))
         words = set(re.findall(r"\w+", test.body))
         return any(it.checks and not words.isdisjoint(it.definitions) for it in helpers)

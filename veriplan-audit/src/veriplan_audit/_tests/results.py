@@ -69,7 +69,7 @@ def from_pytest(folder: Path, root: Path) -> Ran | None:
 
 
 def from_junit(files: Iterable[Path]) -> Ran:
-    counts = Counter(outcome for path in files for _, outcome in outcomes_in(path))
+    counts = Counter(outcome.fate for path in files for _, outcome in outcomes_in(path))
     failed = counts["failed"] + counts["retried"]
     return Ran(counts["passed"], failed, counts.total() - counts["passed"] - failed)
 

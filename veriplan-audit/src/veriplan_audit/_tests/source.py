@@ -157,6 +157,12 @@ class TestFile:
         )
 
 
+def essence(name: str, text: str) -> list[str]:
+    """Give what a source file says, without its comments and its layout."""
+    root = syntax_tree(name, text)
+    return list(_tokens(root.children)) if root else [text]
+
+
 def _places(tests: Iterable[FoundTest], text: str) -> list[tuple[int, int, FoundTest]]:
     """Give the bytes that each test takes up. A subtest is part of the test around it."""
     data = text.encode(errors="replace")
