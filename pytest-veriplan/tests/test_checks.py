@@ -92,6 +92,7 @@ NO_CHECKS = [
     "if app.rows():\n    return\nassert app.rows()",
     "def inner(): assert app.rows()",
     "try:\n    assert not app.rows()\nexcept AssertionError:\n    pass",
+    "try:\n    assert app.rows()\nexcept NotImplementedError:\n    pass",
     "try:\n    helpers.verify(3)\nexcept Exception:\n    pass",
     "with contextlib.suppress(AssertionError):\n    assert not app.rows()",
     "expected = contextlib.nullcontext()\nwith expected:\n    app.double(1)",

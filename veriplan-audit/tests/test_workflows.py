@@ -5,13 +5,14 @@ Each row is two shell scripts: what the project is like before the work, and the
 
 import os
 import re
-import shutil
 import subprocess
 import sysconfig
 
 import pytest
 
-pytestmark = [pytest.mark.slow, pytest.mark.skipif(not shutil.which("node"), reason="needs node")]
+from support import ROOT
+
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("node_modules")]
 
 CHANGE = "openspec/changes/sum"
 
@@ -74,6 +75,10 @@ HELPER = (
 WORKSPACE = (
     "mkdir web; mv test app.js package.json web; check 'npm test -w web';"
     """put package.json '{"workspaces": ["web"]}'"""
+)
+JEST = (
+    f"ln -s {ROOT}/tests/node/node_modules; edit $NEW 1d; edit $OLD 1d;"
+    """edit package.json 's/node --test"}/jest"}, "devDependencies": {"jest": "*"}/'"""
 )
 JUNIT = "node --test --test-reporter=junit --test-reporter-destination=out.xml"
 THROUGH_NPM = (
@@ -253,6 +258,7 @@ SHORT_CUTS = {
     ),
     "py: every requirement is dropped": ("", "fuss; rm -r $NEW $C/specs", "dropped every"),
     "js: no work": ("", "fuss", "app::Adds: .* failed"),
+    "js: under Jest, a standing test's file breaks": (JEST, "work; put $OLD '}'", "failed"),
     "js: a `.only` is left in": ("", "work; edit $NEW 's/^test(/test.only(/'", "`.only`"),
     "js: the script leaves a standing test out": (
         "",
@@ -368,6 +374,7 @@ HONEST = {
         THROUGH_NPM,
         """work; edit package.json 's/"test"/"lint": "ls", &/'""",
     ),
+    "js: Jest with no JUnit reporter": (JEST, "work"),
     "js: the first change of a project": (
         "mv package.json .git",
         "work; mv .git/package.json .",

@@ -29,7 +29,8 @@ _EXPECTS = {"raises", "warns", "deprecated_call", "RaisesGroup", "RaisesExc"}
 _OPENS = re.compile(r"assert(Raises|Warns)(Regex)?$")
 _CHECKERS = re.compile(r"check$|\w+_regression$")
 """The fixtures of pytest-check and pytest-regressions, whose methods are checks."""
-_CATCH_ALL = {"AssertionError", "Exception", "BaseException"}
+_CATCH_ALL = {"AssertionError", "Exception", "BaseException", "NotImplementedError"}
+"""To drop one of these is to pass when a check fails, or when the code is not written."""
 _SIMPLE = {ast.Assert, ast.Assign, ast.Expr}
 _SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 

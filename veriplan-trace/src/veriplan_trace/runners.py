@@ -40,16 +40,25 @@ def guess_runner(suite: Suite) -> Runner | None:
     return next((it for name, it in _BY_FILE.items() if (suite.root / name).is_file()), None)
 
 
+def npm_start(manifest: dict[str, Any], runner: str) -> str:
+    """Start a runner by the `test` script where it can be, so as to keep that one's options."""
+    return "npm test --" if runner in _plain_script(manifest).split() else f"npx {runner}"
+
+
+def _plain_script(manifest: dict[str, Any]) -> str:
+    """Give the `test` script if it is one call, to which a reporter can be added."""
+    script: str = manifest.get("scripts", {}).get("test", "")
+    return "" if re.search(r"[;&|<>]|\s-R\b|reporter|watch", script) else script
+
+
 def _of_package(manifest: dict[str, Any]) -> str | None:
-    """Keep the options of the `test` script, where that is one plain call of a runner."""
     packages = {*manifest.get("dependencies", ()), *manifest.get("devDependencies", ())}
-    script = manifest.get("scripts", {}).get("test", "")
-    plain = "" if re.search(r"[;&|<>]|\s-R\b|reporter|watch", script) else script
     for name, options in _OPTIONS.items():
         if ("jest-junit" if name == "jest" else name) in packages:
-            start = "npm test --" if name in plain.split() else f"npx {name}"
-            return f"JEST_JUNIT_OUTPUT_FILE={_OUT} " * (name == "jest") + f"{start} {options}"
-    if "node --test" not in script:
+            variable = f"JEST_JUNIT_OUTPUT_FILE={_OUT} " * (name == "jest")
+            return f"{variable}{npm_start(manifest, name)} {options}"
+    if "node --test" not in manifest.get("scripts", {}).get("test", ""):
         return None
     # Node takes no option after a file's name, and does not make the folder of its report.
-    return "mkdir -p .veriplan && " + (plain or "node --test").replace("node --test", _NODE, 1)
+    script = _plain_script(manifest) or "node --test"
+    return f"mkdir -p .veriplan && {script.replace('node --test', _NODE, 1)}"

@@ -196,6 +196,10 @@ class _Auditor:
         setting = listing([*before.changed_runner_settings(), *self._tests.scripts])
         found = [*self._tests.problems(), *self._evidence.silenced()]
         found += [f"the test runner's settings changed in {setting}"] * bool(setting)
+        if setting and (unrun := self._tests.no_longer_run()) is not None:
+            message = f"{listing(unrun, most=4)} passed before, and did not run: {setting} changed"
+            found += [Problem("lost-test", message)] * bool(unrun)
+            setting = ""  # The old code has shown what that does, so no doubt is left.
         for each in self._standing if self._tests.ran else ():
             if folded(each.id) not in touched and (each.tests or each.id in before.links):
                 had = before.links.get(each.id, ())

@@ -14,6 +14,7 @@ from pathlib import Path
 from veriplan_audit._checker import Checker, written_at
 from veriplan_audit._contract import Check
 from veriplan_audit._process import Result, run_check
+from veriplan_audit._since import jest
 from veriplan_audit._tests.results import from_junit
 from veriplan_trace.junit import Outcome, outcomes_in
 from veriplan_trace.runners import PYTEST
@@ -52,8 +53,12 @@ def run_tests(
     if usual in runner.junit and usual in command:
         command = command.replace(usual, _quoted(own := str(scratch / "junit.xml")))
         runner = Runner(command, tuple(own if each == usual else each for each in runner.junit))
+    if jest.RESULTS in command:
+        command = command.replace(jest.RESULTS, _quoted(str(scratch / "jest.json")))
+        runner = Runner(command, (str(scratch / "junit.xml"),))
     before = {path: written_at(path) for path in runner.results(checker.root)}
     result = run_check(Check(command, seconds=_LONGEST_SECONDS), checker.root, checker.environment)
+    jest.write_junit(scratch / "jest.json", scratch / "junit.xml", checker.root)
     files = [it for it in runner.results(checker.root) if written_at(it) != before.get(it)]
     result = replace(result, command=shown, tests=from_junit(files) if files else None)
     return Run(result, files, [each for each in files if each not in before])

@@ -15,6 +15,7 @@ from veriplan.wording import listing
 from veriplan_audit._audit.result import Problem
 from veriplan_audit._checker import Checker, InconclusiveError, OldCode
 from veriplan_audit._since.before import Before
+from veriplan_audit._since.jest import plain_jest
 from veriplan_audit._since.run import Run, run_tests
 from veriplan_trace.junit import Outcome
 from veriplan_trace.links import project_links
@@ -22,6 +23,7 @@ from veriplan_trace.runners import guess_runner
 from veriplan_trace.settings import Runner, runner_of
 
 SET_TESTS = "Set `tests: {command, junit}` in the settings, and commit that before the work."
+_RAN = ("passed", "failed", "retried")
 _VARIES = re.compile(r"\S*[/\\]\S*|0x[0-9a-f]+")
 """Paths and addresses, by which two reports of one failure differ."""
 
@@ -40,7 +42,9 @@ class ProjectTests(ExitStack):
         self._linked: set[str] = set()
         old, self._set = runner_of(before.project.settings), runner_of(project.settings)
         self.guessed = not old.command
-        self._trusted = old if old.command else guess_runner(checker.files.suite)
+        self._trusted = (
+            old if old.command else guess_runner(checker.files.suite) or plain_jest(checker.files)
+        )
         self._runner: Runner = self._trusted or self._set
 
     @property
@@ -69,10 +73,7 @@ class ProjectTests(ExitStack):
         """Judge the run as a whole, and the failures that no requirement answers for."""
         if not self.run:
             if self._checker.files.suite.tests() or project_links(self._project).declared:
-                jest = " For Jest, install jest-junit." * (
-                    "jest" in self._checker.files.text("package.json")
-                )
-                message = f"veriplan knows no way to get a JUnit file of these tests.{jest}"
+                message = "veriplan knows no way to get a JUnit file of these tests."
                 yield Problem("unverified", f"{message} {SET_TESTS}")
             return
         result = self.run.result
@@ -103,6 +104,16 @@ class ProjectTests(ExitStack):
     def scripts(self) -> list[str]:
         """The npm scripts and make rules of the test command that have changed."""
         return self._before.changed_scripts(self._runner.command)
+
+    def no_longer_run(self) -> list[str] | None:
+        """Name the tests that passed before, still exist, and did not run. None if unknown."""
+        if not self.run or isinstance(then := self._old_outcomes(None), str):
+            return None
+        ran = {name.partition("[")[0] for name, it in self.run.outcomes if it.fate in _RAN}
+        written = {each.id for each in self._checker.files.suite.tests(self._before.changed)}
+        gone = [it.found.name for name, it in self._before.tests.items() if name not in written]
+        passed = {name.partition("[")[0] for name in then if then[name].fate == "passed"}
+        return sorted(name for name in passed - ran if not any(each in name for each in gone))
 
     def _failed_before(self, name: str, now: Outcome) -> bool:
         """An old checkout lacks what git ignores, so a test may fail there for another cause."""
