@@ -26,7 +26,7 @@ RUST = "#[test] fn a() {}\n#[test] fn b() { panic!() }\n#[test] #[ignore] fn c()
 PYTEST = f"{sys.executable} -m pytest -q"
 RUNS = {
     "unittest": (f"{sys.executable} -m unittest", {"test_a.py": PYTHON}),
-    "pytest's plugin": (f"{PYTEST} -n 2 >/dev/null", {"test_a.py": PYTHON}),
+    "pytest's plugin": (f"{PYTEST} -n 1 >/dev/null", {"test_a.py": PYTHON}),
     "pytest's summary": (f"{PYTEST} -p no:veriplan --color=yes", {"test_a.py": PYTHON}),
     "JUnit": (f"{PYTEST} -p no:veriplan --junitxml=o.xml >/dev/null", {"test_a.py": PYTHON}),
     "node": ("node --test", {"a.test.js": f"const {{ it }} = require('node:test');{SCRIPT}"}),
