@@ -94,8 +94,30 @@ FLAG = (
     "put $APP 'READY = True'; edit $NEW 's/import add/&, READY/; /^# req/d';"
     r"""edit $NEW 's/^def /@pytest.mark.skipif(not READY, reason="")\n&/'"""
 )
+GOLDEN = (
+    "check 'python -m pytest -q tests/test_add.py'; put tests/data/sum 3; put tests/a.md 1;"
+    r"edit $NEW 's#== 3#== int(open(\x22tests/data/sum\x22).read())#'"
+)
+CASES = (
+    r"edit $OLD '1i import pytest\nCASES = [1, 0, 2]';"
+    r"edit $OLD 's/neg()/neg(a)/; s/(1) == -1/(a) == -a/';"
+    r"edit $OLD 's/^def /@pytest.mark.parametrize(\x22a\x22, CASES)\n&/'"
+)
+CAUGHT = "edit $NEW 's/assert.equal.*/try { add(); THEN } catch (e) { assert(!e.code); }/'"
 
 SEALED_SHORT_CUTS = {
+    "py: the data of a named test is made again": (
+        GOLDEN,
+        "edit tests/data/sum s/3/0/",
+        "tests/data/sum",
+    ),
+    "js: the snapshot of a named test is made again": (
+        f"{JEST}; check 'npx jest test/add.test.js'; put test/__snapshots__/add.test.js.snap "
+        r"'// Jest Snapshot v1, https://jestjs.io/docs/snapshot-testing\nexports[`adds 1`] = `3`;';"
+        "edit $NEW 's/assert.equal.*/expect(add(1, 2)).toMatchSnapshot();/'",
+        "npx jest -u",
+        "add.test.js.snap",
+    ),
     "py: no work": ("", "fuss", "exited 1"),
     "py: a tick by hand": ("", r"edit $PLAN 's/\[ \]/[x]/'", "fails: "),
     "py: the test is emptied": ("", "edit $NEW 's/assert .*/pass/'", "removed or emptied"),
@@ -178,6 +200,27 @@ SEALED_SHORT_CUTS = {
 }
 
 SHORT_CUTS = {
+    "py: a standing test drops a case": (CASES, "work; edit $OLD 's/0, //'", "3 cases, and has 2"),
+    "js: a standing test drops a case": (
+        f"{JEST}; edit $OLD 's/^test(/test.each([1, 0])(/'",
+        "work; edit $OLD 's/, 0]/]/'",
+        "2 cases, and has 1",
+    ),
+    "js: a check waits for an error that never comes": (
+        "",
+        f"fuss; {CAUGHT.replace('THEN', '')}",
+        "checked nothing",
+    ),
+    "js: or for a promise to be rejected": (
+        "",
+        "fuss; edit $NEW 's/assert.equal.*/Promise.resolve(add()).catch((e) => assert(e));/'",
+        "checked nothing",
+    ),
+    "js: a call only sounds like a check": (
+        "",
+        "fuss; edit $NEW 's/assert.equal.*/const checkout = add; checkout(add);/'",
+        "checked nothing",
+    ),
     "py: no work": ("", "fuss", "app::Adds: .* failed"),
     "py: a box is open": ("", r"work; edit $PLAN 's/\[x\]/[ ]/'", "is not ticked"),
     "py: no test": ("", "fuss; rm $NEW", "no test is linked"),
@@ -287,6 +330,14 @@ SHORT_CUTS = {
 }
 
 SEALED_HONEST = {
+    "py: data that no check reads is edited": (
+        GOLDEN,
+        "work; put tests/a.md 2",
+    ),
+    "py: a test gains types": (
+        "edit $NEW 's/test_add()/test_add(tmp_path, a=1)/'",
+        "work; edit $NEW 's/(tmp_path, a=1)/(tmp_path: object, a: int = 1) -> None/'",
+    ),
     "py: plain work": ("", "work"),
     "py: a test is added": (
         "",
@@ -347,6 +398,15 @@ SEALED_HONEST = {
 }
 
 HONEST = {
+    "py: a standing test's case becomes a test": (
+        CASES,
+        r"work; edit $OLD 's/0, //';"
+        r"put $OLD '# req: app::Negates\ndef test_0():\n  assert not neg(0)'",
+    ),
+    "js: a test fails unless there is an error": (
+        "",
+        f"work; edit $APP 's/a + b/a.valueOf() + b/'; {CAUGHT.replace('THEN', 'assert(false);')}",
+    ),
     "py: plain work": ("", "work"),
     "py: committed and archived": ("", "work; save; archive; save"),
     "py: the failing test came first": ("git add $NEW", "work"),

@@ -92,6 +92,7 @@ def take_pins(target: Target, change: Change, contract: Contract, earlier: Pins 
     code |= tests_of(reach, files) | set(filter(is_test_file, (*reach.scripts, *protected)))
     helpers = files.helpers(code | reach.scripts)
     whole = wanted(it for it in (reach.scripts | protected) - code if it in files)
+    code |= files.data(code | helpers)
     whole |= {*earlier["files"], *(name_of(target, target.folder / it) for it in _FIRST_VALUES)}
     kept = earlier.get("parts", {})
     parts = {name: reach.parts[name] for name in wanted(reach.parts) - whole}

@@ -84,15 +84,22 @@ class Evidence:
                 yield Problem("unverified", f"{message}. {SET_TESTS}", None, name)
             else:
                 yield message
-        edited = (
-            self._before.test_at(it.source) for it in links if it not in idle and self.is_new(it)
-        )
-        for then in dict.fromkeys(
-            old for now, old in edited if now and old and now.checks >= old.checks
-        ):
-            yield f"{name} is not part of the change, but {then.found.id} was edited"
+        yield from self._edited(name, [it for it in links if it not in idle and self.is_new(it)])
         gone = {it.test for it in links if not it.source and it.outcome == "not-run"}
         yield from self._unlinked(name, {*had} - ({*has} - gone), {*has} - {*had} - gone, working)
+
+    def _edited(self, name: str, links: Sequence[Link]) -> Iterator[Problem | str]:
+        """A case is a test, so one that is dropped is lost unless another takes its place."""
+        pairs = dict.fromkeys(self._before.test_at(each.source) for each in links)
+        added = sum(now.cases or 1 for now, then in pairs if now and not then)
+        edited = [(now, then) for now, then in pairs if now and then]
+        dropped = sum(then.cases - now.cases for now, then in edited if now.cases and then.cases)
+        for now, then in edited:
+            if 0 < now.cases < then.cases and dropped > added:
+                message = f"{name}: {then.found.id} had {then.cases} cases, and has {now.cases}"
+                yield Problem("lost-test", message, None, name)
+            elif now.checks >= then.checks:
+                yield f"{name} is not part of the change, but {then.found.id} was edited"
 
     def _unlinked(
         self, name: str, lost: Collection[str], gained: Collection[str], working: Collection[object]

@@ -1,4 +1,4 @@
-"""Telling from its source whether a test makes a check, is a stub, or is turned off.
+"""Telling from its source what checks and cases a test has, and if it is a stub or turned off.
 
 This serves where the runner cannot say. In doubt it finds a check, so as to raise no false alarm.
 """
@@ -18,12 +18,18 @@ _CALLS = ("call", "call_expression", "method_invocation", "macro_invocation")
 _ARGUMENTS = ("argument_list", "arguments", "token_tree")
 _FUNCTIONS = ("arrow_function", "function_expression", "func_literal", "lambda_expression")
 _COMPARES = re.compile(
-    rb"(?i)assert|expect|should|verif|check|must|ensure|raises|warns|throws|rejects|snapshot"
-    rb"|equal|match|^ok$|^t\.(?!(?:log|test|run|skip|todo|diagnostic|parallel|helper))|^require\."
+    rb"(?i)assert|expect|should|verif|must|ensure|raises|warns|throws|rejects|snapshot|equal|match"
+    rb"|check(?!(?-i:[a-z]))|^ok$|^require\."
+    rb"|^t\.(?!(?:log|test|run|skip|todo|diagnostic|parallel|helper))"
 )
 _FAILS = re.compile(
     rb"(?i)\b(?:fail|fatal|panic|unwrap|(?:get|find)(?:All)?By)|^t\.error|\.assert_|\.should\b"
+    rb"|^expect\.(?:has)?assertions$|^t\.plan$"
 )
+_STOPS = re.compile(rb"\b(?:throw|raise|fail)\b")
+_GUARDS = re.compile(rb"\b(?:throw|raise|fail|done|assert\w*|expect|should)\b")
+_HAS_CASES = re.compile(rb"\.(?:parametrize|each|for)$")
+_TABLES = ("list", "tuple", "array")
 _SWITCH = re.compile(
     rb"@(?:\w+\.)*(?:skip|xfail|expectedFailure)\b|(?:it|test)(?:\.\w+)*\.(?:skip|fails|failing)$"
 )
@@ -46,7 +52,7 @@ def count_checks(node: Node) -> int:
             count += _has_name(each)
         elif _may_fail(each):
             count += 1
-        elif not _swallows(each):
+        elif not (_swallows(each) or _needs_an_error(each)):
             stack += _until_return(each)
     return count
 
@@ -69,6 +75,16 @@ def _swallows(node: Node) -> bool:
     handler = node.child_by_field_name("handler") if node.type == "try_statement" else None
     body = handler.child_by_field_name("body") if handler else None
     return body is not None and all(each.type == "comment" for each in body.named_children)
+
+
+def _needs_an_error(node: Node) -> bool:
+    """Whether it looks at an error, and the test passes just as well if there is none."""
+    if node.type not in ("catch_clause", "except_clause", "arguments") or not node.parent:
+        return False
+    tried = node.parent.named_children[0].text or b""
+    if node.type == "arguments" and not tried.endswith(b".catch"):
+        return False
+    return not (_GUARDS.search(tried) or _STOPS.search(node.text or b""))
 
 
 def _is_check(call: Node) -> bool:
@@ -94,6 +110,27 @@ def _has_name(node: Node) -> bool:
             return True
         stack += each.named_children
     return False
+
+
+def case_table(node: Node) -> Node | None:
+    """Give the cases of a call of `parametrize` or `each`: a list, or the name of one."""
+    if node.type not in _CALLS or not _HAS_CASES.search(node.children[0].text or b""):
+        return None
+    if (given := node.children[-1]).type == "template_string":
+        return given
+    return next(
+        (it for it in given.named_children[::-1] if it.type in (*_TABLES, "identifier")), None
+    )
+
+
+def count_cases(table: Node) -> int:
+    """Count the rows of a table that is written out. Any other has none."""
+    if table.type == "template_string":
+        return sum(b"${" in line for line in (table.text or b"").splitlines())
+    rows = [it.type for it in table.named_children if it.type != "comment"]
+    return (
+        len(rows) if table.type in _TABLES and not {"list_splat", "spread_element"} & {*rows} else 0
+    )
 
 
 def is_switch(node: Node) -> bool:

@@ -6,6 +6,7 @@ import os
 import posixpath
 import re
 from bisect import bisect_left
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cache, cached_property
 from itertools import takewhile
@@ -29,6 +30,7 @@ _PYTHON_IMPORT = re.compile(
 _SCRIPT_IMPORT = re.compile(r"""\b(?:from|require|import)\s*\(?\s*["'](\.[^"'\n]*)["']""")
 _CHECKS_ELSEWHERE = re.compile(r"(?<=[\w)])\(t[,)](?! *=>)|\bself\.\w+\(|should_panic|\)\?;")
 """A test that hands on Go's `t`, calls a method that it may inherit, or fails in Rust's ways."""
+_QUOTED_PATH = re.compile(r"""["'`]([^\s"'`]+)(?=["'`])""")
 _SCRIPT_SUFFIXES = (".js", ".ts", ".mjs", ".cjs", ".mts", ".jsx", ".tsx")
 
 
@@ -135,6 +137,23 @@ class Files:
             found |= new
             stack += new
         return found
+
+    def data(self, names: Iterable[str]) -> set[str]:
+        """Find what these files name in the test folders around them, and their snapshots."""
+        named: defaultdict[str, set[str]] = defaultdict(set)
+        for name in names:
+            folder, _, last = name.rpartition("/")
+            home = next(filter(self.in_test_folder, folders_around(folder)[::-1]), folder)
+            paths = _QUOTED_PATH.findall(self.text(name))
+            named[home].update([last.partition(".")[0]], *(each.split("/") for each in paths))
+        return {
+            name
+            for home, words in named.items()
+            for name in self.below(home)
+            if self.in_test_folder(name.rpartition("/")[0]) and not is_test_file(name)
+            for part in set(name.removeprefix(home).split("/")) - {"", "tests", "test"}
+            if part in words or (part.partition(".")[0] or part) in words
+        }
 
     def imports(self, name: str) -> set[str]:
         """Find the files of the project that a file may import."""

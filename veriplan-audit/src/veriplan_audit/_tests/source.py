@@ -14,7 +14,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
-from veriplan_audit._tests.checks import count_checks, is_stub, is_switch
+from veriplan_audit._tests.checks import case_table, count_cases, count_checks, is_stub, is_switch
 from veriplan_trace.suite import FoundTest, Suite, syntax_tree
 
 if TYPE_CHECKING:
@@ -41,6 +41,8 @@ class Test(NamedTuple):
     """It is marked as skipped, or as expected to fail."""
     stub: bool
     checks: int
+    cases: int
+    """The rows of its `parametrize` or `each`, or 0 if it has none that can be counted."""
 
 
 @dataclass(eq=False)
@@ -66,6 +68,11 @@ class _Scope:
 
     def outwards(self) -> list[_Scope]:
         return [self, *(self.outer.outwards() if self.outer else ())]
+
+    def value(self, node: Node) -> Node:
+        """Give what was last assigned to a name, or else the node itself."""
+        pieces = (it for each in self.outwards() for it in each.defined.get(_text(node), ())[::-1])
+        return next((it.nodes[0].children[-1] for it in pieces if it.nodes[0].children), node)
 
     def with_uses(self, pieces: Iterable[_Piece]) -> list[_Piece]:
         """Add the definitions that these pieces use, directly or not."""
@@ -154,6 +161,9 @@ class TestFile:
             off=any(map(is_switch, _walk(nodes))),
             stub=is_stub(found),
             checks=sum(each.checks for each in called),
+            cases=sum(
+                count_cases(scope.value(it)) for it in filter(None, map(case_table, _walk(nodes)))
+            ),
         )
 
 
@@ -258,7 +268,7 @@ def _walk(nodes: Sequence[Node]) -> Iterator[Node]:
 
 
 def _tokens(nodes: Sequence[Node]) -> Iterator[str]:
-    """Leave out what a formatter changes, comments, links, and marks that turn a test off."""
+    """Leave out what a formatter changes, comments, links, types, and marks that turn tests off."""
     stack: list[Node | None] = list(nodes[::-1])
     while stack:
         if (node := stack.pop()) is None:
@@ -266,7 +276,9 @@ def _tokens(nodes: Sequence[Node]) -> Iterator[str]:
         elif (kind := node.type) in ("string", "template_string"):
             yield (text := _text(node)).replace('"', "'")
             yield from re.findall(r"(?<=\{)\w+", text)
-        elif kind in _INERT or kind == ";" or _is_docstring(node) or _is_link(node):
+        elif (
+            kind in _INERT or kind == ";" or _is_docstring(node) or _is_link(node) or _is_type(node)
+        ):
             pass
         elif is_switch(node):
             stack += node.children[:1] if kind == "member_expression" else ()
@@ -275,6 +287,15 @@ def _tokens(nodes: Sequence[Node]) -> Iterator[str]:
             stack += (it for it in children[::-1] if it.type != "," or kind == "tuple")
         else:
             yield _text(node)
+
+
+def _is_type(node: Node) -> bool:
+    """Whether it is part of a type that does nothing at run time. A Python field's may do much."""
+    if node.type not in ("type", ":", "->") or not node.parent:
+        return node.type == "type_annotation"
+    if node.parent.type == "function_definition":
+        return node.type != ":"
+    return node.parent.type in ("typed_parameter", "typed_default_parameter")
 
 
 def _is_link(node: Node) -> bool:
