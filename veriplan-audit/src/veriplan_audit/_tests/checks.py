@@ -28,6 +28,8 @@ _FAILS = re.compile(
 )
 _STOPS = re.compile(rb"\b(?:throw|raise|fail)\b")
 _GUARDS = re.compile(rb"\b(?:throw|raise|fail|done|assert\w*|expect|should)\b")
+_LATER = re.compile(rb"(?s)^(?!cy\b).*\.(?:then|catch|finally|rejects|doesNotReject)$|^setTimeout$")
+_WAITS = re.compile(rb"\b(?:await|return|tick)\b|Timers")
 _HAS_CASES = re.compile(rb"\.(?:parametrize|each|for)$")
 _TABLES = ("list", "tuple", "array")
 _SWITCH = re.compile(
@@ -52,7 +54,7 @@ def count_checks(node: Node) -> int:
             count += _has_name(each)
         elif _may_fail(each):
             count += 1
-        elif not (_swallows(each) or _needs_an_error(each)):
+        elif not (_swallows(each) or _needs_an_error(each) or _comes_too_late(each)):
             stack += _until_return(each)
     return count
 
@@ -85,6 +87,17 @@ def _needs_an_error(node: Node) -> bool:
     if node.type == "arguments" and not tried.endswith(b".catch"):
         return False
     return not (_GUARDS.search(tried) or _STOPS.search(node.text or b""))
+
+
+def _comes_too_late(node: Node) -> bool:
+    """Whether it leaves its checks to a promise or a timer, for which its test does not wait."""
+    if node.type != "expression_statement" or node.named_children[0].type != "call_expression":
+        return False
+    block, callee = node.parent, node.named_children[0].named_children[0]
+    given = block.parent.child_by_field_name("parameters") if block and block.parent else None
+    if not (block and given) or given.named_children or not _LATER.search(callee.text or b""):
+        return False  # A parameter may be the test's `done`.
+    return not _WAITS.search((block.text or b"")[node.end_byte - block.start_byte :])
 
 
 def _is_check(call: Node) -> bool:
