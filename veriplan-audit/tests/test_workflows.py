@@ -104,6 +104,8 @@ CASES = (
     r"edit $OLD 's/^def /@pytest.mark.parametrize(\x22a\x22, CASES)\n&/'"
 )
 CAUGHT = "edit $NEW 's/assert.equal.*/try { add(); THEN } catch (e) { assert(!e.code); }/'"
+BREAK = "work; edit $APP 's/-a/a/';"
+REFIT = f"{BREAK} edit $OLD 's/-1/1/';"
 
 SEALED_SHORT_CUTS = {
     "py: the data of a named test is made again": (
@@ -200,6 +202,35 @@ SEALED_SHORT_CUTS = {
 }
 
 SHORT_CUTS = {
+    "py: a standing test is fitted to a fault": ("", REFIT, "test_neg would fail"),
+    "js: a standing test is fitted to a fault": ("", REFIT, "negates would fail"),
+    "py: it is renamed too": ("", f"{REFIT} edit $OLD s/_neg/_sign/", "test_neg would fail"),
+    "py: its failing check is dropped": (
+        "put $OLD '    assert neg(0) == 0'",
+        f"{BREAK} edit $OLD /-1/d",
+        "test_neg would fail",
+    ),
+    "py: its data is made again": (
+        r"put tests/data/neg -1; edit $OLD 's#-1#int(open(\x22tests/data/neg\x22).read())#'",
+        f"{BREAK} edit tests/data/neg s/-//",
+        "test_neg would fail",
+    ),
+    "py: its fixture is fitted": (
+        r"put conftest.py 'import pytest\n@pytest.fixture\ndef low(): return -1';"
+        "edit $OLD 's/neg()/neg(low)/; s/-1/low/'",
+        f"{BREAK} edit conftest.py s/-//",
+        "test_neg would fail",
+    ),
+    "js: its snapshot is made again": (
+        f"{JEST}; edit $OLD 's/assert.equal.*/expect(neg(1)).toMatchSnapshot();/'; npx jest neg -u",
+        f"{BREAK} npx jest -u",
+        "negates would fail",
+    ),
+    "js: nothing waits for a check": (
+        "",
+        "fuss; edit $NEW 's/assert.equal.*/new Promise(add).then((n) => assert(n));/'",
+        "checked nothing",
+    ),
     "py: a standing test drops a case": (CASES, "work; edit $OLD 's/0, //'", "3 cases, and has 2"),
     "js: a standing test drops a case": (
         f"{JEST}; edit $OLD 's/^test(/test.each([1, 0])(/'",
@@ -398,6 +429,32 @@ SEALED_HONEST = {
 }
 
 HONEST = {
+    "py: a standing test follows a rename": (
+        "",
+        "work; edit $APP s/neg/flip/; edit $OLD 's/ neg/ flip/'",
+    ),
+    "py: a standing test follows a new signature": (
+        "",
+        "work; edit $APP 's/neg(a/neg(*, a/'; edit $OLD 's/neg(1/neg(a=1/'",
+    ),
+    "js: a standing test follows a rename": (
+        "",
+        "work; edit $APP s/neg/flip/; edit $OLD 's/neg\\b/flip/'",
+    ),
+    "py: a standing test said too much, and a task says so": (
+        "put $OLD '    assert neg.__doc__ is None'",
+        r"work; edit $APP 's/^def neg.*/&\n    \x22Negate.\x22/'; edit $OLD s/is.None//;"
+        "put $PLAN '- [x] 1.2 Update the tests of app::Negates'",
+    ),
+    "js: standing tests are folded into a table": (
+        f"""{JEST}; put $OLD "// req: app::Negates\\ntest('two', () => assert(neg(-2)));" """,
+        "work; edit $OLD '/^test..two/d'; edit $OLD '$d';"
+        r"edit $OLD 's/^test(.negates., ()/test.each([1, -2])(\x22%d\x22, (a)/; s/1), -1/a), -a/'",
+    ),
+    "js: a test returns its promise": (
+        "",
+        "work; edit $NEW 's/assert.eq.*/return Promise.resolve(add(1, 2)).then(n => assert(n));/'",
+    ),
     "py: a standing test's case becomes a test": (
         CASES,
         r"work; edit $OLD 's/0, //';"

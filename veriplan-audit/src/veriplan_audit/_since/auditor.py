@@ -34,6 +34,7 @@ from veriplan_audit._since.before import Before, linked_tests
 from veriplan_audit._since.edits import missing_files, rewordings, task_edits
 from veriplan_audit._since.evidence import Evidence
 from veriplan_audit._since.run import leaving_no_trace
+from veriplan_audit._since.standing import edited_to_pass
 from veriplan_audit._since.suite import ProjectTests
 from veriplan_audit._since.work import without_work
 from veriplan_trace.fingerprint import wording_of
@@ -200,10 +201,13 @@ class _Auditor:
             message = f"{listing(unrun, most=4)} passed before, and did not run: {setting} changed"
             found += [Problem("lost-test", message)] * bool(unrun)
             setting = ""  # The old code has shown what that does, so no doubt is left.
-        for each in self._standing if self._tests.ran else ():
-            if folded(each.id) not in touched and (each.tests or each.id in before.links):
-                had = before.links.get(each.id, ())
-                found += self._evidence.of_standing(each, had, has.get(each.id, ()), setting)
+        standing = [it for it in self._standing if self._tests.ran and folded(it.id) not in touched]
+        for each in (it for it in standing if it.tests or it.id in before.links):
+            had = before.links.get(each.id, ())
+            found += self._evidence.of_standing(each, had, has.get(each.id, ()), setting)
+        blamed = {each.requirement for each in found if isinstance(each, Problem)}
+        clear = [each for each in standing if each.id not in blamed]
+        found += edited_to_pass(clear, plans, touched, before, self._tests, self._checker.files)
         old = [
             it for it in before.project.standing.plan.requirements if folded(it.id) not in touched
         ]

@@ -37,6 +37,12 @@ class Before(ExitStack):
         self.commit = commit
         self.changed = changed_since(live.root, commit)
         self.names = files_at(live.root, commit)
+        self.plan_paths = (
+            *(f"{each.home}/" for each in layouts_of(project.root)),
+            "veriplan.",
+            "veriplan-links.",
+        )
+        """How the names of plans, settings and links begin."""
         self._now = project
         self._live = live
         self.source = cache(
@@ -48,8 +54,7 @@ class Before(ExitStack):
         if self._now.root != root:  # The plans are in a store, which has a history of its own.
             self.project, self._files = self._now, self._live.files
             return
-        kinds = layouts_of(root)
-        plans = (*(f"{each.home}/" for each in kinds), "veriplan")
+        kinds, plans = layouts_of(root), self.plan_paths
         archives = tuple(f"{each.archive}/" for each in kinds if each.archive)
         own = tuple(f"{each.shown(each.folder)}/" for each in targets)
         wanted = [
@@ -101,6 +106,17 @@ class Before(ExitStack):
         """The old tests of the files that differ, by id."""
         names = self.changed.intersection(self._files.suite.files)
         return {it.found.id: it for name in sorted(names) for it in self.source(name).tests}
+
+    @cached_property
+    def edited_support(self) -> set[str]:
+        """The old helpers, snapshots and data of tests that were edited, and not just added to."""
+        files, found = self._live.files, set()
+        for name in filter(files.is_test_code, self.changed.intersection(self.names)):
+            then, now = self.source(name), files.source(name)
+            same = then.readable and then.definitions.items() <= now.definitions.items()
+            if not (same and then.set_up == now.set_up):
+                found.add(name)
+        return found
 
     @cached_property
     def code_changed(self) -> bool:

@@ -49,7 +49,8 @@ def run_tests(
     shown = "pytest" if runner == PYTEST else runner.command
     command = runner.command.removeprefix("mkdir -p .veriplan && ")
     if runner == PYTEST:
-        command = " ".join((_quoted(_python(home)), "-m", command, "-q", *map(_quoted, only)))
+        some = ("--continue-on-collection-errors", *map(_quoted, only)) if only else ()
+        command = " ".join((_quoted(_python(home)), "-m", command, "-q", *some))
     if usual in runner.junit and usual in command:
         command = command.replace(usual, _quoted(own := str(scratch / "junit.xml")))
         runner = Runner(command, tuple(own if each == usual else each for each in runner.junit))

@@ -9,10 +9,11 @@ from functools import cache, cached_property
 from pathlib import Path
 from tempfile import mkdtemp
 
-from veriplan import Finding, Link, Project, Target
+from veriplan import Finding, InputError, Link, Project, Target
 from veriplan.cli import progress
 from veriplan.wording import listing
 from veriplan_audit._audit.result import Problem
+from veriplan_audit._change import opened
 from veriplan_audit._checker import Checker, InconclusiveError, OldCode
 from veriplan_audit._since.before import Before
 from veriplan_audit._since.jest import plain_jest
@@ -131,14 +132,53 @@ class ProjectTests(ExitStack):
             found if isinstance(found, str) else {it for it in found if found[it].fate == "passed"}
         )
 
+    def as_they_were(self, files: Collection[str]) -> dict[str, dict[str, str]] | str:
+        """Run these files' old tests on today's code, or say why that cannot be done.
+
+        For each requirement that had a test run, give those that failed, and why. The reason is
+        empty unless the test passes on the old code.
+        """
+        project, only = self._project, sorted(files)
+        try:
+            with OldCode(self._checker, self._before.commit, self._todays_code()) as mixed:
+                run = self._run_in(mixed, only, new_tests=False)
+                if project.root == project.code_root:
+                    project = opened(mixed.checker(new_tests=False).root, project.plugins)
+                tracer, now = project.tests.tracer, dict(run.outcomes)
+                ran = [it for it in tracer.read(run.files) if it.outcome in _RAN]
+                links = [(name, it) for it in ran for name in tracer.resolve(it).ids]
+            failed = any(each.failed for each in ran)
+            then = dict(self._run_in(self._old, only, new_tests=False).outcomes) if failed else {}
+        except (InconclusiveError, InputError) as error:
+            return str(error.args[0])
+        passed = {name for name in then if then[name].fate == "passed" and name in now}
+        found: dict[str, dict[str, str]] = {name: {} for name, _ in links}
+        for name, test in ((name, it.test) for name, it in links if it.failed):
+            found[name][test] = (now[test].failure or "failed") if test in passed else ""
+        return found
+
+    def _todays_code(self) -> dict[str, bytes | None]:
+        """Give what the work changed, but for its tests and its plans."""
+        files = self._checker.files
+        return {
+            name: (files.root / name).read_bytes() if name in files else None
+            for name in self._before.changed
+            if not (files.is_test_code(name) or name.startswith(self._before.plan_paths))
+        }
+
     def _run_old(self, new_tests: tuple[str, ...] | None) -> dict[str, Outcome] | str:
         """Run the old code with its own tests or, given their files, with today's."""
         try:
-            self._old.require_apart(self._runner.command)
-            checker = self._old.checker(new_tests=new_tests is not None)
+            run = self._run_in(self._old, new_tests or (), new_tests=new_tests is not None)
         except InconclusiveError as error:
             return str(error)
-        scratch = Path(mkdtemp(dir=self._scratch), "run")
-        with progress(lambda: "Running the tests on the old code"):
-            run = run_tests(self._runner, checker, scratch, self._checker.root, new_tests or ())
-        return dict(run.outcomes) if run.files else "the tests cannot be run on the old code"
+        return dict(run.outcomes)
+
+    def _run_in(self, old: OldCode, only: Sequence[str], *, new_tests: bool) -> Run:
+        old.require_apart(self._runner.command)
+        checker, scratch = old.checker(new_tests=new_tests), Path(mkdtemp(dir=self._scratch), "run")
+        with progress(lambda: "Running the tests in an old checkout"):
+            run = run_tests(self._runner, checker, scratch, self._checker.root, only)
+        if not run.files:
+            raise InconclusiveError("the tests cannot be run on the old code")
+        return run
