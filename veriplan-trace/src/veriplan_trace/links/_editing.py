@@ -154,12 +154,22 @@ class Editor:
         return self._save(edit)
 
     def confirm(self, reference: str, tests: Sequence[str], scenario: str = "") -> Edit:
-        """Say that a requirement's links fit each wording that it has now."""
+        """Say that a requirement's links fit each wording that it has now.
+
+        A tag in a test has no place for that, so it gets a record, if it is named or there is none.
+        """
         versions = self.versions(reference)
         now = set(map(fingerprint, versions))
 
         def edit(old: Sequence[Record]) -> Edit:
-            own = [it for it in self._records_of(reference, old, scenario) if it.kind != "rejected"]
+            known = {self._key(each): each.kind for each in old}
+            alone = tests or all(
+                kind == "rejected" or key[0] != self.id_of(reference) for key, kind in known.items()
+            )
+            records = [*old, *(it for it in self._tags() if alone and self._key(it) not in known)]
+            own = [
+                it for it in self._records_of(reference, records, scenario) if it.kind != "rejected"
+            ]
             chosen = [it for test in tests for it in self._naming(test, own)] or own
             confirmed = [
                 each._replace(
@@ -168,9 +178,13 @@ class Editor:
                 )
                 for each in chosen
             ]
-            return Edit(confirmed, chosen)
+            return Edit(confirmed, [each for each in chosen if each in old])
 
         return self._save(edit)
+
+    def _tags(self) -> list[Record]:
+        tags = (link for link, _, _ in self.links.declared if link.origin == "source")
+        return [Record(it.requirement, "tests", it.test, it.scenario or "", (), "") for it in tags]
 
     def undo(self, done: Edit) -> None:
         added = set(map(self._key, done.added))
