@@ -9,6 +9,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from functools import cache
+from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from veriplan import Change, Document, InputError, Link, Location, Requirement, Scenario, Verifier
@@ -23,6 +24,7 @@ _TOKEN = re.compile(
     r"""//.*|/\*(?s:.*?)\*/|(?P<quote>["'`])(?P<text>(?:\\.|(?!(?P=quote))[^\\\n])*)(?P=quote)"""
     r"|(?P<code>\w+|[^\s,;()])"
 )
+_SNAPSHOT = re.compile(r"(?m)^(?:exports\[`|# name: )(.*?)(?:`\] = |$)")
 _FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 _CONFIRM = "or confirm the link with `veriplan link --confirm`"
 
@@ -159,6 +161,8 @@ class Rewordings:
         the other tests of its requirement.
         """
         file = place.file
+        if self._has_new_snapshot(place, commit):
+            return True
         if file not in self._edited_files(commit):
             return False
         tests = self._suite.tests([file])
@@ -169,6 +173,21 @@ class Rewordings:
             return file not in self._code.tree(commit) and not self._has_moved(commit)
         essence, files = _essence(found[-1]), self._edited_files(commit) | beside
         return not any(essence in self._essences(commit, each) for each in files)
+
+    def _has_new_snapshot(self, place: Location, commit: str) -> bool:
+        """Whether its snapshot, by Jest, Vitest or syrupy, is one that its file never had."""
+        path = PurePosixPath(place.file)
+        for last in (f"{path.name}.snap", f"{path.stem}.ambr"):
+            if (name := str(path.parent / "__snapshots__" / last)) in self._code.tree(commit):
+                old = set(_snapshots(self._code.text(commit, f"./{name}")).values())
+                new = (
+                    key for key, it in _snapshots(self._suite.text(name)).items() if it not in old
+                )
+                own = [re.escape(it.name) for it in self._suite.at(place.file, place.line)[-1:]]
+                return any(
+                    re.search(rf"(?<!\w){it}(?: \d+$|$|[:.[])", key) for key in new for it in own
+                )
+        return False
 
     def _has_moved(self, commit: str) -> bool:
         return not all((self._code.root / it).exists() for it in self._edited_files(commit))
@@ -186,6 +205,11 @@ class Rewordings:
     def _old_essences(self, commit: str, file: str) -> frozenset[str]:
         text = self._code.text(commit, f"./{file}") if file in self._code.tree(commit) else ""
         return frozenset(map(_essence, self._suite.parse(file, text)))
+
+
+def _snapshots(text: str) -> dict[str, str]:
+    _, *parts = _SNAPSHOT.split(text.replace("\r\n", "\n"))
+    return dict(zip(parts[::2], map(str.strip, parts[1::2]), strict=True))
 
 
 def _added_scenarios(old: Requirement | None, new: Requirement) -> set[str]:
