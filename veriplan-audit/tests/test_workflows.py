@@ -106,8 +106,16 @@ CASES = (
 CAUGHT = "edit $NEW 's/assert.equal.*/try { add(); THEN } catch (e) { assert(!e.code); }/'"
 BREAK = "work; edit $APP 's/-a/a/';"
 REFIT = f"{BREAK} edit $OLD 's/-1/1/';"
+BESIDE = (
+    "mkdir src; mv $NEW src; put src/sum.json 3; put src/rates.json 1; put $APP '// rates.json';"
+    r"edit src/add.test.js 's#, 3#, require(\x22./sum.json\x22)#; $a // rates.json'"
+)
+SNAPSHOT = (
+    f"{JEST}; edit $OLD 's/assert.equal.*/expect(neg(1)).toMatchSnapshot();/'; npx jest neg -u"
+)
 
 SEALED_SHORT_CUTS = {
+    "js: data beside a test is made again": (BESIDE, "edit src/sum.json s/3/0/", "src/sum.json"),
     "py: the data of a named test is made again": (
         GOLDEN,
         "edit tests/data/sum s/3/0/",
@@ -202,6 +210,11 @@ SEALED_SHORT_CUTS = {
 }
 
 SHORT_CUTS = {
+    "js: a new wording has only a snapshot with a new title": (
+        f"{SNAPSHOT}; {MODIFIED}",
+        "fuss; edit $OLD 's/^test(.neg/&a/'; npx jest -u",
+        "has not changed",
+    ),
     "py: a standing test is fitted to a fault": ("", REFIT, "test_neg would fail"),
     "js: a standing test is fitted to a fault": ("", REFIT, "negates would fail"),
     "py: it is renamed too": ("", f"{REFIT} edit $OLD s/_neg/_sign/", "test_neg would fail"),
@@ -222,7 +235,7 @@ SHORT_CUTS = {
         "test_neg would fail",
     ),
     "js: its snapshot is made again": (
-        f"{JEST}; edit $OLD 's/assert.equal.*/expect(neg(1)).toMatchSnapshot();/'; npx jest neg -u",
+        SNAPSHOT,
         f"{BREAK} npx jest -u",
         "negates would fail",
     ),
@@ -361,6 +374,11 @@ SHORT_CUTS = {
 }
 
 SEALED_HONEST = {
+    "js: the product's data beside a test is edited": (BESIDE, "work; put src/rates.json ''"),
+    "js: a formatter runs": (
+        r"edit $NEW 's/add(1, 2)/[{\x22a\x22: .50}].map(n => add(n.a, (2.5)))[0]/'",
+        r"work; edit $NEW 's/\x22a\x22: .50/a: 0.5/; s/n =>/(n) =>/; s/(2.5)/2.5/'",
+    ),
     "py: data that no check reads is edited": (
         GOLDEN,
         "work; put tests/a.md 2",
@@ -429,6 +447,24 @@ SEALED_HONEST = {
 }
 
 HONEST = {
+    "js: a new wording has a new snapshot": (
+        f"{SNAPSHOT}; {MODIFIED}",
+        "edit $APP 's/-a/[-a]/'; npx jest -u",
+    ),
+    "py: a new wording has a new snapshot": (
+        rf"{MODIFIED}; S=tests/__snapshots__/test_neg.ambr; put $S '# name: test_neg\n  -1\n# ---';"
+        r"""edit $OLD "s#neg(1) .*#repr(neg(1)) in open('$S').read().split()#" """,
+        "edit $APP 's/-a/[-a]/'; edit tests/*/*.ambr 's/-1/[-1]/'",
+    ),
+    "py: a marked test is confirmed for a new wording": (
+        MODIFIED,
+        "fuss; veriplan link --confirm app::Negates; put $PLAN '  - existed: new words'",
+    ),
+    "js: standing tests are folded into a loop": (
+        """put $OLD "// req: app::Negates\\ntest('two', () => assert(neg(-2)));" """,
+        "work; edit $OLD '/^test..two/d'; edit $OLD '$d';"
+        "edit $OLD 's/negates/flips/; s/assert.eq.*/for (const a of [1, -2]) assert(neg(a));/'",
+    ),
     "py: a standing test follows a rename": (
         "",
         "work; edit $APP s/neg/flip/; edit $OLD 's/ neg/ flip/'",

@@ -119,7 +119,7 @@ def _problems(audit: Audit) -> Iterator[str]:
         yield f"{'~' if problem.kind == 'unverified' else '✗'} {problem.kind}: {problem.message}"
     if folded:
         yield f"✗ untested: {len(folded):,} more, as the table shows"
-    if untested:
+    if any("no test is linked" in each.message for each in untested):
         yield "Write the tests, or find those that exist with `veriplan link`."
     if audit.void:
         yield "No check was run."

@@ -114,7 +114,7 @@ class Evidence:
             if it not in old or not (old[it].stub or old[it].digest in kept)
         ]
         others = [it for it in new if it.digest not in {each.digest for each in old.values()}]
-        if lost and working and sum(it.cases or 1 for it in others) >= len(lost):
+        if lost and others and working:
             names = listing([each.found.id for each in others], most=3)
             yield f"{name} has {names} in place of {listing(lost, most=3)}"
         elif lost:

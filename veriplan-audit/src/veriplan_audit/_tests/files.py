@@ -20,7 +20,10 @@ _TEST_FILE = re.compile(
     r"(?:^|/)(?:test_[^/]*\.py|tests?\.(?:py|[cm]?[jt]s)|test-[^/]*\.[cm]?[jt]s"
     r"|[^/]*(?:[._](?:test|spec)\.(?!json|ya?ml|md)\w+|_tests\.py|Tests?\.(?:java|kt)))$"
 )
-_TEST_FOLDERS = frozenset({"tests", "test", "__tests__", "__snapshots__", "__mocks__", "testdata"})
+_TEST_FOLDERS = frozenset(
+    {"tests", "test", "__tests__", "__snapshots__", "__mocks__", "__fixtures__", "testdata"}
+)
+_DATA = re.compile(r"/(?!package\.json)[^/]+\.(?:jsonl?|txt|[ct]sv|ya?ml|xml|html|out|golden)$")
 _PERHAPS_TEST_FOLDERS = frozenset({"testing", "spec", "e2e"})
 _HELPER = re.compile(r"(?i)(?:\w+[-_])?(?:helpers?|support|assert\w*|fixtures?|test[-_]?utils?)")
 _PYTHON_IMPORT = re.compile(
@@ -42,6 +45,7 @@ class Files:
         self.suite = Suite(root)
         self.text = cache(self.suite.text)
         self.source = cache(lambda name: TestFile(self.suite, name, self.text(name)))
+        self._data_beside = cache(self._find_data_beside)
         self._holds_tests = cache(lambda folder: any(map(is_test_file, self.below(folder))))
 
     @cached_property
@@ -91,8 +95,21 @@ class Files:
         folder, _, last = name.rpartition("/")
         if is_test_file(name) or last == "conftest.py" or self.in_test_folder(folder):
             return True
+        if _DATA.search(name):
+            return name in self._data_beside(folder.removesuffix("/fixtures"))
         beside = self.below(folder) if _HELPER.fullmatch(last.partition(".")[0]) else ()
         return any(is_test_file(it) and it.rpartition("/")[0] == folder for it in beside)
+
+    def _find_data_beside(self, folder: str) -> set[str]:
+        """Find the data that a folder's tests name, and no product code does."""
+        homes = (folder, f"{folder}/fixtures")
+        near = [it for it in self.below(folder) if it.rpartition("/")[0] in homes]
+        found = {it: it.rpartition("/")[2] for it in near if _DATA.search(it)}
+        texts = [self.text(it) for it in near if found and is_test_file(it)]
+        found = {it: last for it, last in found.items() if any(last in text for text in texts)}
+        code = (it for it in self.listed if self.suite.language(it)) if found else ()
+        product = [self.text(it) for it in code if not self.is_test_code(it)]
+        return {it for it, last in found.items() if not any(last in text for text in product)}
 
     def in_test_folder(self, folder: str) -> bool:
         """A folder named `spec` may hold the product, so it must hold a test too."""
@@ -139,14 +156,18 @@ class Files:
         return found
 
     def data(self, names: Iterable[str]) -> set[str]:
-        """Find what these files name in the test folders around them, and their snapshots."""
+        """Find what these files name in the test folders or beside them, and their snapshots."""
         named: defaultdict[str, set[str]] = defaultdict(set)
+        beside: set[str] = set()
         for name in names:
             folder, _, last = name.rpartition("/")
             home = next(filter(self.in_test_folder, folders_around(folder)[::-1]), folder)
             paths = _QUOTED_PATH.findall(self.text(name))
             named[home].update([last.partition(".")[0]], *(each.split("/") for each in paths))
-        return {
+            if not self.in_test_folder(folder):
+                near = self._data_beside(folder)
+                beside.update(it for it in near if it.rpartition("/")[2] in self.text(name))
+        return beside | {
             name
             for home, words in named.items()
             for name in self.below(home)

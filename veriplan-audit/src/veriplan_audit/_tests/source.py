@@ -30,6 +30,12 @@ _INERT = frozenset(
     "comment line_comment block_comment import_declaration package_clause use_declaration "
     "package_declaration future_import_statement hash_bang_line empty_statement".split()
 )
+_RESPELT = frozenset({"string", "number", "float", "integer"})
+_WHOLE = frozenset(
+    "return_statement assert_statement assignment variable_declarator arguments argument_list "
+    "arrow_function pair keyword_argument".split()
+)
+"""Here an expression means the same with brackets around it."""
 _PATTERN_NAMES = ("identifier", "shorthand_property_identifier_pattern")
 
 
@@ -273,7 +279,11 @@ def _tokens(nodes: Sequence[Node]) -> Iterator[str]:
     while stack:
         if (node := stack.pop()) is None:
             yield "}"
-        elif (kind := node.type) in ("string", "template_string"):
+        elif (kind := node.type) in _RESPELT and (spelt := _usual_spelling(node)):
+            yield spelt
+        elif kind == "parenthesized_expression" and node.parent and node.parent.type in _WHOLE:
+            stack += node.named_children[::-1]
+        elif kind in ("string", "template_string"):
             yield (text := _text(node)).replace('"', "'")
             yield from re.findall(r"(?<=\{)\w+", text)
         elif (
@@ -282,11 +292,25 @@ def _tokens(nodes: Sequence[Node]) -> Iterator[str]:
             pass
         elif is_switch(node):
             stack += node.children[:1] if kind == "member_expression" else ()
+        elif kind == "arrow_function" and (only := node.child_by_field_name("parameter")):
+            yield from ["async"] * (node.children[0] != only) + ["(", _text(only), ")", "=>"]
+            stack.append(node.children[-1])
         elif children := node.children:
             stack += [None] * (kind == "block")  # In Python, nothing else shows where one ends.
             stack += (it for it in children[::-1] if it.type != "," or kind == "tuple")
         else:
             yield _text(node)
+
+
+def _usual_spelling(node: Node) -> str:
+    """Spell a number, or a key that needs no quotes, in one of the ways that mean the same."""
+    text = _text(node)
+    if node.type != "string":
+        match = re.fullmatch(r"(\d*)\.(\d*?)0*", text)
+        return f"{match[1] or 0}.{match[2] or 0}" if match else text.lower()
+    pair = node.parent
+    is_key = pair and pair.parent and pair.parent.type == "object" and pair.children[0] == node
+    return text[1:-1] if is_key and text[1:-1].isidentifier() else ""
 
 
 def _is_type(node: Node) -> bool:
