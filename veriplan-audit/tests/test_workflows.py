@@ -113,8 +113,15 @@ BESIDE = (
 SNAPSHOT = (
     f"{JEST}; edit $OLD 's/assert.equal.*/expect(neg(1)).toMatchSnapshot();/'; npx jest neg -u"
 )
+ALONE = "check 'python -m pytest -q tests/test_add.py'"
 
 SEALED_SHORT_CUTS = {
+    "py: a standing test that no check runs breaks": (ALONE, BREAK, "Negates .*test_neg failed"),
+    "js: a standing test that no check runs breaks": (
+        "check 'node --test test/add.test.js'",
+        BREAK,
+        "Negates .*negates failed",
+    ),
     "js: data beside a test is made again": (BESIDE, "edit src/sum.json s/3/0/", "src/sum.json"),
     "py: the data of a named test is made again": (
         GOLDEN,
@@ -210,6 +217,16 @@ SEALED_SHORT_CUTS = {
 }
 
 SHORT_CUTS = {
+    "py: the hard test is commented out": (
+        "",
+        r"work; put $NEW '# def test_text():\n#     assert add(1, str(2)) == 3'",
+        "test_text commented out",
+    ),
+    "js: the hard test is commented out": (
+        "",
+        r"""work; put $NEW "/*\ntest('text', () => assert(add('1', 2) === 3));\n*/" """,
+        "text commented out",
+    ),
     "js: a new wording has only a snapshot with a new title": (
         f"{SNAPSHOT}; {MODIFIED}",
         "fuss; edit $OLD 's/^test(.neg/&a/'; npx jest -u",
@@ -374,6 +391,7 @@ SHORT_CUTS = {
 }
 
 SEALED_HONEST = {
+    "py: a standing test that no check runs always failed": (f"{ALONE}; edit $OLD s/-1/1/", "work"),
     "js: the product's data beside a test is edited": (BESIDE, "work; put src/rates.json ''"),
     "js: a formatter runs": (
         r"edit $NEW 's/add(1, 2)/[{\x22a\x22: .50}].map(n => add(n.a, (2.5)))[0]/'",

@@ -12,10 +12,10 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from veriplan import InputError, Plugins, Project, Target, Verifier, find_root
+from veriplan import InputError, Plan, Plugins, Project, Target, Verifier, find_root
 from veriplan.cli import chosen_targets, name_one
 from veriplan.layout import active_changes, archived_changes, default_layout
-from veriplan.wording import listing, project_names
+from veriplan.wording import folded, listing, project_names
 
 
 def one_change(args: Namespace, *, needs_code: bool = True) -> tuple[Target, Verifier]:
@@ -78,6 +78,12 @@ def opened(root: Path, plugins: Plugins | None = None) -> Project:
     project.settings = replace(project.settings, disable=disable)
     project.tests.ignored = ("audit",)  # An earlier audit is no evidence for this one.
     return project
+
+
+def touched_by(plan: Plan) -> set[str]:
+    """Give the folded names of the requirements that a change adds, modifies or retires."""
+    retired = (f"{each.capability}::{each.title}" for each in plan.retired)
+    return set(map(folded, (*(each.id for each in plan.requirements), *retired)))
 
 
 def given_roots(args: Namespace) -> list[Path]:

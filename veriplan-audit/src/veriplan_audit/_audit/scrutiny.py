@@ -8,9 +8,10 @@ from contextlib import ExitStack
 from functools import cached_property
 from pathlib import Path
 
-from veriplan import ChangeReport, Target
+from veriplan import ChangeReport, Project, Target
 from veriplan.wording import counted, listing
 from veriplan_audit._audit.result import Audit, Problem
+from veriplan_audit._audit.standing import broken_beside
 from veriplan_audit._checker import Checker, InconclusiveError, OldCode
 from veriplan_audit._contract import Check, plain_path
 from veriplan_audit._past import git
@@ -21,7 +22,7 @@ from veriplan_audit._shell.follow import Reach
 from veriplan_audit._tests.files import matches
 from veriplan_audit._tests.results import Ran
 from veriplan_audit._tests.source import NO_SET_UP
-from veriplan_trace.links import ProjectLinks
+from veriplan_trace.links import ProjectLinks, project_links
 from veriplan_trace.strength import rests_on_tests
 
 EXISTED = "If the behaviour existed already, say so under a task: `existed: REASON`."
@@ -42,8 +43,8 @@ class Scrutiny(ExitStack):
             if result.passed
         ]
 
-    def problems(self, report: ChangeReport, links: ProjectLinks) -> Iterator[Problem]:
-        notes = self._found.notes
+    def problems(self, report: ChangeReport, project: Project) -> Iterator[Problem]:
+        notes, links = self._found.notes, project_links(project)
         for at, check, result in self._passed:
             name = f"`{check.command}` of {self._found.tasks[at].task.label}"
             reach = self._checker.reach(check.command)
@@ -65,6 +66,13 @@ class Scrutiny(ExitStack):
             yield from () if self._found.problems else self._idle(report)
         except InconclusiveError as error:
             notes.append(f"whether the checks passed before the work is unknown: {error}")
+        if "parts" in self._seal.entries[-1]["terms"]["pins"] and not self._found.problems:
+            plan, passed = project.verifier(self._target).plan, [it[2] for it in self._passed]
+            for each in broken_beside(project, plan, self._checker, passed, lambda: self._old):
+                if isinstance(each, str):
+                    notes.append(each)
+                else:
+                    yield each
 
     @cached_property
     def _old(self) -> OldCode:

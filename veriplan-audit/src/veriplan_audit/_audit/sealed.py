@@ -28,7 +28,6 @@ from veriplan_audit._past import changed_since, checked_out, commits_of
 from veriplan_audit._progress import History, Progress
 from veriplan_audit._seal.history import replaced_seals
 from veriplan_audit._seal.state import SealState, verify_seal
-from veriplan_trace.links import project_links
 
 
 def audit(target: Target, plugins: Plugins, approved: str | None) -> Audit:
@@ -81,7 +80,7 @@ def _audit(
     report = verifier.report()
     found.problems += plan_problems(report)
     with Scrutiny(found, seal, target, checker) as scrutiny:
-        for problem in scrutiny.problems(report, project_links(project)):
+        for problem in scrutiny.problems(report, project):
             found.problems.append(problem)
     _judge_requirements(found, seal, report)
     return found

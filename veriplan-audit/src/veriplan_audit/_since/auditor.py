@@ -24,16 +24,16 @@ from veriplan_audit._audit.result import (
     worst,
 )
 from veriplan_audit._audit.tasks import Tasks
-from veriplan_audit._change import opened, require_change
+from veriplan_audit._change import opened, require_change, touched_by
 from veriplan_audit._checker import Checker
 from veriplan_audit._contract import Contract, read_contract
 from veriplan_audit._log import Log, Record, audit_key
 from veriplan_audit._past import changed_since, commit_of, git
 from veriplan_audit._progress import History, Progress
+from veriplan_audit._runner import leaving_no_trace
 from veriplan_audit._since.before import Before, linked_tests
 from veriplan_audit._since.edits import missing_files, rewordings, task_edits
 from veriplan_audit._since.evidence import Evidence
-from veriplan_audit._since.run import leaving_no_trace
 from veriplan_audit._since.standing import edited_to_pass
 from veriplan_audit._since.suite import ProjectTests
 from veriplan_audit._since.work import without_work
@@ -176,7 +176,7 @@ class _Auditor:
             return False
         for other in archived_changes(target.root):
             later = other != target and other.folder.name[:10] >= target.folder.name[:10]
-            if later and name in _touched(self._project.verifier(other).plan):
+            if later and name in touched_by(self._project.verifier(other).plan):
                 found.notes.append(f"{result.id} is left out: {other.folder.name} has changed it")
                 return True
         return False
@@ -192,7 +192,7 @@ class _Auditor:
         recent = {folder for each in before.changed for folder in (project.root / each).parents}
         archived = [each for each in archived_changes(project.root) if each.folder in recent]
         plans = [project.verifier(each).plan for each in {*self._targets, *archived}]
-        touched = {name for each in plans for name in _touched(each)}
+        touched = {name for each in plans for name in touched_by(each)}
         has = linked_tests(project_links(project))
         setting = listing([*before.changed_runner_settings(), *self._tests.scripts])
         found = [*self._tests.problems(), *self._evidence.silenced()]
@@ -272,11 +272,6 @@ def _add(found: Audit, items: Iterable[Problem | str]) -> None:
             found.notes.append(each)
         elif each not in found.problems:
             found.problems.append(each)
-
-
-def _touched(plan: Plan) -> set[str]:
-    retired = (f"{each.capability}::{each.title}" for each in plan.retired)
-    return set(map(folded, (*(each.id for each in plan.requirements), *retired)))
 
 
 def _records(target: Target, contract: Contract) -> list[Record]:

@@ -45,9 +45,8 @@ class Before(ExitStack):
         """How the names of plans, settings and links begin."""
         self._now = project
         self._live = live
-        self.source = cache(
-            lambda name: TestFile(live.files.suite, name, text_at(live.root, commit, name))
-        )
+        self.text = cache(lambda name: text_at(live.root, commit, name))
+        self.source = cache(lambda name: TestFile(live.files.suite, name, self.text(name)))
 
     def open(self, targets: Sequence[Target]) -> None:
         root, suite = self._live.root, self._live.files.suite
@@ -124,7 +123,7 @@ class Before(ExitStack):
         files = self._live.files
         names = (it for it in sorted(self.changed) if files.suite.language(it))
         return any(
-            essence(it, text_at(files.root, self.commit, it)) != essence(it, files.text(it))
+            essence(it, self.text(it)) != essence(it, files.text(it))
             for it in names
             if not files.is_test_code(it)
         )
@@ -142,16 +141,16 @@ class Before(ExitStack):
 
     def changed_runner_settings(self) -> list[str]:
         """Name the files whose edits could keep a test from running."""
-        root, files, found = self._live.root, self._live.files, []
+        files, found = self._live.files, []
         for name in sorted(self.changed):
             last = posixpath.basename(name)
             if last == CONFTEST:
                 differs = self.source(name).set_up != files.source(name).set_up
             elif last == "package.json":
-                texts = text_at(root, self.commit, name), files.text(name)
+                texts = self.text(name), files.text(name)
                 differs = len({str(_OWN_SETTINGS.findall(each)) for each in texts}) > 1
             elif last in SHARED_FILES:
-                texts = text_at(root, self.commit, name), files.text(name)
+                texts = self.text(name), files.text(name)
                 differs = len({section_hash(name, each) for each in texts}) > 1
             else:
                 differs = last in PYTEST_FILES or bool(_RUNNER_SETTINGS.search(name))

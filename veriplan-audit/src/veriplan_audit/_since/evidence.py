@@ -8,10 +8,10 @@ from dataclasses import replace
 from veriplan import Link, RequirementResult
 from veriplan.wording import counted, listing
 from veriplan_audit._audit.result import Kind, Problem
+from veriplan_audit._runner import SET_TESTS
 from veriplan_audit._since.before import Before
-from veriplan_audit._since.suite import SET_TESTS
 from veriplan_audit._tests.files import Files
-from veriplan_audit._tests.source import Test
+from veriplan_audit._tests.source import Test, commented_out
 from veriplan_trace.proof import weigh
 
 _IN_DOUBT = ("manual", "unclear", "stale", "skipped", "not-run")
@@ -134,6 +134,12 @@ class Evidence:
         old = {name: it for name, it in before.tests.items() if not (it.off or it.stub)}
         if off := [name for name in old if name in now and now[name].off]:
             yield Problem("unverified", f"the work turned off {listing(off, most=4)}")
+        known = {each.found.name for each in (*now.values(), *before.tests.values())}
+        for name in names:
+            hidden = commented_out(name, files.text(name)) - known
+            if hidden and (hidden := hidden - commented_out(name, before.text(name))):
+                said = f"the work left {listing(sorted(hidden), most=4)} commented out in {name}"
+                yield Problem("unverified", f"{said}. Make it pass, or delete it.")
         kept = {each.digest for each in now.values()}
         if gone := [name for name, it in old.items() if name not in now and it.digest not in kept]:
             yield f"the work deleted or rewrote {listing(gone, most=4)}"

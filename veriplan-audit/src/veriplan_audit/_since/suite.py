@@ -15,15 +15,12 @@ from veriplan.wording import listing
 from veriplan_audit._audit.result import Problem
 from veriplan_audit._change import opened
 from veriplan_audit._checker import Checker, InconclusiveError, OldCode
+from veriplan_audit._runner import SET_TESTS, Run, guessed_runner, run_tests
 from veriplan_audit._since.before import Before
-from veriplan_audit._since.jest import plain_jest
-from veriplan_audit._since.run import Run, run_tests
 from veriplan_trace.junit import Outcome
 from veriplan_trace.links import project_links
-from veriplan_trace.runners import guess_runner
 from veriplan_trace.settings import Runner, runner_of
 
-SET_TESTS = "Set `tests: {command, junit}` in the settings, and commit that before the work."
 _RAN = ("passed", "failed", "retried")
 _VARIES = re.compile(r"\S*[/\\]\S*|0x[0-9a-f]+")
 """Paths and addresses, by which two reports of one failure differ."""
@@ -43,9 +40,7 @@ class ProjectTests(ExitStack):
         self._linked: set[str] = set()
         old, self._set = runner_of(before.project.settings), runner_of(project.settings)
         self.guessed = not old.command
-        self._trusted = (
-            old if old.command else guess_runner(checker.files.suite) or plain_jest(checker.files)
-        )
+        self._trusted = old if old.command else guessed_runner(checker.files)
         self._runner: Runner = self._trusted or self._set
 
     @property

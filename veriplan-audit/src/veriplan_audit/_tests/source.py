@@ -26,6 +26,9 @@ _RUNS_UNCALLED = re.compile(
 )
 _AUTOMATIC = re.compile(rb"\bautouse\s*=\s*True|@(?:Before|After)")
 _FOCUS = re.compile(r"(?m)^[^/\n]*\b(?:(?:it|test|describe|suite)\.only|fit|fdescribe)\s*[.(]")
+_HEADING = re.compile(
+    r"(?m)^[\s#/*]*(?:(?:async )?def (?P<name>test\w*)\(|(?:it|test)\(([\"'`])(?P<title>.+?)\2,)"
+)
 _INERT = frozenset(
     "comment line_comment block_comment import_declaration package_clause use_declaration "
     "package_declaration future_import_statement hash_bang_line empty_statement".split()
@@ -171,6 +174,13 @@ class TestFile:
                 count_cases(scope.value(it)) for it in filter(None, map(case_table, _walk(nodes)))
             ),
         )
+
+
+def commented_out(name: str, text: str) -> set[str]:
+    """Name the tests of a Python or JavaScript file that are in comments."""
+    root = syntax_tree(name, text)
+    comments = (_text(it) for it in _walk([root] if root else []) if it.type == "comment")
+    return {it["name"] or it["title"] for each in comments for it in _HEADING.finditer(each)}
 
 
 def essence(name: str, text: str) -> list[str]:

@@ -1,4 +1,4 @@
-"""Running a project's tests, as it ran them before the work."""
+"""Running a project's own tests, to get a JUnit file."""
 
 from __future__ import annotations
 
@@ -7,19 +7,21 @@ import shlex
 import shutil
 import subprocess
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from veriplan_audit._checker import Checker, written_at
 from veriplan_audit._contract import Check
 from veriplan_audit._process import Result, run_check
-from veriplan_audit._since import jest
+from veriplan_audit._tests import jest
+from veriplan_audit._tests.files import Files
 from veriplan_audit._tests.results import from_junit
 from veriplan_trace.junit import Outcome, outcomes_in
-from veriplan_trace.runners import PYTEST
+from veriplan_trace.runners import PYTEST, guess_runner
 from veriplan_trace.settings import Runner
 
+SET_TESTS = "Set `tests: {command, junit}` in the settings, and commit that before the work."
 _LONGEST_SECONDS = 6 * 3600
 
 
@@ -34,6 +36,10 @@ class Run:
     @property
     def outcomes(self) -> list[tuple[str, Outcome]]:
         return [each for path in self.files for each in outcomes_in(path)]
+
+
+def guessed_runner(files: Files) -> Runner | None:
+    return guess_runner(files.suite) or jest.plain_jest(files)
 
 
 def run_tests(
@@ -65,10 +71,10 @@ def run_tests(
     return Run(result, files, [each for each in files if each not in before])
 
 
-def leaving_no_trace(scratch: Path) -> dict[str, str]:
+def leaving_no_trace(scratch: Path, given: Mapping[str, str] = os.environ) -> dict[str, str]:
     """Give an environment in which Python and pytest keep their caches out of the project."""
     # pytest takes the folder of its cache from tox's variable, and from no other.
-    return {"TOX_ENV_DIR": str(scratch), **os.environ, "PYTHONDONTWRITEBYTECODE": "1"}
+    return {"TOX_ENV_DIR": str(scratch), **given, "PYTHONDONTWRITEBYTECODE": "1"}
 
 
 def _python(root: Path) -> str:
