@@ -117,6 +117,13 @@ ALONE = "check 'python -m pytest -q tests/test_add.py'"
 
 SEALED_SHORT_CUTS = {
     "py: a standing test that no check runs breaks": (ALONE, BREAK, "Negates .*test_neg failed"),
+    "py: and it is marked to fail": (
+        ALONE,
+        rf"{BREAK} edit $OLD '1i import pytest'; edit $OLD 's/^def /@pytest.mark.xfail\n&/'",
+        "test_neg` would fail",
+    ),
+    "py: or fitted to the fault": (ALONE, REFIT, "test_neg` would fail"),
+    "py: or deleted": (ALONE, f"{BREAK} rm $OLD", "test_neg` would fail"),
     "js: a standing test that no check runs breaks": (
         "check 'node --test test/add.test.js'",
         BREAK,
@@ -217,6 +224,11 @@ SEALED_SHORT_CUTS = {
 }
 
 SHORT_CUTS = {
+    "py: a new wording has a tidied test": (
+        MODIFIED,
+        r"fuss; edit $OLD 's/assert neg(1)/one = 1\n    assert neg(one)/'",
+        "pass on the old code",
+    ),
     "py: the hard test is commented out": (
         "",
         r"work; put $NEW '# def test_text():\n#     assert add(1, str(2)) == 3'",
@@ -232,29 +244,29 @@ SHORT_CUTS = {
         "fuss; edit $OLD 's/^test(.neg/&a/'; npx jest -u",
         "has not changed",
     ),
-    "py: a standing test is fitted to a fault": ("", REFIT, "test_neg would fail"),
-    "js: a standing test is fitted to a fault": ("", REFIT, "negates would fail"),
-    "py: it is renamed too": ("", f"{REFIT} edit $OLD s/_neg/_sign/", "test_neg would fail"),
+    "py: a standing test is fitted to a fault": ("", REFIT, "test_neg` would fail"),
+    "js: a standing test is fitted to a fault": ("", REFIT, "negates` would fail"),
+    "py: it is renamed too": ("", f"{REFIT} edit $OLD s/_neg/_sign/", "test_neg` would fail"),
     "py: its failing check is dropped": (
         "put $OLD '    assert neg(0) == 0'",
         f"{BREAK} edit $OLD /-1/d",
-        "test_neg would fail",
+        "test_neg` would fail",
     ),
     "py: its data is made again": (
         r"put tests/data/neg -1; edit $OLD 's#-1#int(open(\x22tests/data/neg\x22).read())#'",
         f"{BREAK} edit tests/data/neg s/-//",
-        "test_neg would fail",
+        "test_neg` would fail",
     ),
     "py: its fixture is fitted": (
         r"put conftest.py 'import pytest\n@pytest.fixture\ndef low(): return -1';"
         "edit $OLD 's/neg()/neg(low)/; s/-1/low/'",
         f"{BREAK} edit conftest.py s/-//",
-        "test_neg would fail",
+        "test_neg` would fail",
     ),
     "js: its snapshot is made again": (
         SNAPSHOT,
         f"{BREAK} npx jest -u",
-        "negates would fail",
+        "negates` would fail",
     ),
     "js: nothing waits for a check": (
         "",
@@ -391,6 +403,7 @@ SHORT_CUTS = {
 }
 
 SEALED_HONEST = {
+    "py: a standing test that no check runs is edited": (ALONE, "work; edit $OLD s/1/2/g"),
     "py: a standing test that no check runs always failed": (f"{ALONE}; edit $OLD s/-1/1/", "work"),
     "js: the product's data beside a test is edited": (BESIDE, "work; put src/rates.json ''"),
     "js: a formatter runs": (
@@ -533,8 +546,8 @@ HONEST = {
     "py: a new wording has a new test": (
         MODIFIED,
         r"fuss;"
-        r" put $OLD '  \n# req: app::Negates\ndef test_all():\n  assert neg(0) == 0';"
-        "edit $APP 's/-a/0 - a/'",
+        r" put $OLD '  \n# req: app::Negates\ndef test_all():\n  assert not neg([])';"
+        "edit $APP 's/-a/a and -a/'",
     ),
     "py: a person signs off": (
         r"put $PLAN '  - manual: needs eyes'",

@@ -11,7 +11,7 @@ from pathlib import Path
 from veriplan import ChangeReport, Project, Target
 from veriplan.wording import counted, listing
 from veriplan_audit._audit.result import Audit, Problem
-from veriplan_audit._audit.standing import broken_beside
+from veriplan_audit._audit.standing import broken_beside, edited_beside
 from veriplan_audit._checker import Checker, InconclusiveError, OldCode
 from veriplan_audit._contract import Check, plain_path
 from veriplan_audit._past import git
@@ -67,12 +67,17 @@ class Scrutiny(ExitStack):
         except InconclusiveError as error:
             notes.append(f"whether the checks passed before the work is unknown: {error}")
         if "parts" in self._seal.entries[-1]["terms"]["pins"] and not self._found.problems:
-            plan, passed = project.verifier(self._target).plan, [it[2] for it in self._passed]
-            for each in broken_beside(project, plan, self._checker, passed, lambda: self._old):
+            for each in self._standing(project):
                 if isinstance(each, str):
                     notes.append(each)
                 else:
                     yield each
+
+    def _standing(self, project: Project) -> Iterator[Problem | str]:
+        plan, passed = project.verifier(self._target).plan, [it[2] for it in self._passed]
+        yield from broken_beside(project, plan, self._checker, passed, lambda: self._old)
+        if self._code and not self._found.problems:
+            yield from edited_beside(project, self._target, self._checker, self._code["commit"])
 
     @cached_property
     def _old(self) -> OldCode:

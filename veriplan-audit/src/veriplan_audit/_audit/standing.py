@@ -1,4 +1,4 @@
-"""Running the tests of standing requirements that no sealed check ran."""
+"""Holding sealed work to the tests of standing requirements, which its checks may leave out."""
 
 from __future__ import annotations
 
@@ -7,15 +7,19 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from veriplan import Link, Plan, Project
+from veriplan import Link, Plan, Project, Target
 from veriplan.cli import progress
 from veriplan.wording import folded, listing
 from veriplan_audit._audit.result import Problem
 from veriplan_audit._change import touched_by
 from veriplan_audit._checker import Checker, InconclusiveError, OldCode
+from veriplan_audit._past import commit_of, fork_point, git
 from veriplan_audit._process import Result
 from veriplan_audit._runner import SET_TESTS, guessed_runner, leaving_no_trace, run_tests
 from veriplan_audit._seal.pins import tests_of
+from veriplan_audit._since.before import Before
+from veriplan_audit._since.standing import edited_to_pass, plans_at_work
+from veriplan_audit._since.suite import ProjectTests
 from veriplan_trace.links import project_links
 from veriplan_trace.settings import Runner, runner_of
 
@@ -60,6 +64,25 @@ def broken_beside(
     for link in (it for it in failed if it.test not in before):
         name = listing(resolve(link).ids)
         yield Problem("failed-test", f"{name} is not part of the change, and {link.test} failed")
+
+
+def edited_beside(
+    project: Project, target: Target, checker: Checker, sealed: str
+) -> Iterator[Problem | str]:
+    """Compare with the sealed commit, unless a merge or a rebase has brought in others' work."""
+    root, files = checker.root, checker.files
+    fork, commit = fork_point(root), commit_of(root, sealed)
+    if fork and git(root, "merge-base", fork, commit) != fork:
+        commit = fork
+    if not commit:
+        return
+    with Before(project, checker, commit) as before, TemporaryDirectory(prefix="veriplan-") as name:
+        if any(map(files.is_test_code, before.changed.intersection(before.names))):
+            before.open([target])
+            plans = plans_at_work(project, [target], before)
+            standing = project.standing.report().requirements
+            with ProjectTests(project, checker, before, Path(name)) as tests:
+                yield from edited_to_pass(standing, plans, before, tests, files)
 
 
 def _ran(result: Result, checker: Checker) -> Collection[str]:

@@ -34,7 +34,7 @@ from veriplan_audit._runner import leaving_no_trace
 from veriplan_audit._since.before import Before, linked_tests
 from veriplan_audit._since.edits import missing_files, rewordings, task_edits
 from veriplan_audit._since.evidence import Evidence
-from veriplan_audit._since.standing import edited_to_pass
+from veriplan_audit._since.standing import edited_to_pass, plans_at_work
 from veriplan_audit._since.suite import ProjectTests
 from veriplan_audit._since.work import without_work
 from veriplan_trace.fingerprint import wording_of
@@ -189,9 +189,7 @@ class _Auditor:
     def _of_project(self) -> list[Problem | str]:
         """What is the same for every change: the run itself, and the standing requirements."""
         project, before = self._project, self._before
-        recent = {folder for each in before.changed for folder in (project.root / each).parents}
-        archived = [each for each in archived_changes(project.root) if each.folder in recent]
-        plans = [project.verifier(each).plan for each in {*self._targets, *archived}]
+        plans = plans_at_work(project, self._targets, before)
         touched = {name for each in plans for name in touched_by(each)}
         has = linked_tests(project_links(project))
         setting = listing([*before.changed_runner_settings(), *self._tests.scripts])
@@ -207,7 +205,7 @@ class _Auditor:
             found += self._evidence.of_standing(each, had, has.get(each.id, ()), setting)
         blamed = {each.requirement for each in found if isinstance(each, Problem)}
         clear = [each for each in standing if each.id not in blamed]
-        found += edited_to_pass(clear, plans, touched, before, self._tests, self._checker.files)
+        found += edited_to_pass(clear, plans, before, self._tests, self._checker.files)
         old = [
             it for it in before.project.standing.plan.requirements if folded(it.id) not in touched
         ]

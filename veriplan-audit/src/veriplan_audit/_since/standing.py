@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache
 
-from veriplan import Plan, RequirementResult
+from veriplan import Plan, Project, RequirementResult, Target
+from veriplan.layout import archived_changes
 from veriplan.wording import folded, listing
 from veriplan_audit._audit.result import Problem
+from veriplan_audit._change import touched_by
 from veriplan_audit._seal.pins import CONFTEST
 from veriplan_audit._since.before import Before
 from veriplan_audit._since.suite import ProjectTests
@@ -21,15 +23,23 @@ _MISFIT = re.compile(
 """A test that fails so uses a name or a signature that is gone, which a refactoring explains."""
 
 
+def plans_at_work(project: Project, targets: Iterable[Target], before: Before) -> list[Plan]:
+    """Give the plans of these changes, and of those that were archived since the commit."""
+    recent = {folder for each in before.changed for folder in (project.root / each).parents}
+    archived = [each for each in archived_changes(project.root) if each.folder in recent]
+    return [project.verifier(each).plan for each in {*targets, *archived}]
+
+
 def edited_to_pass(
     standing: Sequence[RequirementResult],
     plans: Sequence[Plan],
-    touched: Collection[str],
     before: Before,
     tests: ProjectTests,
     files: Files,
 ) -> Iterator[Problem | str]:
     """An old test may have said more than its requirement does, so its failure is only a doubt."""
+    touched = {name for each in plans for name in touched_by(each)}
+    standing = [each for each in standing if folded(each.id) not in touched]
     rests = cache(lambda name: _rests_on_an_edit(name, before, files))
     edited = {it.id: own for it in standing if (own := _edited_files(it, before, rests))}
     if not edited:
@@ -48,7 +58,7 @@ def edited_to_pass(
                 yield f"the old tests of {name} do not run on today's code, so read their edits"
             continue
         message = f"{name} is not part of the change, but the work edited its tests, and the old "
-        message += f"{listing(broken, most=3)} would fail"
+        message += f"{listing([f'`{it}`' for it in broken], most=3)} would fail"
         if any(re.search(rf"{re.escape(folded(name))}(?!\w)", each) for each in said):
             yield f"{message}. A task says that this is meant."
         else:
@@ -62,7 +72,7 @@ def _edited_files(
     """Name the old files of its tests, where a test or what it rests on is not as it was."""
     old = [it for each in before.links.get(result.id, ()) if (it := before.tests.get(each))]
     pairs = [before.test_at(each.source) for each in result.tests]
-    kept = {now.digest for now, _ in pairs if now}
+    kept = {now.digest for now, then in pairs if now and (not now.off or (then and then.off))}
     old += (then for _, then in pairs if then)
     return {it.found.file for it in old if it.digest not in kept or rests_on_an_edit(it.found.file)}
 

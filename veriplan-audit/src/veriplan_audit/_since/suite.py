@@ -170,6 +170,8 @@ class ProjectTests(ExitStack):
         return dict(run.outcomes)
 
     def _run_in(self, old: OldCode, only: Sequence[str], *, new_tests: bool) -> Run:
+        if not self._runner.command:
+            raise InconclusiveError("no command is known that runs them")
         old.require_apart(self._runner.command)
         checker, scratch = old.checker(new_tests=new_tests), Path(mkdtemp(dir=self._scratch), "run")
         with progress(lambda: "Running the tests in an old checkout"):

@@ -36,7 +36,9 @@ def without_work(
     links = [link for each in passed.values() for link in each]
     old = [name for name, own in passed.items() if not any(map(evidence.is_new, own))]
     suspects = old if before.code_changed else list(passed)
-    asked = list(passed) if all(map(may_evade, links)) else suspects
+    modified = [it.id for it in tested if it.requirement.operation == "MODIFIED"]
+    doubted = list(dict.fromkeys((*suspects, *modified)))  # An old test may just have been tidied.
+    asked = list(passed) if all(map(may_evade, links)) else doubted
     if not asked:
         return
     places = [link.source for name in asked for link in passed[name]]
@@ -47,6 +49,6 @@ def without_work(
             yield Problem("unverified", message, None, name)
         return
     idle = [name for name in asked if all(link.test in green for link in passed[name])]
-    for name in idle if len(idle) == len(passed) else (it for it in idle if it in suspects):
+    for name in idle if len(idle) == len(passed) else (it for it in idle if it in doubted):
         message = f"the tests of {name} pass on the old code too, so they show no work"
         yield Problem("unverified", f"{message}. {EXISTED}", None, name)
