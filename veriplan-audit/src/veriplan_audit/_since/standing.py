@@ -57,7 +57,7 @@ def edited_to_pass(
             if failures or name not in found:
                 yield f"the old tests of {name} do not run on today's code, so read their edits"
             continue
-        message = f"{name} is not part of the change, but the work edited its tests, and the old "
+        message = f"{name} is not part of the change, but its tests were changed, and the old "
         message += f"{listing([f'`{it}`' for it in broken], most=3)} would fail"
         if any(re.search(rf"{re.escape(folded(name))}(?!\w)", each) for each in said):
             yield f"{message}. A task says that this is meant."
