@@ -19,6 +19,7 @@ from veriplan_audit._seal.pins import tests_of
 from veriplan_audit._shell.follow import Reach, follow
 from veriplan_audit._tests.files import Files, is_test_file
 from veriplan_audit._tests.results import Ran, from_junit, from_pytest, from_summary
+from veriplan_trace.junit import outcomes_in
 from veriplan_trace.properties import RUN_REPORT
 
 _PASS_THROUGH_TOX = f"testenv.pass_env+={RUN_REPORT}"
@@ -46,7 +47,7 @@ class Checker:
         if not ran and reach.may_run_tests:
             fresh = [it for it, old in zip(reports, before, strict=True) if written_at(it) != old]
             with suppress(InputError):
-                ran = from_junit(fresh) if fresh else None
+                ran = from_junit(outcomes_in(fresh)) if fresh else None
             ran = ran or (from_summary(result.summary) if result.summary else None)
         if ran and result.passed and check.exit_code == 0 and reach.wants_passes:
             result = replace(result, problem=self._flaw(ran, reach))
@@ -103,11 +104,11 @@ class OldCode(ExitStack):
                 raise InconclusiveError(error.message) from error
             for name, content in self._edits.items():
                 checkout.put(name, content)
-            changed = changed_since(live.root, self._commit) if self._commit else live.files.listed
-            for name in filter(
-                live.files.is_test_code, {*changed, *self._edits} if new_tests else ()
-            ):
-                checkout.put(name, (live.root / name).read_bytes() if name in live.files else None)
+            if new_tests:
+                files = live.files
+                changed = changed_since(live.root, self._commit) if self._commit else files.listed
+                for name in filter(files.is_test_code, {*changed, *self._edits}):
+                    checkout.put(name, files.content(name))
             self._checkers[new_tests] = Checker(checkout.root, (), checkout.equip())
         return self._checkers[new_tests]
 

@@ -30,6 +30,10 @@ def git_names(root: Path, command: str, *arguments: str) -> list[str]:
     return git(root, command, "-z", *arguments).split("\0")[:-1]
 
 
+def in_git(root: Path) -> bool:
+    return bool(git(root, "rev-parse", "--git-dir"))
+
+
 def commit_of(root: Path, name: str = "HEAD") -> str:
     return git(root, "rev-parse", "--verify", "--quiet", "--end-of-options", f"{name}^{{commit}}")
 
@@ -58,10 +62,10 @@ def bytes_at(root: Path, commit: str, name: str) -> bytes | None:
 
 
 def text_at(root: Path, commit: str, name: str) -> str:
-    return as_text(bytes_at(root, commit, name) or b"")
+    return _as_text(bytes_at(root, commit, name) or b"")
 
 
-def as_text(source: bytes) -> str:
+def _as_text(source: bytes) -> str:
     return source.decode("utf-8-sig", "replace").replace("\r\n", "\n")
 
 
@@ -70,6 +74,11 @@ def changed_since(root: Path, commit: str) -> set[str]:
     options = ("--name-only", "--relative", "--no-renames", "--no-ext-diff")
     new = git_names(root, "ls-files", "--others", "--exclude-standard")
     return {*git_names(root, "diff", *options, commit, "--"), *new}
+
+
+def folders_of(root: Path, names: Iterable[str]) -> set[Path]:
+    """Give every folder that holds one of these files, at any depth."""
+    return {folder for name in names for folder in (root / name).parents}
 
 
 class Checkout:
@@ -143,7 +152,7 @@ class Checkout:
             check=False,
         )
         if done.returncode:
-            cause = as_text(done.stderr).strip().partition("\n")[0]
+            cause = _as_text(done.stderr).strip().partition("\n")[0]
             fix = "If the clone is shallow or partial, fetch the rest."
             raise InputError(f"git cannot check out an old commit: {cause}", fix)
 

@@ -32,10 +32,7 @@ class Run:
     """The JUnit files that it wrote. One that it left as it was is not among them."""
     made: list[Path]
     """Those of them that were not there before."""
-
-    @property
-    def outcomes(self) -> list[tuple[str, Outcome]]:
-        return [each for path in self.files for each in outcomes_in(path)]
+    outcomes: list[tuple[str, Outcome]]
 
 
 def guessed_runner(files: Files) -> Runner | None:
@@ -67,8 +64,9 @@ def run_tests(
     result = run_check(Check(command, seconds=_LONGEST_SECONDS), checker.root, checker.environment)
     jest.write_junit(scratch / "jest.json", scratch / "junit.xml", checker.root)
     files = [it for it in runner.results(checker.root) if written_at(it) != before.get(it)]
-    result = replace(result, command=shown, tests=from_junit(files) if files else None)
-    return Run(result, files, [each for each in files if each not in before])
+    outcomes = outcomes_in(files)
+    result = replace(result, command=shown, tests=from_junit(outcomes) if files else None)
+    return Run(result, files, [each for each in files if each not in before], outcomes)
 
 
 def leaving_no_trace(scratch: Path, given: Mapping[str, str] = os.environ) -> dict[str, str]:

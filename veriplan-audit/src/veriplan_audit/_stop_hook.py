@@ -19,7 +19,7 @@ from veriplan.layout import active_changes, archived_changes
 from veriplan_audit._change import opened
 from veriplan_audit._contract import read_contract
 from veriplan_audit._log import SEAL_FILE, Log
-from veriplan_audit._past import changed_since, commit_of, fork_point, git, text_at
+from veriplan_audit._past import changed_since, commit_of, folders_of, fork_point, git, text_at
 from veriplan_audit._progress import Progress
 from veriplan_plans.kiro.marks import is_optional
 
@@ -79,10 +79,7 @@ def _held(root: Path, args: Namespace) -> Iterator[tuple[Target, list[str]]]:
     """Yield each change to audit, with the options for that. Archiving releases none."""
     fork = args.since or fork_point(root)
     starts = [fork] if fork else list(filter(None, (commit_of(root), commit_of(root, "HEAD^"))))
-    recent = {
-        it: {up for name in changed_since(root, it) for up in (root / name).parents}
-        for it in starts
-    }
+    recent = {it: folders_of(root, changed_since(root, it)) for it in starts}
     for target in (*active_changes(root), *archived_changes(root)):
         since = [start for start, folders in recent.items() if target.folder in folders]
         if _was_sealed(target):

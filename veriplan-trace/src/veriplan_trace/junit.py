@@ -1,7 +1,8 @@
-"""How every case of a JUnit file went, whether it is linked or not."""
+"""How every case of some JUnit files went, whether it is linked or not."""
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,8 +17,8 @@ class Outcome(NamedTuple):
     """The start of its message, if it failed."""
 
 
-def outcomes_in(path: Path) -> list[tuple[str, Outcome]]:
-    """Give each case's name and outcome. Raise `InputError` if the file cannot be read."""
-    _, top = read_xml(path, path.name)
-    found = ((each, each.element.child(*FAILURES)) for each in results_in(top, path.name))
+def outcomes_in(files: Iterable[Path]) -> list[tuple[str, Outcome]]:
+    """Give each case's name and outcome. Raise `InputError` if a file cannot be read."""
+    cases = (each for it in files for each in results_in(read_xml(it, it.name)[1], it.name))
+    found = ((each, each.element.child(*FAILURES)) for each in cases)
     return [(it.name, Outcome(it.outcome, message_of(why) if why else "")) for it, why in found]

@@ -64,25 +64,18 @@ def _heading(audit: Audit) -> Iterator[str]:
 
 def _evidence(audit: Audit) -> Iterator[str]:
     """With no seal, tests and the model speak for a requirement, and no task does."""
-    rows: list[Sequence[str]] = [
-        (it.requirement.id, it.standing, it.evidence) for it in audit.requirements
-    ]
-    if rows and not audit.seal:
-        rows.insert(0, ("Requirement", "Result", "Evidence"))
-        yield from aligned([[printable(cell) for cell in row] for row in rows], _WIDEST_PADDING)
+    if not audit.seal:
+        rows = [(it.requirement.id, it.standing, it.evidence) for it in audit.requirements]
+        yield from _columns(("Requirement", "Result", "Evidence"), rows)
 
 
 def _table(audit: Audit) -> Iterator[str]:
-    rows: list[Sequence[str]] = []
     if not audit.seal:
-        rows += (
-            row for it in audit.tasks.values() if it.checks or it.manual for row in _task_rows(it)
+        shown = (it for it in audit.tasks.values() if it.checks or it.manual)
+        return _columns(
+            ("Task", "Check", "Result"), [row for it in shown for row in _task_rows(it)]
         )
-        shown = [("Task", "Check", "Result"), *rows] if rows else []
-        yield from (
-            aligned([[*map(printable, row)] for row in shown], _WIDEST_PADDING) if rows else ()
-        )
-        return
+    rows: list[Sequence[str]] = []
     for each in audit.requirements:
         rows.append((each.requirement.id, "", "", each.standing))
         rows += (("", *row) for at in each.tasks for row in _task_rows(audit.tasks[at]))
@@ -90,9 +83,12 @@ def _table(audit: Audit) -> Iterator[str]:
     if others := [result for at, result in audit.tasks.items() if at not in listed]:
         rows.append(("(no requirement)", "", "", ""))
         rows += (("", *row) for result in others for row in _task_rows(result))
+    return _columns(("Requirement", "Task", "Check", "Result"), rows)
+
+
+def _columns(titles: Sequence[str], rows: Sequence[Sequence[str]]) -> Iterator[str]:
     if rows:
-        rows.insert(0, ("Requirement", "Task", "Check", "Result"))
-        yield from aligned([[printable(cell) for cell in row] for row in rows], _WIDEST_PADDING)
+        yield from aligned([[*map(printable, row)] for row in (titles, *rows)], _WIDEST_PADDING)
 
 
 def _task_rows(result: TaskResult) -> Iterator[tuple[str, str, str]]:

@@ -94,6 +94,14 @@ class Audit:
     project: str | None = None
     """Set if the command was given several."""
 
+    def add(self, items: Iterable[Problem | str]) -> None:
+        """Take problems, each once, and notes."""
+        for each in items:
+            if isinstance(each, str):
+                self.notes.append(each)
+            elif each not in self.problems:
+                self.problems.append(each)
+
     @property
     def void(self) -> bool:
         """Whether the contract or the log cannot be trusted, so that no check may run."""

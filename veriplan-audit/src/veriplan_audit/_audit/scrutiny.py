@@ -14,7 +14,7 @@ from veriplan_audit._audit.result import Audit, Problem
 from veriplan_audit._audit.standing import broken_beside, edited_beside
 from veriplan_audit._checker import Checker, InconclusiveError, OldCode
 from veriplan_audit._contract import Check, plain_path
-from veriplan_audit._past import git
+from veriplan_audit._past import in_git
 from veriplan_audit._seal.history import sealed_code
 from veriplan_audit._seal.pins import CONFTEST, OFF, tests_of
 from veriplan_audit._seal.state import SealState
@@ -43,7 +43,7 @@ class Scrutiny(ExitStack):
             if result.passed
         ]
 
-    def problems(self, report: ChangeReport, project: Project) -> Iterator[Problem]:
+    def problems(self, report: ChangeReport, project: Project) -> Iterator[Problem | str]:
         notes, links = self._found.notes, project_links(project)
         for at, check, result in self._passed:
             name = f"`{check.command}` of {self._found.tasks[at].task.label}"
@@ -67,11 +67,7 @@ class Scrutiny(ExitStack):
         except InconclusiveError as error:
             notes.append(f"whether the checks passed before the work is unknown: {error}")
         if "parts" in self._seal.entries[-1]["terms"]["pins"] and not self._found.problems:
-            for each in self._standing(project):
-                if isinstance(each, str):
-                    notes.append(each)
-                else:
-                    yield each
+            yield from self._standing(project)
 
     def _standing(self, project: Project) -> Iterator[Problem | str]:
         plan, passed = project.verifier(self._target).plan, [it[2] for it in self._passed]
@@ -81,7 +77,7 @@ class Scrutiny(ExitStack):
 
     @cached_property
     def _old(self) -> OldCode:
-        if not git(self._checker.root, "rev-parse", "--git-dir"):
+        if not in_git(self._checker.root):
             raise InconclusiveError("the project is not in git")
         if not self._code:
             raise InconclusiveError("the seal does not record the code that it was made on")

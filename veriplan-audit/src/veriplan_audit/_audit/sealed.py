@@ -80,8 +80,7 @@ def _audit(
     report = verifier.report()
     found.problems += plan_problems(report)
     with Scrutiny(found, seal, target, checker) as scrutiny:
-        for problem in scrutiny.problems(report, project):
-            found.problems.append(problem)
+        found.add(scrutiny.problems(report, project))
     _judge_requirements(found, seal, report)
     return found
 

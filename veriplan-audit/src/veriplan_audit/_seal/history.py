@@ -11,13 +11,14 @@ from typing import TypedDict
 from veriplan import Target
 from veriplan_audit._log import SEAL_FILE
 from veriplan_audit._past import (
-    as_text,
     bytes_at,
     changed_since,
     commit_of,
     commits_of,
     fork_point,
     git,
+    in_git,
+    text_at,
 )
 from veriplan_audit._seal.pins import WHOLE, Parts, Pins, bytes_hash, content_hash, source_parts
 from veriplan_audit._tests.files import Files
@@ -39,7 +40,7 @@ class Code(TypedDict):
 def current_code(target: Target) -> Code | None:
     """Give None outside git, or if too much is not committed."""
     root, home = target.code_root, f"{target.layout.home}/"
-    if not git(root, "rev-parse", "--git-dir"):
+    if not in_git(root):
         return None
     commit = commit_of(root)
     names = changed_since(root, commit) if commit else Files(root).listed
@@ -104,7 +105,7 @@ def keep_inherited(root: Path, sealed: Pins, now: Pins) -> list[str]:
     files, inherited = Files(root), []
 
     def parts_at(commit: str, name: str) -> Parts:
-        source = TestFile(files.suite, name, as_text(bytes_at(root, commit, name) or b""))
+        source = TestFile(files.suite, name, text_at(root, commit, name))
         return source_parts(source, shared="set-up" in before[name]) or {}
 
     for name in suspects:

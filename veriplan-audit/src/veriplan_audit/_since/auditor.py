@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from argparse import Namespace
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import cached_property
@@ -28,7 +28,7 @@ from veriplan_audit._change import opened, require_change, touched_by
 from veriplan_audit._checker import Checker
 from veriplan_audit._contract import Contract, read_contract
 from veriplan_audit._log import Log, Record, audit_key
-from veriplan_audit._past import changed_since, commit_of, git
+from veriplan_audit._past import changed_since, commit_of, folders_of, git, in_git
 from veriplan_audit._progress import History, Progress
 from veriplan_audit._runner import leaving_no_trace
 from veriplan_audit._since.before import Before, linked_tests
@@ -75,7 +75,7 @@ def audits(args: Namespace) -> dict[Target, Audit]:
 
 def _start(root: Path, name: str) -> str:
     """Find where the work left a commit, so that `main` will do when that has moved on."""
-    if not git(root, "rev-parse", "--git-dir"):
+    if not in_git(root):
         raise InputError(
             "--since needs a git repository", "Commit the project, or seal the change."
         )
@@ -89,7 +89,7 @@ def _worked_on(project: Project, commit: str, name: str) -> list[Target]:
     """Choose the changes that differ from a commit or, if none does, the one that is active."""
     root, active = project.root, active_changes(project.root)
     changed = changed_since(root, commit) if root == project.code_root else ()
-    folders = {folder for each in changed for folder in (root / each).parents}
+    folders = folders_of(root, changed)
     found = [each for each in (*active, *archived_changes(root)) if each.folder in folders]
     if not found and len(active) != 1:
         fix = name_one(active) if active else "Name an archived one, or give an earlier commit."
@@ -123,7 +123,7 @@ class _Auditor:
         faults = self._tests.give(self._targets)
         found.run = self._tests.run.result if self._tests.run else None
         report = verifier.report(faults)
-        _add(found, plan_problems(report))
+        found.add(plan_problems(report))
         ticks = Progress(verifier.model, contract, None)
         log = History(verifier.model, _records(target, contract))
         Tasks(found, verifier, contract, ticks, log).judge(self._checker)
@@ -131,17 +131,17 @@ class _Auditor:
             each for each in report.requirements if not self._superseded(target, each, found)
         ]
         evidence = dict(self._judge(found, results))
-        _add(found, self._of_project)
-        _add(found, self._edits(target, plan, contract))
-        _add(found, self._evidence.weakened([*results, *self._standing]))
+        found.add(self._of_project)
+        found.add(self._edits(target, plan, contract))
+        found.add(self._evidence.weakened([*results, *self._standing]))
         layout = target.layout
         refusals = None if target.archived else layout.refusals(plan.change, layout.neighbours())
-        _add(found, (Problem("not-archivable", described(each)) for each in refusals or ()))
+        found.add(Problem("not-archivable", described(each)) for each in refusals or ())
         tested = [
             each for each in results if rests_on_tests(each) and not each.requirement.optional
         ]
         if not found.problems:
-            _add(found, self._idle(target, tested, contract))
+            found.add(self._idle(target, tested, contract))
         if challenge and not found.problems:
             evidence |= dict(self._challenge(found, target, tested))
         for each in results:
@@ -262,14 +262,6 @@ class _Auditor:
                 message = f"{result.id}: {strength.reason}{place}"
                 kind: Kind = "survived" if strength.grade == "survived" else "unverified"
                 found.problems.append(Problem(kind, message, None, result.id))
-
-
-def _add(found: Audit, items: Iterable[Problem | str]) -> None:
-    for each in items:
-        if isinstance(each, str):
-            found.notes.append(each)
-        elif each not in found.problems:
-            found.problems.append(each)
 
 
 def _records(target: Target, contract: Contract) -> list[Record]:

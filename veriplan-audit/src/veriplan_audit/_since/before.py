@@ -93,8 +93,7 @@ class Before(ExitStack):
         """Find today's test at a line, and what it was. A moved or renamed one is the same."""
         if not place or place.file not in self._live.files:
             return None, None
-        tests = self._live.files.source(place.file).tests
-        now = next((it for it in tests if it.found.span[0] <= place.line <= it.found.span[1]), None)
+        now = self._live.files.source(place.file).at(place.line)
         if not now or place.file not in self.changed:
             return now, now
         same = (it for it in self.tests.values() if it.digest == now.digest and not it.stub)

@@ -11,6 +11,7 @@ from veriplan.layout import archived_changes
 from veriplan.wording import folded, listing
 from veriplan_audit._audit.result import Problem
 from veriplan_audit._change import touched_by
+from veriplan_audit._past import folders_of
 from veriplan_audit._seal.pins import CONFTEST
 from veriplan_audit._since.before import Before
 from veriplan_audit._since.suite import ProjectTests
@@ -25,7 +26,7 @@ _MISFIT = re.compile(
 
 def plans_at_work(project: Project, targets: Iterable[Target], before: Before) -> list[Plan]:
     """Give the plans of these changes, and of those that were archived since the commit."""
-    recent = {folder for each in before.changed for folder in (project.root / each).parents}
+    recent = folders_of(project.root, before.changed)
     archived = [each for each in archived_changes(project.root) if each.folder in recent]
     return [project.verifier(each).plan for each in {*targets, *archived}]
 

@@ -156,7 +156,7 @@ class ProjectTests(ExitStack):
         """Give what the work changed, but for its tests and its plans."""
         files = self._checker.files
         return {
-            name: (files.root / name).read_bytes() if name in files else None
+            name: files.content(name)
             for name in self._before.changed
             if not (files.is_test_code(name) or name.startswith(self._before.plan_paths))
         }

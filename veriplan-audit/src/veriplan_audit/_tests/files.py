@@ -67,6 +67,9 @@ class Files:
         at = bisect_left(self.listed, name)
         return self.listed[at : at + 1] == [name]
 
+    def content(self, name: str) -> bytes | None:
+        return (self.root / name).read_bytes() if name in self else None
+
     def below(self, folder: str) -> list[str]:
         if not folder:
             return self.listed
@@ -131,10 +134,7 @@ class Files:
 
     def makes_check(self, test: FoundTest) -> bool:
         """Whether a test may make a check, itself or through a helper."""
-        source = self.source(test.file)
-        own = next(
-            (it for it in source.tests if it.found.span[0] <= test.line <= it.found.span[1]), None
-        )
+        own = self.source(test.file).at(test.line)
         if not own or own.checks:
             return not (own and (own.off or own.stub))
         if _CHECKS_ELSEWHERE.search(test.body) or (

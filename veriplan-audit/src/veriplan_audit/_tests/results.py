@@ -10,7 +10,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from veriplan_trace.junit import outcomes_in
+from veriplan_trace.junit import Outcome
 
 SUMMARY = re.compile(
     r"""=*\ ?(?:\d+\ \w+(?:\ \w+)?(?:,\ )?)+\ in\ [\d.]+s.*  # pytest
@@ -68,8 +68,8 @@ def from_pytest(folder: Path, root: Path) -> Ran | None:
     return found if reports else None
 
 
-def from_junit(files: Iterable[Path]) -> Ran:
-    counts = Counter(outcome.fate for path in files for _, outcome in outcomes_in(path))
+def from_junit(outcomes: Iterable[tuple[str, Outcome]]) -> Ran:
+    counts = Counter(outcome.fate for _, outcome in outcomes)
     failed = counts["failed"] + counts["retried"]
     return Ran(counts["passed"], failed, counts.total() - counts["passed"] - failed)
 

@@ -121,6 +121,9 @@ class TestFile:
         hidden = (it.found.file.endswith(".py") and last[it.found.id] is not it for it in tests)
         return [it._replace(off=it.off or gone) for it, gone in zip(tests, hidden, strict=True)]
 
+    def at(self, line: int) -> Test | None:
+        return next((it for it in self.tests if it.found.span[0] <= line <= it.found.span[1]), None)
+
     @property
     def set_up(self) -> str:
         return _digest(self._top.with_uses(self._top.set_up))

@@ -166,7 +166,8 @@ class Editor:
             alone = tests or all(
                 kind == "rejected" or key[0] != self.id_of(reference) for key, kind in known.items()
             )
-            records = [*old, *(it for it in self._tags() if alone and self._key(it) not in known)]
+            tags = self._tags() if alone else []
+            records = [*old, *(it for it in tags if self._key(it) not in known)]
             own = [
                 it for it in self._records_of(reference, records, scenario) if it.kind != "rejected"
             ]
