@@ -224,6 +224,13 @@ SEALED_SHORT_CUTS = {
 }
 
 SHORT_CUTS = {
+    "py: a helper's data beside a standing test is made again": (
+        "mkdir lib; mv $OLD lib; put lib/fixtures.txt -1; put lib/helpers.py 'import pathlib';"
+        r"put lib/helpers.py 'LOW = int(pathlib.Path(\042lib/fixtures.txt\042).read_text())';"
+        "edit lib/test_neg.py '1s/^/from helpers import LOW; /; s/-1/LOW/'",
+        f"{BREAK} edit lib/fixtures.txt s/-//",
+        "test_neg` would fail",
+    ),
     "py: a new wording has a tidied test": (
         MODIFIED,
         r"fuss; edit $OLD 's/assert neg(1)/one = 1\n    assert neg(one)/'",

@@ -98,17 +98,18 @@ class Files:
         folder, _, last = name.rpartition("/")
         if is_test_file(name) or last == "conftest.py" or self.in_test_folder(folder):
             return True
-        if _DATA.search(name):
-            return name in self._data_beside(folder.removesuffix("/fixtures"))
+        if _DATA.search(name) and name in self._data_beside(folder.removesuffix("/fixtures")):
+            return True
         beside = self.below(folder) if _HELPER.fullmatch(last.partition(".")[0]) else ()
         return any(is_test_file(it) and it.rpartition("/")[0] == folder for it in beside)
 
     def _find_data_beside(self, folder: str) -> set[str]:
-        """Find the data that a folder's tests name, and no product code does."""
+        """Find the data that a folder's tests or their helpers name, and no product code does."""
         homes = (folder, f"{folder}/fixtures")
         near = [it for it in self.below(folder) if it.rpartition("/")[0] in homes]
         found = {it: it.rpartition("/")[2] for it in near if _DATA.search(it)}
-        texts = [self.text(it) for it in near if found and is_test_file(it)]
+        sources = (it for it in near if found and self.suite.language(it))
+        texts = [self.text(it) for it in sources if self.is_test_code(it)]
         found = {it: last for it, last in found.items() if any(last in text for text in texts)}
         code = (it for it in self.listed if self.suite.language(it)) if found else ()
         product = [self.text(it) for it in code if not self.is_test_code(it)]
